@@ -1,0 +1,17 @@
+"""Names for the array types that cross module boundaries."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats: TypeAlias = NDArray[np.float64]
+Singles: TypeAlias = NDArray[np.float32]
+Ints: TypeAlias = NDArray[np.int64]
+Counts: TypeAlias = NDArray[np.int32]
+Flags: TypeAlias = NDArray[np.bool_]
+WordIds: TypeAlias = NDArray[np.uint32]
+TopicIds: TypeAlias = NDArray[np.uint16]
+Array: TypeAlias = NDArray[Any]
+CountMatrix: TypeAlias = "sparse.csr_array[Any]"
