@@ -1,0 +1,6 @@
+"""Read a file, a folder or a table in memory into texts, ids and the user's other columns."""
+
+from stickbreak.sources.columns import find_column
+from stickbreak.sources.documents import Documents, Source, read_documents
+
+__all__ = ["Documents", "Source", "find_column", "read_documents"]

@@ -1,0 +1,96 @@
+"""Choose the text and id columns: by the name given, or else by what they hold."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+import regex
+
+from stickbreak.errors import InputError
+
+NEAR_TIE = 0.9
+
+_SAMPLE_ROWS = 2000
+_SAMPLE_CHARACTERS = 20_000
+_NAMES_LISTED = 30
+_LETTER = regex.compile(r"\p{L}")
+_UNSPACED_PAIR = regex.compile(r"[\p{Ideographic}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]{2}")
+_OWN_ID = regex.compile(r"(?i)_?id|uuid|guid|identifier|doc(ument)?[ _.-]?id")
+_ANY_ID = regex.compile(r".+[ _.-](?i:id)|.*\p{Ll}I[dD]")  # ticket_id or TicketID, but not paid
+
+
+def find_column(names: Iterable[str], wanted: str) -> str:
+    """Return the name that matches in any letter case and with stray spaces."""
+    names = list(names)
+    found = match_column(names, wanted)
+    if found is None:
+        raise InputError(f"There is no column called {wanted!r}; choose one of {_listed(names)}.")
+    return found
+
+
+def match_column(names: Iterable[str], wanted: str | None) -> str | None:
+    """Like `find_column`, but return None when nothing matches. An exact match comes first."""
+    if wanted is None:
+        return None
+    matches = [name for name in names if _folded(name) == _folded(wanted)]
+    return wanted if wanted in matches else next(iter(matches), None)
+
+
+def guess_text_column(frame: pd.DataFrame) -> str:
+    """Return the column with the most words, unless another has nearly as many."""
+    names = list(frame.columns)
+    if len(names) == 1:
+        return names[0]
+    words = {name: _count_words(frame[name]) for name in names}
+    most = max(words.values())
+    if most == 0:
+        raise InputError(
+            f"None of the columns {_listed(names)} holds any words; give a table with some text."
+        )
+    best = [name for name in names if words[name] >= NEAR_TIE * most]
+    if len(best) > 1:
+        raise InputError(
+            f"The columns {_listed(best)} hold about as many words; choose one with --text."
+        )
+    return best[0]
+
+
+def guess_id_column(frame: pd.DataFrame) -> str | None:
+    """Return a column that is named like an id and tells every row apart, if there is one."""
+    names = [name for name in frame.columns if _OWN_ID.fullmatch(name)]
+    # Further right, a name such as customer_id is likely to identify something else.
+    names += [name for name in frame.columns[:1] if _ANY_ID.fullmatch(name)]
+    for name in names:
+        ids = {cell.strip() for cell in as_strings(frame[name])}
+        if len(ids - {""}) == len(frame):
+            return name
+    return None
+
+
+def as_strings(column: "pd.Series[Any]") -> list[str]:
+    """Return the cells as strings, with "" for any kind of missing value."""
+    cells = zip(column.tolist(), column.isna().tolist(), strict=True)
+    return ["" if missing else str(cell) for cell, missing in cells]
+
+
+def _count_words(column: "pd.Series[Any]") -> float:
+    """Estimate the words in a column from evenly spaced cells. Numbers and dates have none."""
+    cells = [cell for cell in column.tolist() if isinstance(cell, str) and cell]
+    sample = [cell[:_SAMPLE_CHARACTERS] for cell in cells[:: len(cells) // _SAMPLE_ROWS + 1]]
+    # Chinese, Japanese and Thai have no spaces to count, and about two characters a word.
+    words = sum(
+        len(cell.split()) + (0 if cell.isascii() else len(_UNSPACED_PAIR.findall(cell)))
+        for cell in sample
+        if _LETTER.search(cell)
+    )
+    return words * len(cells) / max(len(sample), 1)
+
+
+def _folded(name: str) -> str:
+    return " ".join(str(name).split()).casefold()
+
+
+def _listed(names: list[str]) -> str:
+    shown = ", ".join(repr(name[:60]) for name in names[:_NAMES_LISTED])
+    hidden = len(names) - _NAMES_LISTED
+    return f"{shown} and {hidden:,} more" if hidden > 0 else shown

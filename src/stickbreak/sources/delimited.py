@@ -1,0 +1,151 @@
+"""CSV and its relatives. CleverCSV ranks the separators, and the standard library parses."""
+
+import csv
+import io
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from clevercsv.consistency import ConsistencyDetector
+from clevercsv.dialect import SimpleDialect
+
+from stickbreak.errors import InputError, StickbreakWarning
+from stickbreak.sources.decoding import read_text
+from stickbreak.sources.header import ROWS_SEARCHED, find_header, reads_like_data, used_width
+from stickbreak.sources.table import Table
+
+SEPARATORS = ",\t;|"
+MAX_CELL_CHARACTERS = 2**31 - 1
+
+_SAMPLE_CHARACTERS = 1 << 16
+_NO_SEPARATOR = "\uffff"  # reserved by Unicode never to be a character
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    header: int = 0  # how many rows lie above the column names
+    padded: bool = False  # whether a space follows each separator
+    quoted: bool = True  # whether quotes enclose cells, or are ordinary characters
+
+
+class _BrokenQuoteError(InputError):
+    """A quoted cell does not end where a cell should."""
+
+
+def read_delimited(path: Path, encoding: str | None) -> Table:
+    decoded = read_text(path, encoding)
+    text = decoded.text.rstrip("\n")
+    if not text.strip():
+        raise InputError(f"{path} is empty; give a file with a header and some rows.")
+    # The limit is global, and its default is less than a long speech.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+
+    layout = _find_layout(text)
+    try:
+        header, rows = _parse(text, layout, path)
+    except _BrokenQuoteError:
+        if not _quotes_may_be_prose(text, layout):
+            raise
+        header, rows = _parse(text, replace(layout, quoted=False), path)
+
+    if any(map(reads_like_data, header)):
+        warnings.warn(
+            f"The first row of {path} was taken as the column names, but reads like data; "
+            "if it is data, add a header above it.",
+            StickbreakWarning,
+            stacklevel=2,
+        )
+    return Table.of_strings(header, rows, decoded.encoding)
+
+
+def _find_layout(text: str) -> Layout:
+    """Take the best separator under which the text has a header of several names."""
+    sample = text[:_SAMPLE_CHARACTERS]
+    for separator in _rank_separators(sample):
+        rows = _first_rows(sample, separator)
+        header = find_header(rows)
+        if header is not None:
+            names = [name for name in rows[header][1:] if name]
+            return Layout(separator, header, padded=all(name.startswith(" ") for name in names))
+
+    rows = _first_rows(sample, _NO_SEPARATOR)
+    header = next((place for place, row in enumerate(rows) if used_width(row)), 0)
+    # One column may still be followed by empty ones, as in "text;;".
+    last = "".join(rows[header])[-1:]
+    return Layout(last if last and last in SEPARATORS else _NO_SEPARATOR, header)
+
+
+def _rank_separators(sample: str) -> list[str]:
+    # Left to choose quotes and escapes too, CleverCSV takes them from the prose in the cells.
+    dialects = [SimpleDialect(separator, '"', "") for separator in SEPARATORS]
+    scores = ConsistencyDetector(skip=False).compute_consistency_scores(sample, dialects)
+    dialects.sort(key=lambda dialect: -(scores[dialect].Q or 0))
+    return [str(dialect.delimiter) for dialect in dialects]
+
+
+def _first_rows(sample: str, separator: str) -> list[list[str]]:
+    rows = list(islice(csv.reader(io.StringIO(sample), delimiter=separator), ROWS_SEARCHED))
+    if rows[0][:1] == ["sep="]:  # Excel's hint, as in "sep=;"
+        rows[0] = []
+    return rows
+
+
+def _quotes_may_be_prose(text: str, layout: Layout) -> bool:
+    """Whether this may be a plain list or tab-separated file, which never quotes its cells."""
+    if layout.separator not in ("\t", _NO_SEPARATOR):
+        return False
+    # A line with an odd number of quotes may be part of a cell, which must not become a row.
+    # Between tabs, the count of cells would show that; in a list, nothing would.
+    return layout.separator == "\t" or not any(line.count('"') % 2 for line in text.split("\n"))
+
+
+def _parse(text: str, layout: Layout, path: Path) -> tuple[list[str], list[list[str]]]:
+    """Return the column names, and rows with exactly one cell for each."""
+    records = islice(_records(text, layout, path), layout.header, None)
+    _, header = next(records, (0, [""]))
+    n_named = used_width(header)
+    rows = []
+    for line, cells in records:
+        width = used_width(cells)
+        if width == 0 and n_named > 1:
+            continue  # a gap in a table; in a single column it is a missing text
+        if width > len(header) or (width and len(cells) < n_named):
+            raise InputError(
+                f"Line {line} of {path} has {len(cells)} cell{'s' * (len(cells) > 1)} where the "
+                f"header has {len(header)}; complete the row, or put quotes around any text that "
+                f"holds {layout.separator!r} or a line break."
+            )
+        rows.append(cells[: len(header)] + [""] * (len(header) - len(cells)))
+
+    used = [
+        place
+        for place, name in enumerate(header)
+        if name.strip() or any(row[place].strip() for row in rows)
+    ]
+    if len(used) == len(header):
+        return header, rows
+    return [header[place] for place in used], [[row[place] for place in used] for row in rows]
+
+
+def _records(text: str, layout: Layout, path: Path) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row with the line that it starts on."""
+    reader = csv.reader(
+        io.StringIO(text),
+        delimiter=layout.separator,
+        skipinitialspace=layout.padded,
+        quoting=csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE,
+        strict=True,  # or an unclosed quote would swallow the rows below it
+    )
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise _BrokenQuoteError(
+            f"Line {line} of {path} opens a quote that does not close at the end of a cell; "
+            'close it, and write any quote inside a cell twice ("").'
+        ) from None
