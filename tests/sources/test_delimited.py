@@ -129,7 +129,7 @@ def test_a_missing_header_is_not_passed_over_in_silence(read):
 
 @settings(derandomize=True, deadline=None, database=None)
 @given(
-    texts=st.lists(st.text("ab é1,;|\t\"'\\\n", max_size=20), min_size=1, max_size=8),
+    texts=st.lists(st.text("ab é1\0,;|\t\"'\\\n", max_size=20), min_size=1, max_size=8),
     separator=st.sampled_from(",;\t|"),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )

@@ -24,6 +24,7 @@ from stickbreak.text.words import split_words
         ("well--known—fact #tag#other", "well known fact tag other"),
         ("see https://example.org/a?b or mail ann@example.org", "see or mail"),
         ("- — ... ++ # 😀 ❤️ 👨‍👩‍👧 1️⃣ ℹ️ 2024 1,000.50 10-12 ½", ""),
+        ("\x1b[1;32mgreen\x1b[0m", "green"),
         ("good😀bad", "good bad"),
     ],
 )

@@ -63,7 +63,7 @@ def read_delimited(path: Path, encoding: str | None) -> Table:
 
 def _find_layout(text: str) -> Layout:
     """Take the best separator under which the text has a header of several names."""
-    sample = text[:_SAMPLE_CHARACTERS]
+    sample = text[:_SAMPLE_CHARACTERS].replace("\0", " ")  # CleverCSV refuses NUL
     for separator in _rank_separators(sample):
         rows = _first_rows(sample, separator)
         header = find_header(rows)

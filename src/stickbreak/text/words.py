@@ -14,6 +14,7 @@ _WORD = regex.compile(
     r"""
       (?:https?://|www\.) [!-~]*+                                    # not a web address,
     | (?<![a-z0-9_.+-]) [a-z0-9_.+-]++ @ [a-z0-9-]++ \. [a-z0-9.-]++  # an e-mail address,
+    | \x1b \[ [0-9;]*+ m                                             # a terminal's colour code,
     | (?<=[^'\s]) 's \b                                              # or a possessive
     | (
         (?: (?<![\w.]) \. (?=net\b) )?                               # .net
