@@ -1,0 +1,1 @@
+"""Compiled functions on plain arrays. They check nothing: callers validate first."""

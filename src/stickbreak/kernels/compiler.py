@@ -1,0 +1,45 @@
+"""The one decorator that compiles a kernel, and its cache."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.core import event
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use, release the interpreter lock, and keep the machine code on disk."""
+    # Numba notices edits only to a function's own file, but names cache entries after the
+    # function. With every kernel source in the name, a changed helper leaves nothing stale.
+    function.__qualname__ += f"_{_DIGEST}"
+    # No fast-math: the draws rely on the order of sums, and log-space code on infinities.
+    options = {"nogil": True, "error_model": "numpy"}
+    try:
+        return cast(_Function, njit(cache=True, **options)(function))
+    except RuntimeError:  # No folder is writable.
+        return cast(_Function, njit(**options)(function))
+
+
+@contextmanager
+def on_compilation(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify` once, if a kernel has to be compiled instead of loaded from the cache."""
+    pending = [notify]
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            if pending:
+                pending.pop()()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

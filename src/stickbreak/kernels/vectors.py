@@ -1,0 +1,207 @@
+"""A vector of sixteen floats that kernels can use like a number.
+
+Everything here is portable LLVM: one instruction with AVX-512, two with AVX2, four with SSE or
+NEON. No operation may be reordered, so a running sum of weights never falls, and it stays
+exactly level across a weight of zero. The draws rely on that.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import DTypeLike
+
+from stickbreak.arrays import Array, Singles
+from stickbreak.kernels.compiler import kernel
+
+LANES = 16
+CACHE_LINE = 64
+
+_INT = ir.IntType(32)
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INTS = ir.VectorType(_INT, LANES)
+_ZEROS = ir.Constant(_FLOATS, [0.0] * LANES)
+_LANE_IDS = ir.Constant(_INTS, list(range(LANES)))
+
+_Emitter = Callable[..., Any]
+
+
+def padded(n: int) -> int:
+    """Round up to a whole number of vectors."""
+    return -(-n // LANES) * LANES
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Return zeros that start on a cache line, so that no vector straddles two."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    buffer = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -buffer.ctypes.data % CACHE_LINE
+    return buffer[start : start + size].view(dtype).reshape(shape)
+
+
+@kernel
+def aligned_floats(n: int) -> Singles:
+    """The same, for a kernel's scratch space."""
+    buffer = np.zeros(n + LANES, np.float32)
+    start = -np.int64(buffer.ctypes.data) % CACHE_LINE // buffer.itemsize
+    return buffer[start : start + n]
+
+
+_Vector = type("Vector", (types.Type,), {})
+_vector = _Vector("Vector")
+register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+def _operation(result: Any, *parameters: Any) -> Callable[[_Emitter], _Emitter]:
+    """Make a Numba intrinsic of a function that emits LLVM. An array arrives as its address."""
+
+    def decorate(emit: _Emitter) -> _Emitter:
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            arguments = (
+                context.make_array(kind)(context, builder, value).data
+                if isinstance(kind, types.Array)
+                else value
+                for kind, value in zip(signature.args, values, strict=True)
+            )
+            return emit(builder, *arguments)
+
+        def typed(*given: Any) -> Any:
+            pairs = zip(parameters, given, strict=True)
+            return result(*(kind if want is types.Array else want for want, kind in pairs)), lower
+
+        by_arity: list[_Emitter] = [
+            lambda _, a: typed(a),
+            lambda _, a, b: typed(a, b),
+            lambda _, a, b, c: typed(a, b, c),
+        ]
+        operation: _Emitter = intrinsic(by_arity[len(parameters) - 1])
+        return operation
+
+    return decorate
+
+
+def _address(builder: Any, data: Any, start: Any) -> Any:
+    lanes = ir.VectorType(data.type.pointee, LANES)
+    return builder.bitcast(builder.gep(data, [start]), lanes.as_pointer())
+
+
+def _splat(builder: Any, value: Any) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, LANES), ir.Undefined)
+    first = builder.insert_element(empty, value, _INT(0))
+    return builder.shuffle_vector(first, first, ir.Constant(_INTS, [0] * LANES))
+
+
+@_operation(_vector, types.float32)
+def broadcast(builder: Any, value: Any) -> Any:
+    """broadcast(x): x in every lane."""
+    return _splat(builder, value)
+
+
+@_operation(_vector, types.Array, types.int64)
+def load(builder: Any, data: Any, start: Any) -> Any:
+    """load(array, start): sixteen float32, int32 or uint16 cells from a flat index on."""
+    cells = builder.load(_address(builder, data, start), align=1)
+    if cells.type == _FLOATS:
+        return cells
+    return builder.sitofp(builder.zext(cells, _INTS), _FLOATS)
+
+
+@_operation(types.void, types.Array, types.int64, _vector)
+def store(builder: Any, data: Any, start: Any, vector: Any) -> None:
+    """store(array, start, vector): the reverse of `load`, for float32."""
+    builder.store(vector, _address(builder, data, start), align=1)
+
+
+@_operation(types.void, types.Array, types.int64, types.float32)
+def put(builder: Any, data: Any, index: Any, value: Any) -> None:
+    """put(array, index, x): set one cell by rewriting its whole vector.
+
+    A vector load that follows a scalar store into the same vector stalls; this does not.
+    """
+    address = _address(builder, data, builder.and_(index, index.type(-LANES)))
+    lane = _splat(builder, builder.and_(builder.trunc(index, _INT), _INT(LANES - 1)))
+    here = builder.icmp_signed("==", lane, _LANE_IDS)
+    changed = builder.select(here, _splat(builder, value), builder.load(address, align=1))
+    builder.store(changed, address, align=1)
+
+
+@_operation(_vector, _vector)
+def positive(builder: Any, vector: Any) -> Any:
+    """positive(vector): the same, with zero in place of each negative lane."""
+    return builder.select(builder.fcmp_ordered(">", vector, _ZEROS), vector, _ZEROS)
+
+
+@_operation(types.float32, _vector)
+def total(builder: Any, vector: Any) -> Any:
+    """total(vector): the sum of its lanes."""
+    for half in (8, 4, 2, 1):
+        low, high = (
+            builder.shuffle_vector(vector, vector, ir.VectorType(_INT, half)(list(lanes)))
+            for lanes in (range(half), range(half, 2 * half))
+        )
+        vector = builder.fadd(low, high)
+    return builder.extract_element(vector, _INT(0))
+
+
+@_operation(_vector, _vector)
+def cumulative(builder: Any, vector: Any) -> Any:
+    """cumulative(vector): the sum of each lane and those before it, up to rounding."""
+    for step in (1, 2, 4, 8):
+        shifted = [LANES if lane < step else lane - step for lane in range(LANES)]
+        vector = builder.fadd(
+            vector, builder.shuffle_vector(vector, _ZEROS, ir.Constant(_INTS, shifted))
+        )
+    return vector
+
+
+@_operation(types.float32, _vector, types.int64)
+def lane(builder: Any, vector: Any, index: Any) -> Any:
+    """lane(vector, index): one of its floats."""
+    return builder.extract_element(vector, index)
+
+
+@_operation(types.int64, _vector, _vector)
+def lanes_above(builder: Any, left: Any, right: Any) -> Any:
+    """lanes_above(left, right): one bit for each lane where left > right."""
+    bits = builder.bitcast(builder.fcmp_ordered(">", left, right), ir.IntType(LANES))
+    return builder.zext(bits, ir.IntType(64))
+
+
+@_operation(_vector, _vector, _vector)
+def at_most(builder: Any, left: Any, right: Any) -> Any:
+    """at_most(left, right): 1 in each lane where left <= right, and 0 elsewhere."""
+    return builder.uitofp(builder.fcmp_ordered("<=", left, right), _FLOATS)
+
+
+@_operation(types.int64, types.int64)
+def lowest_bit(builder: Any, bits: Any) -> Any:
+    """lowest_bit(bits): the position of the lowest bit that is set."""
+    return builder.cttz(bits, ir.IntType(1)(0))
+
+
+@_operation(types.void, types.Array, types.int64)
+def prefetch(builder: Any, data: Any, index: Any) -> None:
+    """prefetch(array, index): start loading the cache line that holds a cell."""
+    byte = ir.IntType(8).as_pointer()
+    signature = ir.FunctionType(ir.VoidType(), [byte, _INT, _INT, _INT])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    address = builder.bitcast(builder.gep(data, [index]), byte)
+    builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
+
+
+def _define(symbol: Callable[[Any, Any], Any], instruction: str) -> None:
+    apply = _operation(_vector, _vector, _vector)(
+        lambda builder, left, right: getattr(builder, instruction)(left, right)
+    )
+    overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _vector else None)
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
