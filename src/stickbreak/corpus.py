@@ -1,11 +1,14 @@
 """Prepared text as flat arrays: word ids in reading order, grouped into passages and rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from stickbreak.arrays import CountMatrix, Flags, Ints, WordIds
+from stickbreak.arrays import Array, CountMatrix, Flags, Ints, WordIds
+from stickbreak.storage import checked, checked_starts
 
 
 @dataclass(frozen=True)
@@ -43,3 +46,26 @@ class Corpus:
         counts = sparse.csr_array((ones, self.words, self.passage_starts), shape=shape, copy=True)
         counts.sum_duplicates()
         return counts
+
+    def sum_by_row(self, by_passage: Array) -> Array:
+        return np.add.reduceat(by_passage, self.row_starts[:-1], axis=0)
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {name: value for name, value in vars(self).items() if name != "n_words"}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], n_words: int) -> Self:
+        """Rebuild what `to_arrays` returned, or raise ValueError."""
+        words = checked(arrays["words"], np.uint32, (None,), below=n_words)
+        passage_starts = checked_starts(arrays["passage_starts"], len(words))
+        n_passages = len(passage_starts) - 1
+        row_starts = checked_starts(arrays["row_starts"], n_passages)
+        return cls(
+            words,
+            n_words,
+            passage_starts,
+            checked(arrays["passage_spans"], np.int64, (n_passages, 2)),
+            row_starts,
+            checked(arrays["unknown"], np.int64, (n_passages,)),
+            checked(arrays["blank"], np.bool_, (len(row_starts) - 1,)),
+        )

@@ -1,0 +1,64 @@
+"""The tokens of a corpus, and the schedule by which threads share them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from stickbreak.arrays import CountMatrix, Ints, WordIds
+from stickbreak.inference.threads import equal_ranges
+from stickbreak.kernels.tallies import spell_out
+from stickbreak.kernels.token_sweep import Block
+
+_LEAST_BLOCK = 20_000  # Tokens. Handing a smaller block to a thread costs more than it saves.
+_MOST_BLOCKS = 32
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Documents and vocabulary, each cut into P ranges of equal token mass.
+
+    A sweep has P rounds of P blocks, and the blocks of a round share no document and no word.
+    P follows from the data alone, so one seed gives one result on any number of threads.
+    """
+
+    words: WordIds  # (n_tokens,) by document, then by ascending word
+    doc_starts: Ints  # (n_docs + 1,)
+    frequencies: Ints  # (n_words,)
+    doc_ranges: list[tuple[int, int]]
+    word_ranges: list[tuple[int, int]]
+
+    @classmethod
+    def from_counts(cls, counts: CountMatrix, n_blocks: int | None = None) -> Self:
+        words = np.empty(counts.data.sum(dtype=np.int64), np.uint32)
+        frequencies = np.zeros(counts.shape[1], np.int64)
+        row_starts = counts.indptr.astype(np.int64)
+        doc_starts = spell_out(row_starts, counts.indices, counts.data, words, frequencies)
+        n_blocks = n_blocks or default_n_blocks(len(words), counts.shape[0])
+        word_ranges = equal_ranges(np.r_[0, frequencies.cumsum()], n_blocks)
+        return cls(words, doc_starts, frequencies, equal_ranges(doc_starts, n_blocks), word_ranges)
+
+    @property
+    def n_docs(self) -> int:
+        return len(self.doc_starts) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.doc_starts)
+
+    @property
+    def n_blocks(self) -> int:
+        return len(self.doc_ranges)
+
+    def round(self, number: int) -> list[Block]:
+        shifted = self.word_ranges[number:] + self.word_ranges[:number]
+        return [Block(*d, *w, 0) for d, w in zip(self.doc_ranges, shifted, strict=True)]
+
+
+def default_n_blocks(n_tokens: int, n_docs: int) -> int:
+    """Return a power of two, which divides evenly among the usual numbers of cores.
+
+    Each round visits each document, so P also stays well below the length of a document.
+    """
+    most = min((n_tokens / _LEAST_BLOCK) ** 0.5, max(4, n_tokens / n_docs / 32), _MOST_BLOCKS)
+    return 1 << max(int(most).bit_length() - 1, 0)

@@ -1,0 +1,77 @@
+"""Where a fit is, and when it moves on.
+
+A fit searches, then settles for a sixth as long, then samples for half as long as it searched.
+Only the end of the search is ever decided; the rest follows from it.
+"""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+Reason = Literal["plateau", "max_iter", "max_time", "interrupt"]
+Measures = dict[str, float]
+
+MEASURE_EVERY = 10
+_SEARCH, _BURN_IN, _WHOLE = 6, 7, 10  # Tenths of a fit.
+_WINDOW = 5  # Measurements. A plateau is two windows whose means agree.
+
+
+class Stage(Enum):
+    SEARCH = "search"  # Any move that helps, exact or not.
+    SETTLE = "settle"  # Tidying after the search.
+    SAMPLE = "sample"  # Exact moves only. These sweeps are averaged.
+
+
+class Step(NamedTuple):
+    number: int  # From 1.
+    stage: Stage
+
+
+@dataclass(frozen=True)
+class Budget:
+    max_iter: int
+    tol: float  # The relative change in log likelihood that counts as level; 0 never does.
+    max_time: float | None = None
+
+
+@dataclass
+class Place:
+    """A fit's place in the schedule. It is plain data, and goes into checkpoints."""
+
+    iteration: int = 0
+    search_end: int | None = None
+    reason: Reason | None = None
+    trace: list[list[Measures]] = field(default_factory=list)  # By measurement, then by chain.
+
+    def end(self, budget: Budget) -> int:
+        """The last sweep; while the search goes on, a bound on it."""
+        shortened = self.reason == "max_time" or (self.reason == "plateau" and budget.tol > 0)
+        if self.search_end is None or not shortened:
+            return budget.max_iter
+        return min(max(self.search_end * _WHOLE // _SEARCH, self.search_end + 1), budget.max_iter)
+
+    def stage_of(self, sweep: int) -> Stage:
+        if self.search_end is None or sweep <= self.search_end:
+            return Stage.SEARCH
+        return Stage.SETTLE if sweep <= self.search_end * _BURN_IN // _SEARCH else Stage.SAMPLE
+
+    def next_step(self) -> Step:
+        return Step(self.iteration + 1, self.stage_of(self.iteration + 1))
+
+    def reason_to_end_search(self, budget: Budget, seconds: float) -> Reason | None:
+        if self.iteration >= budget.max_iter * _SEARCH // _WHOLE:
+            return "max_iter"
+        if budget.tol > 0 and self.iteration % MEASURE_EVERY == 0 and self._is_level(budget.tol):
+            return "plateau"
+        if budget.max_time is not None and seconds >= budget.max_time * _SEARCH / _WHOLE:
+            return "max_time"
+        return None
+
+    def _is_level(self, tol: float) -> bool:
+        if len(self.trace) <= 2 * _WINDOW:
+            return False
+        recent = [[chain["log_likelihood"] for chain in row] for row in self.trace[-2 * _WINDOW :]]
+        before, after = np.reshape(recent, (2, -1)).mean(axis=1)
+        return bool(abs(after - before) <= tol * abs(after))

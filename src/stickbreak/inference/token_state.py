@@ -1,0 +1,136 @@
+"""The state that every topic sampler keeps: a topic for each token, and the counts of them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from stickbreak.arrays import Array, Counts, Floats, Ints, TopicIds
+from stickbreak.inference.averages import Averages
+from stickbreak.inference.blocks import Tokens
+from stickbreak.inference.threads import Threads
+from stickbreak.kernels import tallies
+from stickbreak.kernels.token_sweep import FINISHED, Block, Priors, resample_block
+from stickbreak.kernels.vectors import aligned_zeros, padded
+
+MAX_TOPICS = 65_000  # Slots are numbered in 16 bits, and some must be spare.
+
+
+@dataclass
+class TokenState:
+    """Topics live in slots, as many as `width`. A slot whose `doc_prior` is zero is spare."""
+
+    tokens: Tokens
+    topics: TopicIds  # (n_tokens,)
+    doc_prior: Floats  # (width,)
+    word_prior: float
+    word_topic_counts: Counts  # (n_words, width)
+    topic_totals: Counts  # (width,)
+    averages: Averages | None = None
+
+    @classmethod
+    def initialise(
+        cls, tokens: Tokens, topics: TopicIds, doc_prior: Floats, word_prior: float
+    ) -> Self:
+        width = padded(len(doc_prior))
+        counts = aligned_zeros((len(tokens.frequencies), width), np.int32)
+        totals = np.zeros(width, np.int32)
+        tallies.add_word_counts(tokens.words, topics, counts, totals)
+        doc_prior = np.pad(doc_prior, (0, width - len(doc_prior)))
+        return cls(tokens, topics, doc_prior, word_prior, counts, totals)
+
+    @property
+    def width(self) -> int:
+        return len(self.doc_prior)
+
+    @property
+    def n_topics(self) -> int:
+        return int(np.count_nonzero(self.doc_prior))
+
+    @property
+    def n_words(self) -> int:
+        return len(self.word_topic_counts)
+
+    @property
+    def word_totals(self) -> Ints:
+        return self.tokens.frequencies
+
+    def resample(
+        self,
+        rng: np.random.Generator,
+        threads: Threads,
+        unused: float = 0.0,
+        corpus_concentration: float = 1.0,
+        max_topics: int = MAX_TOPICS,
+    ) -> None:
+        """Redraw every token's topic once. With `unused` prior weight, new topics may open.
+
+        Within a round, a block sees neither the other blocks' changes to the topic totals nor
+        the topics that they open. With one block nothing is stale, and the sweep is exact.
+        """
+        seed = int(rng.integers(2**63))
+        for number in range(self.tokens.n_blocks):
+            blocks = self.tokens.round(number)
+            while blocks:
+                room = max_topics - self.n_topics
+                unused = unused if room > 0 else 0.0
+                spare = self.spare_slots(min(2 * len(blocks), room) if unused else 0)[:room]
+                priors = Priors(
+                    self.doc_prior, self.word_prior, self.n_words, unused, corpus_concentration
+                )
+                blocks, unused = self._run(blocks, priors, spare, seed, threads)
+
+    def _run(
+        self, blocks: list[Block], priors: Priors, spare: Ints, seed: int, threads: Threads
+    ) -> tuple[list[Block], float]:
+        """Run blocks at once; return those that ran out of spare slots, and the unused weight."""
+        opened = np.zeros(self.width)
+
+        def run(b: int) -> tuple[Counts, int, float]:
+            totals = self.topic_totals.copy()  # Made here, away from other threads' cache lines.
+            stopped_at, unused = resample_block(
+                blocks[b],
+                self.tokens.doc_starts,
+                self.tokens.words,
+                self.topics,
+                self.word_topic_counts,
+                totals,
+                priors,
+                spare[b :: len(blocks)].copy(),
+                opened,
+                seed,
+            )
+            return totals - self.topic_totals, stopped_at, unused
+
+        results = threads.map(run, range(len(blocks)))
+        self.doc_prior += opened
+        unused, unfinished = priors.unused, []
+        for block, (change, stopped_at, left) in zip(blocks, results, strict=True):
+            self.topic_totals += change
+            if unused:
+                unused *= left / priors.unused
+            if stopped_at != FINISHED:
+                unfinished.append(block._replace(start=stopped_at))
+        return unfinished, unused
+
+    def spare_slots(self, at_least: int = 0) -> Ints:
+        """Return the spare slots, after widening the tables if there are too few."""
+        if (wanted := self.n_topics + at_least) > self.width:
+            self.keep(np.arange(self.width), padded(wanted))
+        return np.flatnonzero(self.doc_prior == 0)
+
+    def keep(self, slots: Ints, width: int) -> None:
+        """Move `slots`, which must hold every token, to the front of tables of a new width."""
+
+        def moved(table: Array) -> Array:
+            resized = aligned_zeros((*table.shape[:-1], width), table.dtype)
+            resized[..., : len(slots)] = table.take(slots, axis=-1)
+            return resized
+
+        new_ids = np.zeros(self.width, np.uint16)
+        new_ids[slots] = np.arange(len(slots))
+        tallies.relabel(self.topics, new_ids)
+        self.word_topic_counts = moved(self.word_topic_counts)
+        self.topic_totals = moved(self.topic_totals)
+        self.doc_prior = moved(self.doc_prior)
+        self.averages = self.averages and self.averages.map(moved)

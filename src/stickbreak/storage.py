@@ -1,0 +1,140 @@
+"""The .sbk file: a zip of .npy arrays and a JSON manifest. Nothing in one is ever executed."""
+
+import json
+import math
+import os
+import uuid
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from stickbreak.arrays import Array
+from stickbreak.errors import InputError
+from stickbreak.memory import require_memory
+
+FORMAT_VERSION = 1
+_MANIFEST = "manifest.json"
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+class Archive(NamedTuple):
+    manifest: dict[str, Any]
+    arrays: dict[str, Array]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a place to write to, which becomes `path` only once it is whole."""
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+    try:
+        yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_archive(path: Path, kind: str, archive: Archive, compress: bool = True) -> None:
+    """Write an archive whose bytes depend on its content alone."""
+    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+    manifest = {"format": FORMAT_VERSION, "kind": kind, **archive.manifest}
+    with zipfile.ZipFile(path, "w", method, compresslevel=1) as file:
+        with file.open(_MANIFEST, "w", force_zip64=True) as member:
+            member.write(json.dumps(manifest, allow_nan=False).encode())
+        for name, array in archive.arrays.items():
+            with file.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, version=(1, 0), allow_pickle=False)
+
+
+@contextmanager
+def reading_archive(path: Path, kind: str) -> Iterator[Archive]:
+    """Read an archive. A fault met while its content is checked is reported as damage too."""
+    with reporting_damage(path):
+        with zipfile.ZipFile(path) as file:
+            require_memory(sum(member.file_size for member in file.infolist()), f"Opening {path}")
+            manifest = json.loads(file.read(_MANIFEST))
+            if manifest["format"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{path} has format {manifest['format']}, from a newer stickbreak; "
+                    "upgrade to open it."
+                )
+            if manifest["kind"] != kind:
+                raise InputError(f"{path} is a {manifest['kind']} file, not a {kind} file.")
+            arrays = {
+                member.filename.removesuffix(".npy"): _read_array(file, member)
+                for member in file.infolist()
+                if member.filename != _MANIFEST
+            }
+        yield Archive(manifest, arrays)
+
+
+@contextmanager
+def reporting_damage(path: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, PermissionError):
+        raise
+    except _DAMAGE as fault:
+        raise InputError(
+            f"{path} is damaged or is not a stickbreak file; restore it from a copy, or fit again."
+        ) from fault
+
+
+def _read_array(file: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
+    with file.open(member) as stream:
+        np.lib.format.read_magic(stream)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+        if math.prod(shape) * dtype.itemsize != member.file_size - stream.tell():
+            raise ValueError("an array's header disagrees with its size")
+        stream.seek(0)
+        return np.asarray(np.lib.format.read_array(stream, allow_pickle=False))
+
+
+def checked(
+    array: Array, dtype: DTypeLike, shape: tuple[int | None, ...], below: float = math.inf
+) -> Array:
+    """Return a copy of a stored array, if it has this type and shape and lies in [0, below)."""
+    if array.dtype != dtype or array.ndim != len(shape):
+        raise ValueError("an array has the wrong type")
+    if any(want not in (None, have) for want, have in zip(shape, array.shape, strict=True)):
+        raise ValueError("an array has the wrong shape")
+    if array.size and not 0 <= array.min() <= array.max() < below:
+        raise ValueError("an array has values out of range")
+    return array.copy()
+
+
+def checked_starts(array: Array, end: int) -> Array:
+    """Likewise for offsets, which must rise from 0 to `end`."""
+    starts = checked(array, np.int64, (None,))
+    if starts[0] != 0 or starts[-1] != end or (np.diff(starts) < 0).any():
+        raise ValueError("offsets are out of order")
+    return starts
+
+
+def nested(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """Name arrays as members of a folder of the archive."""
+    return {f"{prefix}/{name}": array for name, array in arrays.items()}
+
+
+def within(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """The reverse of `nested`."""
+    folder = f"{prefix}/"
+    return {n.removeprefix(folder): array for n, array in arrays.items() if n.startswith(folder)}

@@ -1,0 +1,17 @@
+"""Which components are major."""
+
+import numpy as np
+
+from stickbreak.arrays import Array, Flags
+
+MAJOR_TOGETHER = 0.8
+MAJOR_ALONE = 0.005
+
+
+def is_major(sizes: Array) -> Flags:
+    """Mark the largest components that together hold 80%, and any other that holds 0.5%."""
+    shares = sizes / sizes.sum()
+    order = np.argsort(-shares, kind="stable")
+    held_by_larger = np.empty_like(shares)
+    held_by_larger[order] = shares[order].cumsum() - shares[order]
+    return np.asarray((held_by_larger < MAJOR_TOGETHER - 1e-12) | (shares >= MAJOR_ALONE))
