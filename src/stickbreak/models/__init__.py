@@ -1,0 +1,1 @@
+"""The estimators: validate, run the driver, expose the results."""

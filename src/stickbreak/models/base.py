@@ -1,0 +1,136 @@
+"""What every estimator shares: running the driver, and going into and out of a model file."""
+
+import statistics
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from stickbreak.arrays import Flags, Floats
+from stickbreak.inference import driver
+from stickbreak.inference.driver import Hooks, Sampler
+from stickbreak.inference.schedule import Budget, Place
+from stickbreak.inference.threads import Threads
+from stickbreak.models import validation
+from stickbreak.storage import Archive
+
+
+class Model(BaseEstimator, ABC):  # type: ignore[misc]
+    """Methods with one leading underscore are for the rest of the package, not for users."""
+
+    _priors: ClassVar[tuple[str, ...]]  # Each has a fitted attribute.
+
+    n_components_: int
+    n_features_in_: int
+    weights_: Floats
+
+    max_iter: int
+    tol: float
+    max_time: float | None
+    n_jobs: int | None
+    random_state: validation.RandomState
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit to X, of shape (n_samples, n_features). `y` is ignored.
+
+        After Ctrl-C the estimator holds the fit so far, and KeyboardInterrupt is raised.
+        """
+        self._fit(X, Hooks())
+        return self
+
+    @abstractmethod
+    def _fit(self, X: Any, hooks: Hooks) -> None: ...
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "weights_")
+
+    def _threads(self) -> Threads:
+        return Threads(validation.n_threads(self.n_jobs))
+
+    @contextmanager
+    def _using(self, **parameters: Any) -> Iterator[None]:
+        usual = {name: getattr(self, name) for name in parameters}
+        self.set_params(**parameters)
+        try:
+            yield
+        finally:
+            self.set_params(**usual)
+
+    def _budget(self) -> Budget:
+        max_time = self.max_time
+        return Budget(
+            validation.whole_number("max_iter", self.max_iter),
+            validation.number("tol", self.tol, 0),
+            None if max_time is None else validation.number("max_time", max_time, 0),
+        )
+
+    def _run(self, chains: Sequence[Sampler], hooks: Hooks) -> Place:
+        with self._threads() as threads:
+            return driver.run(chains, self._budget(), threads, hooks)
+
+    def _record(self, place: Place) -> None:
+        self.n_iter_, self.stop_reason_ = place.iteration, place.reason
+        self.trace_ = pd.DataFrame(
+            {"chain": chain, "stage": place.stage_of(int(measures["iteration"])).value, **measures}
+            for row in place.trace
+            for chain, measures in enumerate(row)
+        )
+
+    def _posterior_mean(self, column: str) -> float:
+        """Average a column of the first chain's trace over its last stage."""
+        trace = self.trace_[self.trace_["chain"] == 0]
+        return float(statistics.mean(trace[column][trace["stage"] == trace["stage"].iloc[-1]]))
+
+    def _major(self) -> Flags:
+        """Which components are major. When their number was given, all are."""
+        return np.ones(self.n_components_, bool)
+
+    def _recipe(self) -> dict[str, Any]:
+        """The class and its parameters, as plain data. Threads are the machine's business."""
+        parameters = {name: _plain(value) for name, value in self.get_params().items()}
+        del parameters["n_jobs"]
+        return {"class": type(self).__name__, "parameters": parameters}
+
+    def _summary(self) -> dict[str, Any]:
+        return {
+            "n_components": self.n_components_,
+            "n_major": int(self._major().sum()),
+            "n_features": self.n_features_in_,
+            "sweeps": self.n_iter_,
+            "stop_reason": self.stop_reason_,
+            "priors": {name: _plain(getattr(self, f"{name}_")) for name in self._priors},
+            "trace": self.trace_.to_dict("list"),
+        }
+
+    def _to_archive(self) -> Archive:
+        """All that new data needs, and nothing about the rows that were fitted."""
+        check_is_fitted(self)
+        manifest = {
+            **self._recipe(),
+            "n_iter": self.n_iter_,
+            "stop_reason": self.stop_reason_,
+            "trace": self.trace_.to_dict("list"),
+        }
+        return Archive(manifest, {})
+
+    @classmethod
+    def _from_archive(cls, archive: Archive) -> Self:
+        manifest = archive.manifest
+        model = cls(**manifest["parameters"])
+        model.n_iter_, model.stop_reason_ = int(manifest["n_iter"]), manifest["stop_reason"]
+        model.trace_ = pd.DataFrame(manifest["trace"])
+        return model
+
+
+def _plain(value: Any) -> Any:
+    """Return a parameter as JSON can hold it. A live random generator cannot be kept."""
+    if isinstance(value, np.random.Generator | np.random.RandomState):
+        return None
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
