@@ -1,0 +1,5 @@
+import sys
+
+from stickbreak.cli import main
+
+sys.exit(main())
