@@ -8,7 +8,7 @@ import numpy as np
 from stickbreak.arrays import CountMatrix, Ints, WordIds
 from stickbreak.inference.threads import equal_ranges
 from stickbreak.kernels.tallies import spell_out
-from stickbreak.kernels.token_sweep import Block
+from stickbreak.kernels.token_sweep import STREAMS, Block
 
 _LEAST_BLOCK = 20_000  # Tokens. Handing a smaller block to a thread costs more than it saves.
 _MOST_BLOCKS = 32
@@ -52,7 +52,10 @@ class Tokens:
 
     def round(self, number: int) -> list[Block]:
         shifted = self.word_ranges[number:] + self.word_ranges[:number]
-        return [Block(*d, *w, 0) for d, w in zip(self.doc_ranges, shifted, strict=True)]
+        return [
+            Block(end_doc, *words, np.array([first_doc]), np.zeros((3, STREAMS), np.int64))
+            for (first_doc, end_doc), words in zip(self.doc_ranges, shifted, strict=True)
+        ]
 
 
 def default_n_blocks(n_tokens: int, n_docs: int) -> int:

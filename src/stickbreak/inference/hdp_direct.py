@@ -85,14 +85,15 @@ class HDPDirect(TopicSampler):
         state.doc_prior[live], self.unused = np.maximum(prior[:-1], LEAST_PRIOR), float(prior[-1])
 
     def _release_slots(self) -> None:
-        """Free the slots of topics that died, and narrow the tables if many lay idle."""
+        """Free the slots of topics that died, and close ranks if that leaves wide gaps."""
         state = self.state
-        idle, dead = state.width - state.n_topics, state.topic_totals == 0
+        at_peak, dead = state.n_topics, state.topic_totals == 0
+        last = np.flatnonzero(state.doc_prior)[-1]
         state.doc_prior[dead] = 0
         if state.averages:
             state.averages.restart(dead)
-        if idle >= 2 * (LANES + state.tokens.n_blocks):
-            state.keep(np.flatnonzero(~dead), padded(state.width - idle + LANES))
+        if last >= at_peak + 2 * LANES + state.tokens.n_blocks:
+            state.keep(np.flatnonzero(~dead), padded(at_peak + state.wanted_spares))
 
     def measure(self) -> Measures:
         totals = self.state.topic_totals

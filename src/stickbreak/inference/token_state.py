@@ -1,5 +1,6 @@
 """The state that every topic sampler keeps: a topic for each token, and the counts of them."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,7 +11,7 @@ from stickbreak.inference.averages import Averages
 from stickbreak.inference.blocks import Tokens
 from stickbreak.inference.threads import Threads
 from stickbreak.kernels import tallies
-from stickbreak.kernels.token_sweep import FINISHED, Block, Priors, resample_block
+from stickbreak.kernels.token_sweep import STREAMS, Block, Priors, resample_block
 from stickbreak.kernels.vectors import aligned_zeros, padded
 
 MAX_TOPICS = 65_000  # Slots are numbered in 16 bits, and some must be spare.
@@ -48,6 +49,11 @@ class TokenState:
         return int(np.count_nonzero(self.doc_prior))
 
     @property
+    def wanted_spares(self) -> int:
+        """Enough spare slots for each block to open a few topics before it has to pause."""
+        return (STREAMS + 4) * self.tokens.n_blocks
+
+    @property
     def n_words(self) -> int:
         return len(self.word_topic_counts)
 
@@ -72,23 +78,29 @@ class TokenState:
         for number in range(self.tokens.n_blocks):
             blocks = self.tokens.round(number)
             while blocks:
-                room = max_topics - self.n_topics
-                unused = unused if room > 0 else 0.0
-                spare = self.spare_slots(min(2 * len(blocks), room) if unused else 0)[:room]
+                room = max_topics - self.n_topics if unused else 0
+                spare = self.spare_slots(min(self.wanted_spares, room))[:room]
                 priors = Priors(
                     self.doc_prior, self.word_prior, self.n_words, unused, corpus_concentration
                 )
-                blocks, unused = self._run(blocks, priors, spare, seed, threads)
+                reserve = STREAMS if len(spare) < room else 0
+                blocks, unused = self._run(blocks, priors, spare, reserve, seed, threads)
 
     def _run(
-        self, blocks: list[Block], priors: Priors, spare: Ints, seed: int, threads: Threads
+        self,
+        blocks: list[Block],
+        priors: Priors,
+        spare: Ints,
+        reserve: int,
+        seed: int,
+        threads: Threads,
     ) -> tuple[list[Block], float]:
-        """Run blocks at once; return those that ran out of spare slots, and the unused weight."""
+        """Run blocks at once; return those that paused for spare slots, and the unused weight."""
         opened = np.zeros(self.width)
 
-        def run(b: int) -> tuple[Counts, int, float]:
+        def run(b: int) -> tuple[Counts, bool, float]:
             totals = self.topic_totals.copy()  # Made here, away from other threads' cache lines.
-            stopped_at, unused = resample_block(
+            finished, unused = resample_block(
                 blocks[b],
                 self.tokens.doc_starts,
                 self.tokens.words,
@@ -97,21 +109,17 @@ class TokenState:
                 totals,
                 priors,
                 spare[b :: len(blocks)].copy(),
+                reserve,
                 opened,
                 seed,
             )
-            return totals - self.topic_totals, stopped_at, unused
+            return totals - self.topic_totals, finished, unused
 
-        results = threads.map(run, range(len(blocks)))
+        changes, finished, left = zip(*threads.map(run, range(len(blocks))), strict=True)
+        self.topic_totals += sum(changes)
         self.doc_prior += opened
-        unused, unfinished = priors.unused, []
-        for block, (change, stopped_at, left) in zip(blocks, results, strict=True):
-            self.topic_totals += change
-            if unused:
-                unused *= left / priors.unused
-            if stopped_at != FINISHED:
-                unfinished.append(block._replace(start=stopped_at))
-        return unfinished, unused
+        unused = priors.unused and priors.unused * math.prod(x / priors.unused for x in left)
+        return [block for block, done in zip(blocks, finished, strict=True) if not done], unused
 
     def spare_slots(self, at_least: int = 0) -> Ints:
         """Return the spare slots, after widening the tables if there are too few."""

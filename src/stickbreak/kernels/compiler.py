@@ -21,7 +21,7 @@ def kernel(function: _Function) -> _Function:
     # function. With every kernel source in the name, a changed helper leaves nothing stale.
     function.__qualname__ += f"_{_DIGEST}"
     # No fast-math: the draws rely on the order of sums, and log-space code on infinities.
-    options = {"nogil": True, "error_model": "numpy"}
+    options = {"nogil": True, "error_model": "numpy", "forceinline": True}
     try:
         return cast(_Function, njit(cache=True, **options)(function))
     except RuntimeError:  # No folder is writable.

@@ -1,8 +1,14 @@
 """The collapsed Gibbs step for tokens, which LDA and the HDP share.
 
-A token of word v takes topic k with weight (n_dk + prior_k) (n_kv + η) / (n_k + Vη). All but the
-middle term is the same for every token of a document, and is kept as one `factor` per topic. The
-HDP adds one more outcome, a topic that no token has used yet.
+A token of word v takes topic k with weight (n_dk + prior_k) (n_kv + η) / (n_k + Vη). The HDP adds
+one more outcome, a topic that no token has used yet.
+
+Done one token after another, each draw waits for the last and the processor idles. So tokens go
+in batches, one from each of several documents and all of different words. They then affect each
+other only through the totals n_k, and a proposal can use a *floor* under those instead. Accepting
+it with probability (floor + Vη) / (n_k + Vη), and otherwise drawing afresh from the true weights,
+is rejection sampling: every token is still drawn from its exact conditional, in an order that
+does not depend on the state. Floors lie close to their totals, so few proposals are rejected.
 
 Indices are unsigned, which spares Numba's test for negative ones.
 """
@@ -14,35 +20,25 @@ from numpy import float32, uint64
 
 from stickbreak.arrays import Counts, Floats, Ints, Singles, TopicIds, WordIds
 from stickbreak.kernels.compiler import kernel
+from stickbreak.kernels.draws import draw, weigh
 from stickbreak.kernels.randomness import uniform, uniform_pair
-from stickbreak.kernels.vectors import (
-    LANES,
-    aligned_floats,
-    at_most,
-    broadcast,
-    cumulative,
-    lane,
-    lanes_above,
-    load,
-    lowest_bit,
-    prefetch,
-    store,
-    total,
-)
+from stickbreak.kernels.vectors import LANES, aligned_floats, broadcast, load, store
 
-FINISHED = -1
-_LOOK_AHEAD = 4  # Tokens between asking for a word's counts and needing them.
+STREAMS = 8  # Documents in hand at once, and so the most tokens in a batch.
 LEAST_PRIOR = 1e-12  # Keeps every weight of a live topic a normal float32.
+_SLACK = 1 / 512  # How far a floor is put below its total, beyond what one batch can take away.
+_CLAIMS = 4096  # Words that are equal modulo this never share a batch.
+_DRAWS = 5  # Positions in the random stream that belong to each token.
 
 
 class Block(NamedTuple):
-    """The tokens of some documents and some words, from the token `start` on."""
+    """The tokens of some documents and some words, and how far a sweep has come through them."""
 
-    first_doc: int
     end_doc: int
     first_word: int
     end_word: int
-    start: int
+    next_doc: Ints  # (1,)
+    streams: Ints  # (3, STREAMS) each one's document, next token and end token
 
 
 class Priors(NamedTuple):
@@ -55,28 +51,17 @@ class Priors(NamedTuple):
     corpus_concentration: float  # γ, which decides how a new topic breaks `unused`
 
 
-@kernel
-def draw_topic(running: Singles, lane_uniform: float32, row_uniform: float32) -> int:
-    """Draw a topic of positive weight, given that there is one.
+class _Desk(NamedTuple):
+    """What a block works on. Each stream has a row of `stride` cells in the last two."""
 
-    Topics form rows of sixteen lanes, and `running` sums their weights down each lane. Draw a
-    lane from the last row, then a row within that lane.
-    """
-    last_row, zeros = len(running) - LANES, broadcast(float32(0))
-    lane_totals = load(running, last_row)
-    partial_sums = cumulative(lane_totals)
-    target = broadcast(lane_uniform * lane(partial_sums, LANES - 1))
-    possible = lanes_above(lane_totals, zeros)
-    passed = lanes_above(partial_sums, target) & possible
-    # Partial sums round differently, so a target can fall into a gap after the last possible
-    # lane. Like any other rounding error, that sliver of probability goes to some valid lane.
-    chosen = lowest_bit(passed if passed else possible)
-    # A uniform below 1 gives a target below the lane's total, and the first running sum above
-    # a target is one that has just grown.
-    target, rows = lane_totals * broadcast(row_uniform), zeros
-    for k in range(0, last_row, LANES):
-        rows = rows + at_most(load(running, k), target)
-    return int(np.int32(lane(rows, chosen)) * LANES + chosen)
+    stride: int
+    smoothing: float32  # Vη
+    prior: Singles
+    totals: Counts
+    floors: Counts
+    inverses: Singles  # 1 / (floor + Vη)
+    doc_counts: Counts
+    factors: Singles  # (doc count + prior) × inverse
 
 
 @kernel
@@ -86,89 +71,168 @@ def resample_block(
     words: WordIds,
     topics: TopicIds,
     word_topic_counts: Counts,
-    topic_totals: Counts,
+    totals: Counts,
     priors: Priors,
     spare_slots: Ints,
+    reserve: int,
     opened_priors: Floats,
     seed: int,
-) -> tuple[int, float]:
+) -> tuple[bool, float]:
     """Redraw the topic of each token in a block. Within a document, words must ascend.
 
-    `topic_totals` is the block's own copy. New topics take the `spare_slots` in turn, and their
-    priors go to `opened_priors`.
+    `totals` is the block's own copy. New topics take the `spare_slots` in turn, and their priors
+    go to `opened_priors`. When fewer than `reserve` are left the sweep pauses, for a later call.
 
-    Returns FINISHED, or the token to start again from once there are more spare slots; and the
-    unused weight that is left. A token's random numbers depend only on `seed` and its position.
+    Returns whether it finished, and the unused weight that is left. A token's random numbers
+    depend only on `seed` and its position.
     """
-    width, last_token = word_topic_counts.shape[1], len(words) - 1
-    counts, doc_counts = word_topic_counts.ravel(), np.empty(width, np.int32)
-    prior, factor, running = aligned_floats(width), aligned_floats(width), aligned_floats(width)
-    for k in range(width):
-        prior[k] = priors.topic[k]
-    word_prior, smoothing = float32(priors.word), float32(priors.n_words * priors.word)
-    unused, n_opened = priors.unused, 0
-    fresh = unused / priors.n_words
+    desk, width = _set_up(priors, totals)  # The slots in use all lie below `width`.
+    counts, stride, word_prior = word_topic_counts.ravel(), desk.stride, float32(priors.word)
+    docs, cursors, ends = block.streams[0], block.streams[1], block.streams[2]
+    for s in range(STREAMS):
+        if cursors[s] < ends[s]:
+            _count_document(desk, s, width, topics, doc_starts[docs[s]], doc_starts[docs[s] + 1])
+    batch, running = np.empty(STREAMS, np.int64), aligned_floats(stride)
+    proposals, weights = np.empty(STREAMS, np.int64), np.empty(STREAMS)
+    claims, n_batches = np.zeros(_CLAIMS, np.int32), 0
+    unused, n_opened = priors.unused if len(spare_slots) else 0.0, 0
+    per_word, last_token = 1 / priors.n_words, len(words) - 1
 
-    for doc in range(block.first_doc, block.end_doc):
-        doc_start, doc_end = doc_starts[doc], doc_starts[doc + 1]
-        start = end = doc_start
-        for i in range(uint64(doc_start), uint64(doc_end)):
-            start += words[i] < block.first_word
-            end += words[i] < block.end_word
-        start = max(start, block.start)
-        if start >= end:
-            continue
-        doc_counts[:] = 0
-        for i in range(uint64(doc_start), uint64(doc_end)):
-            doc_counts[topics[i]] += 1
-        for k in range(0, width, LANES):
-            in_doc = load(doc_counts, k) + load(prior, k)
-            store(factor, k, in_doc / (load(topic_totals, k) + broadcast(smoothing)))
-
-        for i in range(start, end):
-            old, row = topics[uint64(i)], words[uint64(i)] * width
-            row_ahead = words[uint64(min(i + _LOOK_AHEAD, last_token))] * width
-
-            # Leave the old topic out of the sum: subtracting it later would cancel small weights.
-            factor_with, factor[old] = factor[old], 0
-            lane_totals = broadcast(float32(0))
-            for k in range(0, width, LANES):
-                prefetch(counts, row_ahead + k)
-                weights = load(factor, k) * (load(counts, row + k) + broadcast(word_prior))
-                lane_totals = lane_totals + weights
-                store(running, k, lane_totals)
-            others = np.float64(total(lane_totals))
-            factor_without = (float32(doc_counts[old] - 1) + prior[old]) / (
-                float32(topic_totals[old] - 1) + smoothing
-            )
-            stay = factor_without * (float32(counts[uint64(row + old)] - 1) + word_prior)
-
-            point = uniform(seed, 3 * i) * (others + fresh + stay)
-            if point >= others + fresh:  # Most tokens stay, and write nothing.
-                factor[old] = factor_with
+    while len(spare_slots) - n_opened >= reserve:
+        # Take each stream's next token out of the counts, unless its word is in the batch.
+        size, n_batches = 0, n_batches + 1
+        for s in range(STREAMS):
+            while cursors[s] == ends[s] and block.next_doc[0] < block.end_doc:
+                docs[s] = block.next_doc[0]
+                block.next_doc[0] += 1
+                start, end = doc_starts[docs[s]], doc_starts[docs[s] + 1]
+                cursors[s], ends[s] = _words_in_block(block, words, start, end)
+                if cursors[s] < ends[s]:
+                    _count_document(desk, s, width, topics, start, end)
+            if cursors[s] == ends[s]:
                 continue
-            if point < others:
-                lane_uniform, row_uniform = uniform_pair(seed, 3 * i + 1)
-                new = uint64(draw_topic(running, lane_uniform, row_uniform))
-            elif n_opened < len(spare_slots):
-                new = uint64(spare_slots[n_opened])
-                n_opened += 1
-                kept = uniform(seed, 3 * i + 2) ** (1 / priors.corpus_concentration)
-                prior[new] = opened_priors[new] = max(unused * (1 - kept), LEAST_PRIOR)
-                unused *= kept
-                fresh = unused / priors.n_words
-            else:
-                return i, unused
+            word, old = words[uint64(cursors[s])], topics[uint64(cursors[s])]
+            if claims[word % _CLAIMS] == n_batches:
+                continue
+            claims[word % _CLAIMS], batch[uint64(size)] = n_batches, s
+            size += 1
+            counts[uint64(word * stride + old)] -= 1
+            _add_to_document(desk, s, old, -1)
+            if desk.floors[old] > max(totals[old] - STREAMS, 0):
+                _reset_topic(desk, old)
+        if size == 0:
+            return True, unused
 
-            counts[uint64(row + old)] -= 1
-            topic_totals[old] -= 1
-            doc_counts[old] -= 1
-            factor[old] = factor_without
-            counts[uint64(row) + new] += 1
-            topic_totals[new] += 1
-            doc_counts[new] += 1
-            factor[new] = (float32(doc_counts[new]) + prior[new]) / (
-                float32(topic_totals[new]) + smoothing
+        # Propose. Nothing here waits for anything else, so the processor overlaps the tokens.
+        for j in range(size):
+            s = batch[j]
+            i = cursors[uint64(s)]
+            row, next_row = (
+                words[uint64(i)] * stride,
+                words[uint64(min(i + 1, last_token))] * stride,
             )
-            topics[uint64(i)] = new
-    return FINISHED, unused
+            weigh(desk.factors, s * stride, running, width, counts, row, next_row, word_prior)
+            proposals[j], weights[j] = draw(running, width, uniform_pair(seed, _DRAWS * i))
+
+        # Accept, one after another. A topic that opens is missing from the later proposals.
+        outdated = False
+        for j in range(size):
+            s, new, weight = batch[j], proposals[j], weights[j]
+            i = cursors[uint64(s)]
+            row = words[uint64(i)] * stride
+            totals[topics[uint64(i)]] -= 1
+            point = uniform(seed, _DRAWS * i + 1) * (weight + unused * per_word)
+            excess = (float32(totals[uint64(new)]) + desk.smoothing) * desk.inverses[uint64(new)]
+            if outdated or point * excess >= weight:
+                if outdated or point < weight:
+                    _true_factors(desk, s, width, running)
+                    weigh(running, 0, running, width, counts, row, row, word_prior)
+                    new, weight = draw(running, width, uniform_pair(seed, _DRAWS * i + 2))
+                    point = uniform(seed, _DRAWS * i + 3) * (weight + unused * per_word)
+                if point >= weight:
+                    new, n_opened, outdated = spare_slots[n_opened], n_opened + 1, True
+                    kept = uniform(seed, _DRAWS * i + 4) ** (1 / priors.corpus_concentration)
+                    desk.prior[new] = opened_priors[new] = max(unused * (1 - kept), LEAST_PRIOR)
+                    unused = unused * kept if n_opened < len(spare_slots) else 0.0
+                    width = max(width, _width_to_hold(new))
+                    _reset_topic(desk, new)
+            topics[uint64(i)], cursors[uint64(s)] = new, i + 1
+            totals[uint64(new)] += 1
+            counts[uint64(row + new)] += 1
+            _add_to_document(desk, s, new, 1)
+    return False, unused
+
+
+@kernel
+def _set_up(priors: Priors, totals: Counts) -> tuple[_Desk, int]:
+    stride, width = len(totals), 0
+    desk = _Desk(
+        stride,
+        float32(priors.n_words * priors.word),
+        aligned_floats(stride),
+        totals,
+        np.zeros(stride, np.int32),
+        aligned_floats(stride),
+        aligned_floats(STREAMS * stride).view(np.int32),
+        aligned_floats(STREAMS * stride),
+    )
+    for k in range(stride):
+        if priors.topic[k] > 0:
+            desk.prior[k], width = priors.topic[k], _width_to_hold(k)
+            _reset_topic(desk, k)
+    return desk, width
+
+
+@kernel
+def _width_to_hold(slot: int) -> int:
+    return (slot // LANES + 1) * LANES
+
+
+@kernel
+def _reset_topic(desk: _Desk, k: int) -> None:
+    """Put a topic's floor below anything that one batch can bring its total down to."""
+    slack = STREAMS + 2 + int(_SLACK * (desk.totals[k] + desk.smoothing))
+    desk.floors[k] = max(desk.totals[k] - slack, 0)
+    desk.inverses[k] = 1 / (float32(desk.floors[k]) + desk.smoothing)
+    for s in range(STREAMS):
+        _add_to_document(desk, s, k, 0)
+
+
+@kernel
+def _add_to_document(desk: _Desk, stream: int, topic: int, change: int) -> None:
+    k, cell = uint64(topic), uint64(stream * desk.stride + topic)
+    count = np.int32(desk.doc_counts[cell] + change)
+    desk.doc_counts[cell] = count
+    desk.factors[cell] = (float32(count) + desk.prior[k]) * desk.inverses[k]
+
+
+@kernel
+def _true_factors(desk: _Desk, stream: int, width: int, factors: Singles) -> None:
+    for k in range(0, width, LANES):
+        in_doc = load(desk.doc_counts, stream * desk.stride + k) + load(desk.prior, k)
+        store(factors, k, in_doc / (load(desk.totals, k) + broadcast(desk.smoothing)))
+
+
+@kernel
+def _count_document(
+    desk: _Desk, stream: int, width: int, topics: TopicIds, start: int, end: int
+) -> None:
+    row = stream * desk.stride
+    for k in range(0, width, LANES):
+        store(desk.doc_counts, row + k, broadcast(float32(0)))  # The same bits as integer zeros.
+    for i in range(uint64(start), uint64(end)):
+        desk.doc_counts[uint64(row + topics[i])] += 1
+    for k in range(0, width, LANES):
+        in_doc = load(desk.doc_counts, row + k) + load(desk.prior, k)
+        store(desk.factors, row + k, in_doc * load(desk.inverses, k))
+
+
+@kernel
+def _words_in_block(block: Block, words: WordIds, start: int, end: int) -> tuple[int, int]:
+    """Narrow a document's tokens to the block's words. Counting vectorises; a search would not."""
+    first_word, end_word = np.uint32(block.first_word), np.uint32(block.end_word)
+    before, until = 0, 0
+    for i in range(uint64(start), uint64(end)):
+        before += words[i] < first_word
+        until += words[i] < end_word
+    return start + before, start + until

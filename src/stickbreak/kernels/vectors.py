@@ -26,7 +26,6 @@ _INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTS = ir.VectorType(_INT, LANES)
 _ZEROS = ir.Constant(_FLOATS, [0.0] * LANES)
-_LANE_IDS = ir.Constant(_INTS, list(range(LANES)))
 
 _Emitter = Callable[..., Any]
 
@@ -85,11 +84,6 @@ def _operation(result: Any, *parameters: Any) -> Callable[[_Emitter], _Emitter]:
     return decorate
 
 
-def _address(builder: Any, data: Any, start: Any) -> Any:
-    lanes = ir.VectorType(data.type.pointee, LANES)
-    return builder.bitcast(builder.gep(data, [start]), lanes.as_pointer())
-
-
 def _splat(builder: Any, value: Any) -> Any:
     empty = ir.Constant(ir.VectorType(value.type, LANES), ir.Undefined)
     first = builder.insert_element(empty, value, _INT(0))
@@ -104,30 +98,26 @@ def broadcast(builder: Any, value: Any) -> Any:
 
 @_operation(_vector, types.Array, types.int64)
 def load(builder: Any, data: Any, start: Any) -> Any:
-    """load(array, start): sixteen float32, int32 or uint16 cells from a flat index on."""
-    cells = builder.load(_address(builder, data, start), align=1)
-    if cells.type == _FLOATS:
-        return cells
-    return builder.sitofp(builder.zext(cells, _INTS), _FLOATS)
+    """load(array, start): sixteen float32 or int32 cells from a flat index on."""
+    lanes = ir.VectorType(data.type.pointee, LANES)
+    cells = builder.load(builder.bitcast(builder.gep(data, [start]), lanes.as_pointer()), align=1)
+    return cells if lanes == _FLOATS else builder.sitofp(cells, _FLOATS)
 
 
 @_operation(types.void, types.Array, types.int64, _vector)
 def store(builder: Any, data: Any, start: Any, vector: Any) -> None:
     """store(array, start, vector): the reverse of `load`, for float32."""
-    builder.store(vector, _address(builder, data, start), align=1)
+    address = builder.bitcast(builder.gep(data, [start]), _FLOATS.as_pointer())
+    builder.store(vector, address, align=1)
 
 
-@_operation(types.void, types.Array, types.int64, types.float32)
-def put(builder: Any, data: Any, index: Any, value: Any) -> None:
-    """put(array, index, x): set one cell by rewriting its whole vector.
-
-    A vector load that follows a scalar store into the same vector stalls; this does not.
-    """
-    address = _address(builder, data, builder.and_(index, index.type(-LANES)))
-    lane = _splat(builder, builder.and_(builder.trunc(index, _INT), _INT(LANES - 1)))
-    here = builder.icmp_signed("==", lane, _LANE_IDS)
-    changed = builder.select(here, _splat(builder, value), builder.load(address, align=1))
-    builder.store(changed, address, align=1)
+@_operation(_vector, _vector, _vector, _vector)
+def multiply_add(builder: Any, left: Any, right: Any, addend: Any) -> Any:
+    """multiply_add(left, right, addend): left * right + addend, fused where the processor can."""
+    signature = ir.FunctionType(_FLOATS, [_FLOATS] * 3)
+    name = f"llvm.fmuladd.v{LANES}f32"
+    function = cgutils.get_or_insert_function(builder.module, signature, name)
+    return builder.call(function, [left, right, addend])
 
 
 @_operation(_vector, _vector)
@@ -172,10 +162,11 @@ def lanes_above(builder: Any, left: Any, right: Any) -> Any:
     return builder.zext(bits, ir.IntType(64))
 
 
-@_operation(_vector, _vector, _vector)
-def at_most(builder: Any, left: Any, right: Any) -> Any:
-    """at_most(left, right): 1 in each lane where left <= right, and 0 elsewhere."""
-    return builder.uitofp(builder.fcmp_ordered("<=", left, right), _FLOATS)
+@_operation(_vector, _vector, _vector, _vector)
+def count_at_most(builder: Any, tally: Any, left: Any, right: Any) -> Any:
+    """count_at_most(tally, left, right): the tally, plus 1 in each lane where left <= right."""
+    raised = builder.fadd(tally, ir.Constant(_FLOATS, [1.0] * LANES))
+    return builder.select(builder.fcmp_ordered("<=", left, right), raised, tally)
 
 
 @_operation(types.int64, types.int64)
