@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test format lock
+.PHONY: demo test benchmarks format lock
 
 demo: $(INSTALLED)
 	$(BIN)/stickbreak demo --force
@@ -12,6 +12,11 @@ test: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -q
+
+# make benchmarks DATA=folder [ONLY="sweeps hdp"]. MALLET takes part if it is on the PATH.
+benchmarks: $(INSTALLED)
+	-$(BIN)/python -m pip install --quiet -r benchmarks/requirements.txt
+	$(BIN)/python -m benchmarks --data "$(DATA)" $(ONLY)
 
 format: $(INSTALLED)
 	$(BIN)/ruff format .

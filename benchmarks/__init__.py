@@ -1,0 +1,1 @@
+"""Speed, memory and quality beside rival tools. Run `python -m benchmarks --help`."""
