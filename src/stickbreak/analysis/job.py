@@ -89,6 +89,6 @@ class Job:
             corpus,
             rows,
             dict(manifest["origin"]),
-            Checkpoint(Place(**manifest["place"]), snapshots),
+            Checkpoint(Place.from_json(manifest["place"]), snapshots),
             None if finished_at is None else int(finished_at),
         )

@@ -6,7 +6,7 @@ Only the end of the search is ever decided; the rest follows from it.
 
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -44,6 +44,20 @@ class Place:
     search_end: int | None = None
     reason: Reason | None = None
     trace: list[list[Measures]] = field(default_factory=list)  # By measurement, then by chain.
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        """Rebuild a place from its fields, or raise ValueError."""
+        place = cls(**data)
+        rows = [chain for row in place.trace for chain in row]
+        if not (
+            all(isinstance(n, int) and n >= 0 for n in (place.iteration, place.search_end or 0))
+            and len(place.trace) == place.iteration // MEASURE_EVERY + 1
+            and all(isinstance(x, int | float) for row in rows for x in row.values())
+            and all({"iteration", "log_likelihood", "n_components"} <= row.keys() for row in rows)
+        ):
+            raise ValueError("the place in the schedule is malformed")
+        return place
 
     def end(self, budget: Budget) -> int:
         """The last sweep; while the search goes on, a bound on it."""

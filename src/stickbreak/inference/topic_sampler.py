@@ -57,7 +57,9 @@ class TopicSampler(ABC):
         # Young topics have short averages, so the means need not add up to the known totals.
         word_counts = _with_totals(sums.word_sums[:, slots] / n_samples, self.state.word_totals)
         doc_counts = _with_totals(sums.doc_sums[:, slots] / n_samples, self.state.tokens.lengths)
-        return TopicEstimate(word_counts.T, doc_counts, sums.prior_sums[slots] / n_samples)
+        doc_prior = sums.prior_sums[slots] / n_samples
+        steady = np.isclose(doc_prior, last := self.state.doc_prior[slots], rtol=1e-12, atol=0)
+        return TopicEstimate(word_counts.T, doc_counts, np.where(steady, last, doc_prior))
 
     def snapshot(self) -> dict[str, Array]:
         state = self.state

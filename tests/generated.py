@@ -1,0 +1,56 @@
+"""Corpora drawn from known topics."""
+
+import string
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+
+def planted(n_topics, seed=0, n_docs=300, n_words=300, length=60, sizes=None):
+    """Return counts, and the topics behind them."""
+    rng = np.random.default_rng(seed)
+    topics = rng.dirichlet(np.full(n_words, 0.02), n_topics)
+    sizes = np.ones(n_topics) if sizes is None else np.asarray(sizes, float)
+    mixtures = rng.dirichlet(2 * sizes / sizes.sum(), n_docs)
+    counts = rng.multinomial(rng.poisson(length, n_docs), mixtures @ topics)
+    return sparse.csr_array(counts), topics
+
+
+def recovered(true, found):
+    """Count the true topics that some found topic matches, by the Bhattacharyya coefficient."""
+    return int(((np.sqrt(true) @ np.sqrt(found).T).max(axis=1) > 0.9).sum())
+
+
+SUBJECTS = {
+    "fruit": "apple pear plum cherry grape melon peach lemon",
+    "travel": "train plane ticket station airport luggage hotel journey",
+    "music": "guitar piano violin melody chord concert singer drum",
+    "space": "rocket orbit planet comet galaxy telescope lunar crater",
+}
+
+
+def texts(subjects=("fruit", "travel", "music"), n_each=30, length=30, seed=0):
+    """A table of texts, each on one subject, whose words are in `SUBJECTS`."""
+    rng = np.random.default_rng(seed)
+    rows = [
+        {
+            "subject": subject,
+            "text": "The " + " ".join(rng.choice(SUBJECTS[subject].split(), length)),
+        }
+        for _ in range(n_each)
+        for subject in subjects
+    ]
+    return pd.DataFrame(rows).assign(id=[f"{n:04}" for n in range(len(rows))])
+
+
+def as_texts(counts):
+    """Spell counts out with made-up words."""
+    letters = string.ascii_lowercase
+    words = np.array(
+        [
+            f"zq{letters[w // 26 % 26]}{letters[w % 26]}{'x' * (w // 676)}"
+            for w in range(counts.shape[1])
+        ]
+    )
+    return [" ".join(np.repeat(words, row)) for row in counts.toarray()]

@@ -1,0 +1,89 @@
+"""The driver, on a sampler that only takes notes and a clock that it moves."""
+
+import signal
+import threading
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from stickbreak.inference import driver
+from stickbreak.inference.driver import Hooks
+from stickbreak.inference.schedule import Budget
+from stickbreak.inference.threads import Threads
+
+
+class Recorder:
+    """Each sweep takes a second. The likelihood climbs for 100 sweeps and then is level."""
+
+    def __init__(self, monkeypatch, interrupt_at=None):
+        self.stages, self.collected, self.interrupt_at = [], [], interrupt_at
+        monkeypatch.setattr(driver, "time", SimpleNamespace(monotonic=lambda: len(self.stages)))
+
+    def sweep(self, step, threads):
+        self.stages.append(step.stage.value)
+        assert step.number == len(self.stages)
+        if step.number == self.interrupt_at:
+            signal.raise_signal(signal.SIGINT)
+
+    def measure(self):
+        return {"log_likelihood": min(len(self.stages), 100) - 200, "n_components": 3}
+
+    def collect(self):
+        self.collected.append(len(self.stages))
+
+    def snapshot(self):
+        return {"stages": np.array(self.stages)}
+
+    def restore(self, snapshot):
+        self.stages = snapshot["stages"].tolist()
+
+    def run(self, budget, **hooks):
+        return driver.run([self], budget, Threads(), Hooks(**hooks))
+
+
+@pytest.mark.parametrize("sweeps", [1, 2, 3, 10, 37, 100])
+def test_without_a_tolerance_every_sweep_runs_and_the_last_is_collected(monkeypatch, sweeps):
+    chain = Recorder(monkeypatch)
+    place = chain.run(Budget(sweeps, 0))
+    assert (len(chain.stages), place.reason, chain.collected[-1]) == (sweeps, "max_iter", sweeps)
+    assert len(set(chain.collected)) == len(chain.collected)
+    assert all(chain.stages[sweep - 1] == "sample" for sweep in chain.collected)
+    assert [row[0]["iteration"] for row in place.trace] == [*range(0, sweeps, 10), sweeps]
+
+
+def test_a_plateau_ends_the_search_and_the_rest_follows_in_proportion(monkeypatch):
+    chain = Recorder(monkeypatch)
+    assert chain.run(Budget(5000, 1e-3)).reason == "plateau"
+    assert chain.stages == ["search"] * 190 + ["settle"] * 31 + ["sample"] * 95
+
+
+def test_a_time_limit_still_averages_and_resumes_as_if_it_had_not_been(monkeypatch):
+    chain, checkpoints = Recorder(monkeypatch), []
+    place = chain.run(Budget(200, 0, max_time=50), on_checkpoint=checkpoints.append)
+    assert (place.reason, place.iteration, len(chain.collected)) == ("max_time", 50, 8)
+    resumed, whole = Recorder(monkeypatch), Recorder(monkeypatch)
+    assert resumed.run(Budget(200, 0), resume_from=checkpoints[-1]) == whole.run(Budget(200, 0))
+    assert resumed.stages == whole.stages
+
+
+def test_checkpoints_come_periodically_and_progress_knows_the_time_left(monkeypatch):
+    chain, checkpoints, progress = Recorder(monkeypatch), [], []
+    chain.run(Budget(20, 0), on_checkpoint=checkpoints.append, on_progress=progress.append)
+    assert [checkpoint.place.iteration for checkpoint in checkpoints] == [5, 10, 15, 20, 12]
+    assert [step.seconds_left for step in progress] == list(range(19, -1, -1))
+
+
+def test_ctrl_c_finishes_the_sweep_and_saves(monkeypatch):
+    chain, checkpoints = Recorder(monkeypatch, interrupt_at=3), []
+    assert chain.run(Budget(100, 0), on_checkpoint=checkpoints.append).reason == "interrupt"
+    assert [checkpoint.place.iteration for checkpoint in checkpoints] == [3]
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_it_runs_outside_the_main_thread(monkeypatch):
+    chain = Recorder(monkeypatch)
+    thread = threading.Thread(target=chain.run, args=[Budget(4, 0)])
+    thread.start()
+    thread.join()
+    assert len(chain.stages) == 4

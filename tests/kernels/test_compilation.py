@@ -1,0 +1,62 @@
+"""Kernels in fresh processes: the cache, other processors, and bounds."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import stickbreak
+
+TESTS = Path(__file__).parents[1]
+PROBE = """
+from stickbreak.kernels.compiler import on_compilation
+from stickbreak.kernels.randomness import uniform
+with on_compilation(lambda: print("compiled")):
+    uniform(1, 2)
+"""
+
+
+def python(*arguments, **variables):
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    done = subprocess.run(
+        [sys.executable, *arguments], env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def package(tmp_path):
+    ignore = shutil.ignore_patterns("__pycache__")
+    return shutil.copytree(Path(stickbreak.__file__).parent, tmp_path / "stickbreak", ignore=ignore)
+
+
+def test_kernels_compile_once_and_again_after_any_kernel_file_changes(package, tmp_path):
+    variables = {"PYTHONPATH": tmp_path, "NUMBA_CACHE_DIR": tmp_path / "cache"}
+    assert python("-c", PROBE, **variables) == "compiled\n"
+    assert python("-c", PROBE, **variables) == ""
+    with (package / "kernels/vectors.py").open("a") as file:
+        file.write("# changed\n")
+    assert python("-c", PROBE, **variables) == "compiled\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the user's cache folder as Linux does")
+def test_kernels_work_with_nowhere_to_cache(package, tmp_path):
+    blocker = package / "kernels/__pycache__"
+    blocker.touch()
+    variables = {"PYTHONPATH": tmp_path, "NUMBA_CACHE_DIR": blocker, "XDG_CACHE_HOME": blocker}
+    assert [python("-c", PROBE, **variables) for _ in range(2)] == ["compiled\n"] * 2
+
+
+def test_kernels_are_right_and_in_bounds_on_a_processor_without_avx(tmp_path):
+    report = python(
+        *("-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "portable", TESTS),
+        NUMBA_CPU_NAME="generic",
+        NUMBA_CPU_FEATURES="",
+        NUMBA_BOUNDSCHECK=1,
+        NUMBA_CACHE_DIR=tmp_path,
+    )
+    assert " passed" in report
