@@ -6,10 +6,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit
 from numba.core import event
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# No fast-math: the draws rely on the order of sums, and log-space code on infinities.
+OPTIONS = {"nogil": True, "error_model": "numpy", "forceinline": True}
+
+signed = cast(Callable[[Any], int], np.int64)  # Numba's `int` leaves an integer's type as it is.
 
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
@@ -20,12 +26,10 @@ def kernel(function: _Function) -> _Function:
     # Numba notices edits only to a function's own file, but names cache entries after the
     # function. With every kernel source in the name, a changed helper leaves nothing stale.
     function.__qualname__ += f"_{_DIGEST}"
-    # No fast-math: the draws rely on the order of sums, and log-space code on infinities.
-    options = {"nogil": True, "error_model": "numpy", "forceinline": True}
     try:
-        return cast(_Function, njit(cache=True, **options)(function))
+        return cast(_Function, njit(cache=True, **OPTIONS)(function))
     except RuntimeError:  # No folder is writable.
-        return cast(_Function, njit(**options)(function))
+        return cast(_Function, njit(**OPTIONS)(function))
 
 
 @contextmanager

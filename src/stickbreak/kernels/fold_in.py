@@ -4,6 +4,7 @@ This is zero-order collapsed variational Bayes (Asuncion, Welling, Smyth and Teh
 conditional, with expected counts in place of sampled ones. It approximates the posterior mean.
 """
 
+import numpy as np
 from numpy import float32
 
 from stickbreak.arrays import Counts, Floats, Ints, Singles
@@ -30,8 +31,9 @@ def fold_in(
     word_topic: Singles,
     prior: Singles,
     doc_topic_counts: Floats,
+    log_fits: Floats,
 ) -> None:
-    """Fill `doc_topic_counts` (n_docs, n_topics) for the rows of a sparse count matrix.
+    """Fill `doc_topic_counts` (n_docs, n_topics) and `log_fits` for the rows of a sparse matrix.
 
     `word_topic` (n_words, width) holds P(word | topic); it and `prior` are zero in the padding.
     """
@@ -74,3 +76,12 @@ def fold_in(
                 break
         for k in range(doc_topic_counts.shape[1]):
             doc_topic_counts[doc, k] = max(expected[k], 0)
+        mass = 0.0
+        for k in range(width):
+            weights[k] = max(expected[k], 0) + prior[k]
+            mass += weights[k]
+        for cell in range(first, end):
+            word, lane_totals = columns[cell] * width, broadcast(float32(0))
+            for k in range(0, width, LANES):
+                lane_totals = lane_totals + load(weights, k) * load(word_topic, word + k)
+            log_fits[doc] += counts[cell] * np.log(total(lane_totals) / mass)

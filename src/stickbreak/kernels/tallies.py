@@ -86,3 +86,13 @@ def count_tables(doc_starts: Ints, topics: TopicIds, prior: Floats, seed: int) -
             tables[k] += uniform(seed, i) * (prior[k] + seen[k]) <= prior[k]
             seen[k] += 1
     return tables
+
+
+@kernel
+def move_tokens(
+    positions: Ints, topic: int, words: WordIds, topics: TopicIds, word_topic_counts: Counts
+) -> None:
+    for i in positions:
+        word_topic_counts[words[i], topics[i]] -= 1
+        word_topic_counts[words[i], topic] += 1
+        topics[i] = topic

@@ -1,0 +1,38 @@
+"""What a mixture kernel may ask of a component family.
+
+A family is a NamedTuple of arrays: its items, its prior, and the statistics of a cluster in each
+slot. An empty slot has the statistics of no items, so it stands for a new cluster. Its methods
+are plain Python, which is compiled into each kernel that calls them.
+"""
+
+from typing import Any, Protocol
+
+from numba import types
+from numba.extending import overload_method
+
+from stickbreak.arrays import Floats
+from stickbreak.kernels.compiler import OPTIONS
+
+
+class Family(Protocol):
+    def add(self, item: int, slot: int) -> None: ...
+
+    def remove(self, item: int, slot: int) -> None: ...
+
+    def log_predictive(self, item: int, slot: int) -> float:
+        """Return ln f(item | the slot's items), which must not include it."""
+
+    def predictives(self, item: int, out: Floats) -> float:
+        """Fill `out` with f(item | slot) for the first slots, over a scale; return its log."""
+
+
+def _expose(name: str) -> None:
+    # Dispatch on the tuple's type keeps kernels cacheable; passing functions to them would not.
+    def choose(family: Any, *_: Any) -> Any:
+        return getattr(family.instance_class, name, None)
+
+    overload_method(types.BaseNamedTuple, name, strict=False, jit_options=OPTIONS)(choose)
+
+
+for _name in ("add", "remove", "log_predictive", "predictives"):
+    _expose(_name)

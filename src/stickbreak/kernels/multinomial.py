@@ -1,0 +1,96 @@
+"""The family of word distributions under a Dirichlet prior. Items are documents, or HDP tables."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy import uint64
+
+from stickbreak.arrays import Counts, Floats, Ints, WordIds
+
+_RUN = 12  # Tokens whose factors, each from 1e-10 to 1e10, can be multiplied without overflow.
+_FRACTION_BITS, _BIAS = 52, 1023  # The layout of a double.
+
+
+class Multinomial(NamedTuple):
+    """Each token of an item raises the counts that its next token sees."""
+
+    item_starts: Ints  # (n_items + 1,)
+    words: WordIds  # Within an item, equal words are adjacent.
+    word_prior: Floats  # (n_words,)
+    prior_mass: float  # Its sum.
+    word_counts: Counts  # (n_words, n_slots)
+    totals: Counts  # (n_slots,)
+    denominators: Floats  # (n_slots,) scratch
+    exponents: Ints  # (n_slots,) scratch
+
+    @classmethod
+    def over(
+        cls,
+        item_starts: Ints,
+        words: WordIds,
+        word_prior: Floats,
+        word_counts: Counts,
+        totals: Counts,
+    ) -> Self:
+        scratch = np.empty(len(totals)), np.empty(len(totals), np.int64)
+        return cls(item_starts, words, word_prior, word_prior.sum(), word_counts, totals, *scratch)
+
+    def add(self, item: int, slot: int) -> None:
+        start, end = self.item_starts[item], self.item_starts[item + 1]
+        for i in range(uint64(start), uint64(end)):
+            self.word_counts[self.words[i], uint64(slot)] += 1
+        self.totals[slot] += end - start
+
+    def remove(self, item: int, slot: int) -> None:
+        start, end = self.item_starts[item], self.item_starts[item + 1]
+        for i in range(uint64(start), uint64(end)):
+            self.word_counts[self.words[i], uint64(slot)] -= 1
+        self.totals[slot] -= end - start
+
+    def log_predictive(self, item: int, slot: int) -> float:
+        start, mass = self.item_starts[item], self.totals[slot] + self.prior_mass
+        log, above, below, repeats = 0.0, 1.0, 1.0, 0
+        for n in range(self.item_starts[item + 1] - start):
+            word = self.words[uint64(start + n)]
+            repeats = (repeats + 1) * (n > 0 and word == self.words[uint64(start + n - 1)])
+            above *= self.word_counts[word, uint64(slot)] + self.word_prior[word] + repeats
+            below *= mass + n
+            if n % _RUN == _RUN - 1:
+                log, above, below = log + np.log(above / below), 1.0, 1.0
+        return float(log + np.log(above / below))
+
+    def predictives(self, item: int, out: Floats) -> float:
+        # Products vectorise and logarithms do not. To keep them in range, their binary exponents
+        # are moved into integers every so often.
+        start, length = self.item_starts[item], self.item_starts[item + 1] - self.item_starts[item]
+        below, exponents, totals, bits = (
+            self.denominators,
+            self.exponents,
+            self.totals,
+            out.view(np.int64),
+        )
+        for k in range(len(out)):
+            out[k], below[k], exponents[k] = 1, 1, 0
+        repeats = 0
+        for n in range(length):
+            word = self.words[uint64(start + n)]
+            repeats = (repeats + 1) * (n > 0 and word == self.words[uint64(start + n - 1)])
+            prior, mass = self.word_prior[word] + repeats, self.prior_mass + n
+            for k in range(len(out)):
+                out[k] *= self.word_counts[word, k] + prior
+            for k in range(len(out)):
+                below[k] *= totals[k] + mass
+            if n % _RUN == _RUN - 1 or n == length - 1:
+                for k in range(len(out)):
+                    out[k], below[k] = out[k] / below[k], 1
+                for k in range(len(out)):
+                    exponent = (bits[k] >> _FRACTION_BITS) - _BIAS
+                    exponents[k] += exponent
+                    bits[k] -= exponent << _FRACTION_BITS
+        largest = exponents[0]
+        for k in range(len(out)):
+            largest = max(largest, exponents[k])
+        for k in range(len(out)):
+            shift = exponents[k] - largest
+            bits[k] = bits[k] + (shift << _FRACTION_BITS) if shift > -900 else 0
+        return float(largest * np.log(2))

@@ -1,0 +1,85 @@
+"""How alike two topics are, and the evidence that they are two and not one."""
+
+import numpy as np
+from numpy import uint64
+
+from stickbreak.arrays import Counts, Floats, Ints, Singles, TopicIds, WordIds
+from stickbreak.kernels.compiler import kernel
+
+N_TERMS = 8
+_TINY, _HUGE = 1e-200, 1e200  # A running product is turned into a logarithm beyond these.
+
+
+@kernel
+def word_overlaps(word_topic_counts: Counts) -> Singles:
+    """Return, for each pair of slots, the sum over words of the geometric mean of their counts."""
+    width = word_topic_counts.shape[1]
+    overlaps, roots = np.zeros((width, width), np.float32), np.empty(width, np.float32)
+    for word in range(len(word_topic_counts)):
+        for k in range(width):
+            roots[k] = np.sqrt(np.float32(word_topic_counts[word, k]))
+        for k in range(width):
+            root = roots[k]
+            if root > 0:
+                for other in range(width):
+                    overlaps[k, other] += root * roots[other]
+    return overlaps
+
+
+@kernel
+def pooled_word_terms(word_topic_counts: Counts, pairs: Ints, terms: Floats) -> Floats:
+    """Return, for each pair of slots, the sum over words of `terms[count of both]`.
+
+    `terms` has shape (largest count + 1, N_TERMS), and the result (n_pairs, N_TERMS).
+    """
+    sums = np.zeros((len(pairs), N_TERMS))
+    for word in range(len(word_topic_counts)):
+        for p in range(len(pairs)):
+            first, second = uint64(pairs[p, 0]), uint64(pairs[p, 1])
+            count = uint64(word_topic_counts[word, first] + word_topic_counts[word, second])
+            for column in range(N_TERMS):
+                sums[p, column] += terms[count, column]
+    return sums
+
+
+@kernel
+def token_terms(
+    doc_starts: Ints,
+    words: WordIds,
+    topics: TopicIds,
+    word_topic_counts: Counts,
+    denominators: Floats,
+    prior: Floats,
+    word_prior: float,
+    link_starts: Ints,
+    partners: Ints,
+) -> Floats:
+    """Sum, for each link from a topic to a partner, two logarithms over the topic's tokens.
+
+    The first is the probability that the token's document picks the topic and not its partner,
+    given the tokens before it. The second is minus that of the token's Gibbs step doing so.
+    The links of topic k are `partners[link_starts[k] : link_starts[k + 1]]`.
+    """
+    logs, products = np.zeros(len(partners)), np.ones(len(partners))
+    whole, before = np.empty(len(prior)), np.empty(len(prior))
+    inverses, inverses_without = 1 / denominators, 1 / (denominators - 1)
+    for doc in range(len(doc_starts) - 1):
+        for k in range(len(prior)):
+            whole[k] = before[k] = prior[k]
+        for i in range(uint64(doc_starts[doc]), uint64(doc_starts[doc + 1])):
+            whole[topics[i]] += 1
+        for i in range(uint64(doc_starts[doc]), uint64(doc_starts[doc + 1])):
+            word, k = words[i], topics[i]
+            in_doc = max(whole[k] - 1, prior[k])
+            stay = in_doc * (word_topic_counts[word, k] - 1 + word_prior) * inverses_without[k]
+            for link in range(uint64(link_starts[k]), uint64(link_starts[k + 1])):
+                j = uint64(partners[link])
+                leave = whole[j] * (word_topic_counts[word, j] + word_prior) * inverses[j]
+                products[link] *= before[k] * (stay + leave) / ((before[k] + before[j]) * stay)
+                if not _TINY < products[link] < _HUGE:
+                    logs[link] += np.log(products[link])
+                    products[link] = 1
+            before[k] += 1
+    for link in range(len(partners)):
+        logs[link] += np.log(products[link])
+    return logs
