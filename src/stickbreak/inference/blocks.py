@@ -50,6 +50,16 @@ class Tokens:
     def n_blocks(self) -> int:
         return len(self.doc_ranges)
 
+    def subset(self, positions: Ints) -> Self:
+        """Return some of the tokens as one block, without the documents that have none."""
+        words, doc_starts = (
+            self.words[positions],
+            np.unique(positions.searchsorted(self.doc_starts)),
+        )
+        frequencies = np.bincount(words, minlength=len(self.frequencies))
+        everything = [(0, len(doc_starts) - 1)], [(0, len(frequencies))]
+        return type(self)(words, doc_starts, frequencies, *everything)
+
     def round(self, number: int) -> list[Block]:
         shifted = self.word_ranges[number:] + self.word_ranges[:number]
         return [

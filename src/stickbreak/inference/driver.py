@@ -4,9 +4,11 @@ import copy
 import signal
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from statistics import median
 from typing import NamedTuple, Protocol
 
 from stickbreak.arrays import Array
@@ -69,7 +71,7 @@ def run(chains: Sequence[Sampler], budget: Budget, threads: Threads, hooks: Hook
     """
     place = _start(chains, hooks.resume_from)
     saver = _Saver(chains, place, hooks.on_checkpoint)
-    started, first, collected = time.monotonic(), place.iteration, False
+    started, collected, durations = time.monotonic(), False, deque[float](maxlen=21)
     with _deferred_interrupt() as interrupted:
         while place.iteration < place.end(budget):
             seconds = time.monotonic() - started
@@ -89,7 +91,11 @@ def run(chains: Sequence[Sampler], budget: Budget, threads: Threads, hooks: Hook
             if place.iteration % MEASURE_EVERY == 0:
                 place.trace.append(_measure(chains, place))
             if hooks.on_progress:
-                hooks.on_progress(_progress(place, budget, first, time.monotonic() - started))
+                durations.append(time.monotonic() - started - seconds)
+                # The median, because the first sweeps of their kind may include compiling.
+                hooks.on_progress(
+                    _progress(place, budget, median(durations), seconds + durations[-1])
+                )
             if interrupted.is_set():
                 break
             saver.save_if_due()
@@ -117,9 +123,9 @@ def _measure(chains: Sequence[Sampler], place: Place) -> list[Measures]:
     return [{"iteration": place.iteration, **chain.measure()} for chain in chains]
 
 
-def _progress(place: Place, budget: Budget, first: int, seconds: float) -> Progress:
+def _progress(place: Place, budget: Budget, pace: float, seconds: float) -> Progress:
     end = place.end(budget)
-    left = (end - place.iteration) * seconds / (place.iteration - first)
+    left = (end - place.iteration) * pace
     if budget.max_time is not None:
         left = min(left, max(budget.max_time - seconds, 0))
     known = place.search_end is not None or (budget.tol == 0 and budget.max_time is None)

@@ -1,84 +1,83 @@
-"""The HDP by direct assignment (Teh, Jordan, Beal and Blei 2006).
+"""What both samplers of the HDP (Teh, Jordan, Beal and Blei 2006) share.
 
-Given the corpus-wide topic weights τ, the HDP is LDA whose document prior is α·τ. So the state
-keeps that product, and a sweep is LDA's, followed by new weights.
+Given the corpus-wide topic weights τ, the HDP is LDA whose document prior is α·τ, so the state
+keeps that product. A sweep moves tokens, counts tables, and redraws α, γ and τ from those counts.
 """
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
-from stickbreak.arrays import Array, Ints
-from stickbreak.inference.blocks import Tokens
+from stickbreak.arrays import Array, Floats, Ints
+from stickbreak.inference import topic_search
 from stickbreak.inference.concentrations import resample_concentration
 from stickbreak.inference.polya import log_joint
-from stickbreak.inference.schedule import Measures, Step
+from stickbreak.inference.schedule import MEASURE_EVERY, Measures, Stage, Step
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.token_state import TokenState
 from stickbreak.inference.topic_sampler import TopicSampler
-from stickbreak.kernels.tallies import count_tables
 from stickbreak.kernels.token_sweep import LEAST_PRIOR
 from stickbreak.kernels.vectors import LANES, padded
 from stickbreak.storage import checked
 from stickbreak.weights import is_major
 
+_MERGE_PASSES = {Stage.SEARCH: 2, Stage.SETTLE: 4}
+
 
 @dataclass
-class HDPDirect(TopicSampler):
+class HDPSampler(TopicSampler):
     doc_concentration: float  # α
     corpus_concentration: float  # γ
     max_topics: int
     unused: float = 0.0  # α times the weight of all unused topics
+    n_tables: float = 0.0
 
-    @classmethod
-    def initialise(
-        cls,
-        tokens: Tokens,
-        n_topics: int,
-        doc_concentration: float,
-        corpus_concentration: float,
-        word_prior: float,
-        max_topics: int,
-        learn_priors: bool,
-        seed: int,
-    ) -> Self:
-        rng = np.random.default_rng(seed)
-        topics = rng.integers(n_topics, size=len(tokens.words), dtype=np.uint16)
-        share = doc_concentration / (n_topics + 1)
-        state = TokenState.initialise(tokens, topics, np.full(n_topics, share), word_prior)
+    def __post_init__(self) -> None:
+        state = self.state
         state.doc_prior[state.topic_totals == 0] = 0
-        unused = doc_concentration - state.doc_prior.sum()
-        return cls(
-            state, seed, learn_priors, doc_concentration, corpus_concentration, max_topics, unused
-        )
+        self.unused = self.doc_concentration / (state.n_topics + 1)
+        state.doc_prior *= (self.doc_concentration - self.unused) / state.doc_prior.sum()
+        self.rearranged(self.random(Step(0, Stage.SEARCH)))
+
+    @abstractmethod
+    def move_tokens(self, rng: np.random.Generator, threads: Threads) -> None: ...
+
+    @abstractmethod
+    def count_tables(self, rng: np.random.Generator, threads: Threads) -> Ints:
+        """Return the number of tables that serve each slot."""
+
+    def rearranged(self, rng: np.random.Generator) -> None:
+        """Catch up with topics that were changed from outside."""
 
     def sweep(self, step: Step, threads: Threads) -> None:
-        rng = self.random(step)
-        self.state.resample(rng, threads, self.unused, self.corpus_concentration, self.max_topics)
+        # Merges come just before a measurement and splits just after, so the trace never counts
+        # a topic that has not been tested.
+        rng, state = self.random(step), self.state
+        if step.stage is Stage.SEARCH and step.number % MEASURE_EVERY == 1 and step.number > 1:
+            topic_search.split_topics(state, self.max_topics - state.n_topics, rng, threads)
+            self.rearranged(rng)
+        self.move_tokens(rng, threads)
         self._release_slots()
-        self.redraw_weights(self.draw_tables(rng, threads), rng)
+        self._redraw_weights(self.count_tables(rng, threads), rng)
+        if step.stage is not Stage.SAMPLE and step.number % MEASURE_EVERY == 0:
+            topic_search.merge_topics(state, _MERGE_PASSES[step.stage], threads)
+            self.rearranged(rng)
 
-    def draw_tables(self, rng: np.random.Generator, threads: Threads) -> Ints:
-        """Draw the number of tables that serve each topic, given the tokens' topics."""
-        state, seed = self.state, int(rng.integers(2**63))
+    def with_anchors(self, tables: Ints) -> Floats:
+        anchored = self.state.anchors.tables
+        return np.pad(anchored, (0, len(tables) - len(anchored))) + tables
 
-        def count(docs: tuple[int, int]) -> Ints:
-            starts = state.tokens.doc_starts[docs[0] : docs[1] + 1]
-            return count_tables(starts, state.topics, state.doc_prior, seed)
-
-        return np.asarray(np.sum(threads.map(count, state.tokens.doc_ranges), axis=0))
-
-    def redraw_weights(self, tables: Ints, rng: np.random.Generator) -> None:
+    def _redraw_weights(self, own_tables: Ints, rng: np.random.Generator) -> None:
         """Redraw the concentrations, and only then τ, which the step for γ integrates out."""
-        state, live, n_tables = self.state, np.flatnonzero(tables), int(tables.sum())
+        state, tables = self.state, self.with_anchors(own_tables)
+        live, self.n_tables = np.flatnonzero(tables), float(tables.sum())
         if self.learn_priors:
             self.corpus_concentration = resample_concentration(
-                self.corpus_concentration, len(live), np.array([n_tables]), rng
+                self.corpus_concentration, len(live), np.array([self.n_tables]), rng
             )
             self.doc_concentration = resample_concentration(
-                self.doc_concentration, n_tables, state.tokens.lengths, rng
+                self.doc_concentration, int(own_tables.sum()), state.tokens.lengths, rng
             )
         weights = rng.standard_gamma(np.append(tables[live], self.corpus_concentration))
         prior = self.doc_concentration * weights / weights.sum()
@@ -101,15 +100,16 @@ class HDPDirect(TopicSampler):
             "log_likelihood": log_joint(self.state, self.unused),
             "n_components": int(np.count_nonzero(totals)),
             "n_major": int(is_major(totals).sum()),
+            "n_tables": self.n_tables,
             "doc_concentration": self.doc_concentration,
             "corpus_concentration": self.corpus_concentration,
         }
 
     def snapshot(self) -> dict[str, Array]:
-        scalars = self.doc_concentration, self.corpus_concentration, self.unused
-        return super().snapshot() | {"concentrations": np.array(scalars, np.float64)}
+        scalars = self.doc_concentration, self.corpus_concentration, self.unused, self.n_tables
+        return super().snapshot() | {"scalars": np.array(scalars, np.float64)}
 
     def restore(self, snapshot: Mapping[str, Array]) -> None:
         super().restore(snapshot)
-        scalars = checked(snapshot["concentrations"], np.float64, (3,)).tolist()
-        self.doc_concentration, self.corpus_concentration, self.unused = scalars
+        scalars = checked(snapshot["scalars"], np.float64, (4,)).tolist()
+        self.doc_concentration, self.corpus_concentration, self.unused, self.n_tables = scalars

@@ -1,29 +1,16 @@
 """Collapsed Gibbs sampling for LDA (Griffiths and Steyvers 2004)."""
 
-from typing import Self
-
 import numpy as np
 
-from stickbreak.arrays import Floats
-from stickbreak.inference.blocks import Tokens
 from stickbreak.inference.polya import Polya, log_joint
 from stickbreak.inference.schedule import Measures, Step
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.token_state import TokenState
 from stickbreak.inference.topic_sampler import TopicSampler
 
 _LEARN_FROM, _LEARN_EVERY = 20, 10  # Priors fitted to the random start would only describe it.
 
 
 class LDAGibbs(TopicSampler):
-    @classmethod
-    def initialise(
-        cls, tokens: Tokens, doc_prior: Floats, word_prior: float, learn_priors: bool, seed: int
-    ) -> Self:
-        rng = np.random.default_rng(seed)
-        topics = rng.integers(len(doc_prior), size=len(tokens.words), dtype=np.uint16)
-        return cls(TokenState.initialise(tokens, topics, doc_prior, word_prior), seed, learn_priors)
-
     def sweep(self, step: Step, threads: Threads) -> None:
         state = self.state
         state.resample(self.random(step), threads)

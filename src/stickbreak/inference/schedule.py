@@ -16,6 +16,7 @@ Measures = dict[str, float]
 MEASURE_EVERY = 10
 _SEARCH, _BURN_IN, _WHOLE = 6, 7, 10  # Tenths of a fit.
 _WINDOW = 5  # Measurements. A plateau is two windows whose means agree.
+_COUNT_LEEWAY = 30  # The number of components wanders this much more than the likelihood.
 
 
 class Stage(Enum):
@@ -86,6 +87,10 @@ class Place:
     def _is_level(self, tol: float) -> bool:
         if len(self.trace) <= 2 * _WINDOW:
             return False
-        recent = [[chain["log_likelihood"] for chain in row] for row in self.trace[-2 * _WINDOW :]]
-        before, after = np.reshape(recent, (2, -1)).mean(axis=1)
-        return bool(abs(after - before) <= tol * abs(after))
+
+        def change(name: str) -> float:
+            recent = [[chain[name] for chain in row] for row in self.trace[-2 * _WINDOW :]]
+            before, after = np.reshape(recent, (2, -1)).mean(axis=1)
+            return float(abs(after - before) / max(abs(after), 1e-12))
+
+        return change("log_likelihood") <= tol and change("n_components") <= _COUNT_LEEWAY * tol

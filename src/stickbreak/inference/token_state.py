@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from stickbreak.arrays import Array, Counts, Floats, Ints, TopicIds
+from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.averages import Averages
 from stickbreak.inference.blocks import Tokens
 from stickbreak.inference.threads import Threads
@@ -27,18 +28,29 @@ class TokenState:
     word_prior: float
     word_topic_counts: Counts  # (n_words, width)
     topic_totals: Counts  # (width,)
+    anchors: Anchors  # Both tables of counts include these.
     averages: Averages | None = None
 
     @classmethod
     def initialise(
-        cls, tokens: Tokens, topics: TopicIds, doc_prior: Floats, word_prior: float
+        cls,
+        tokens: Tokens,
+        topics: TopicIds,
+        doc_prior: Floats,
+        word_prior: float,
+        anchors: Anchors | None = None,
     ) -> Self:
-        width = padded(len(doc_prior))
-        counts = aligned_zeros((len(tokens.frequencies), width), np.int32)
-        totals = np.zeros(width, np.int32)
+        n_words, width = len(tokens.frequencies), padded(len(doc_prior))
+        counts, totals = aligned_zeros((n_words, width), np.int32), np.zeros(width, np.int32)
+        if anchors:
+            counts[:, : len(anchors)], totals[: len(anchors)] = (
+                anchors.counts.T.toarray(),
+                anchors.totals,
+            )
         tallies.add_word_counts(tokens.words, topics, counts, totals)
         doc_prior = np.pad(doc_prior, (0, width - len(doc_prior)))
-        return cls(tokens, topics, doc_prior, word_prior, counts, totals)
+        anchors = anchors or Anchors.none(n_words)
+        return cls(tokens, topics, doc_prior, word_prior, counts, totals, anchors)
 
     @property
     def width(self) -> int:
@@ -59,7 +71,12 @@ class TokenState:
 
     @property
     def word_totals(self) -> Ints:
-        return self.tokens.frequencies
+        return np.asarray(self.tokens.frequencies + self.anchors.counts.sum(axis=0))
+
+    @property
+    def own_totals(self) -> Ints:
+        """Each slot's tokens, without its anchor."""
+        return np.pad(-self.anchors.totals, (0, self.width - len(self.anchors))) + self.topic_totals
 
     def resample(
         self,
@@ -126,6 +143,25 @@ class TokenState:
         if (wanted := self.n_topics + at_least) > self.width:
             self.keep(np.arange(self.width), padded(wanted))
         return np.flatnonzero(self.doc_prior == 0)
+
+    def merge(self, targets: Ints) -> None:
+        """Move each slot's tokens and prior to its target. A target must stay where it is."""
+        moving = np.flatnonzero(targets != np.arange(self.width))
+        tallies.relabel(self.topics, targets.astype(np.uint16))
+        for table in (self.word_topic_counts, self.topic_totals, self.doc_prior):
+            table[..., targets[moving]] += table[..., moving]
+            table[..., moving] = 0
+
+    def split(self, slot: int, spare: int, leaving: Ints) -> None:
+        """Move some tokens of a topic to a spare slot, with their share of its prior."""
+        if 0 < len(leaving) < self.topic_totals[slot]:
+            tallies.move_tokens(
+                leaving, spare, self.tokens.words, self.topics, self.word_topic_counts
+            )
+            self.doc_prior[spare] = self.doc_prior[slot] * len(leaving) / self.topic_totals[slot]
+            self.doc_prior[slot] -= self.doc_prior[spare]
+            self.topic_totals[spare] = len(leaving)
+            self.topic_totals[slot] -= len(leaving)
 
     def keep(self, slots: Ints, width: int) -> None:
         """Move `slots`, which must hold every token, to the front of tables of a new width."""

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from stickbreak.arrays import Array, Floats, Ints, Singles
+from stickbreak.arrays import Array, CountMatrix, Floats, Ints, Singles
 from stickbreak.inference.averages import Averages
 from stickbreak.inference.schedule import Measures, Step
 from stickbreak.inference.threads import Threads
@@ -16,11 +17,21 @@ from stickbreak.storage import checked
 
 
 class TopicEstimate(NamedTuple):
-    """Posterior means for the topics that the last sample holds."""
+    """Posterior means for the topics that the last sample holds, without their anchors."""
 
-    word_counts: Singles  # (n_topics, n_words)
+    word_counts: CountMatrix  # (n_topics, n_words)
     doc_counts: Singles  # (n_docs, n_topics)
     doc_prior: Floats  # (n_topics,)
+
+    @property
+    def sizes(self) -> Floats:
+        return np.asarray(self.word_counts.astype(np.float64).sum(axis=1))
+
+    def pooled(self) -> "TopicEstimate":
+        """The estimate of a single topic."""
+        word_counts = sparse.csr_array(self.word_counts.sum(axis=0).round()[None])
+        doc_counts = self.doc_counts.sum(axis=1, keepdims=True)
+        return TopicEstimate(word_counts, doc_counts, self.doc_prior.sum(keepdims=True))
 
 
 @dataclass
@@ -54,12 +65,20 @@ class TopicSampler(ABC):
         assert sums is not None, "the driver collects the last sample"
         slots = np.flatnonzero(self.state.doc_prior)
         n_samples = sums.n_samples[slots].astype(np.float32)
+        word_counts, anchors = sums.word_sums.take(slots, axis=1) / n_samples, self.state.anchors
+        word_counts[:, : len(anchors)] -= anchors.counts.T.toarray()
         # Young topics have short averages, so the means need not add up to the known totals.
-        word_counts = _with_totals(sums.word_sums[:, slots] / n_samples, self.state.word_totals)
+        word_counts = _with_totals(
+            np.maximum(word_counts, 0, out=word_counts), self.state.tokens.frequencies
+        )
         doc_counts = _with_totals(sums.doc_sums[:, slots] / n_samples, self.state.tokens.lengths)
         doc_prior = sums.prior_sums[slots] / n_samples
         steady = np.isclose(doc_prior, last := self.state.doc_prior[slots], rtol=1e-12, atol=0)
-        return TopicEstimate(word_counts.T, doc_counts, np.where(steady, last, doc_prior))
+        return TopicEstimate(
+            sparse.csr_array(sparse.csr_array(word_counts).T),
+            doc_counts,
+            np.where(steady, last, doc_prior),
+        )
 
     def snapshot(self) -> dict[str, Array]:
         state = self.state
@@ -78,7 +97,9 @@ class TopicSampler(ABC):
         topics = checked(snapshot["topics"], np.uint16, state.topics.shape, below=len(doc_prior))
         word_prior = float(checked(snapshot["word_prior"], np.float64, ()))
         self.seed = int(checked(snapshot["seed"], np.int64, ()))
-        self.state = state = TokenState.initialise(state.tokens, topics, doc_prior, word_prior)
+        self.state = state = TokenState.initialise(
+            state.tokens, topics, doc_prior, word_prior, state.anchors
+        )
         if word_prior == 0 or state.topic_totals[state.doc_prior == 0].any():
             raise ValueError("a topic in use has no prior")
         if "n_samples" in snapshot:

@@ -28,6 +28,7 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
     n_components_: int
     n_features_in_: int
     weights_: Floats
+    trace_: pd.DataFrame
 
     max_iter: int
     tol: float
@@ -81,10 +82,15 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
             for chain, measures in enumerate(row)
         )
 
+    def _samples(self) -> pd.DataFrame:
+        """The rows of the trace from its last stage, which is after burn-in in a finished fit."""
+        check_is_fitted(self)
+        stages = self.trace_["stage"].to_numpy()
+        return self.trace_.take(np.flatnonzero(stages == stages[-1]))
+
     def _posterior_mean(self, column: str) -> float:
-        """Average a column of the first chain's trace over its last stage."""
-        trace = self.trace_[self.trace_["chain"] == 0]
-        return float(statistics.mean(trace[column][trace["stage"] == trace["stage"].iloc[-1]]))
+        samples = self._samples()
+        return float(statistics.mean(samples[column][samples["chain"] == 0]))
 
     def _major(self) -> Flags:
         """Which components are major. When their number was given, all are."""
@@ -120,17 +126,21 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
 
     @classmethod
     def _from_archive(cls, archive: Archive) -> Self:
-        manifest = archive.manifest
-        model = cls(**manifest["parameters"])
-        model.n_iter_, model.stop_reason_ = int(manifest["n_iter"]), manifest["stop_reason"]
-        model.trace_ = pd.DataFrame(manifest["trace"])
+        model = cls(**archive.manifest["parameters"])
+        model._take_up(archive)
         return model
+
+    def _take_up(self, archive: Archive) -> None:
+        """Validate and set the fitted attributes, or raise ValueError."""
+        manifest = archive.manifest
+        self.n_iter_, self.stop_reason_ = int(manifest["n_iter"]), manifest["stop_reason"]
+        self.trace_ = pd.DataFrame(manifest["trace"])
 
 
 def _plain(value: Any) -> Any:
     """Return a parameter as JSON can hold it. A live random generator cannot be kept."""
     if isinstance(value, np.random.Generator | np.random.RandomState):
         return None
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | set | range):
         return [_plain(item) for item in value]
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value

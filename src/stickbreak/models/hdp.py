@@ -1,12 +1,29 @@
 """The hierarchical Dirichlet process."""
 
-from stickbreak.arrays import Flags
-from stickbreak.inference.blocks import Tokens
+import warnings
+from typing import Any
+
+import numpy as np
+
+from stickbreak.arrays import Flags, Floats, Ints
+from stickbreak.errors import InputError, StickbreakWarning
+from stickbreak.inference import agreement
 from stickbreak.inference.hdp_direct import HDPDirect
-from stickbreak.inference.token_state import MAX_TOPICS
+from stickbreak.inference.hdp_franchise import HDPFranchise
+from stickbreak.inference.hdp_sampler import HDPSampler
+from stickbreak.inference.token_state import MAX_TOPICS, TokenState
+from stickbreak.inference.topic_sampler import TopicEstimate, TopicSampler
+from stickbreak.inference.topic_search import has_structure
 from stickbreak.models import validation
+from stickbreak.models.seeding import SeedWords
 from stickbreak.models.topic_model import TopicModel
+from stickbreak.probability.restaurant import serve
+from stickbreak.storage import Archive
 from stickbreak.weights import is_major
+
+_SAMPLERS: dict[str, type[HDPSampler]] = {"direct": HDPDirect, "franchise": HDPFranchise}
+_FRESH_TOPICS = 20  # An update starts with these beside the old ones.
+_NEAR_CAP = 0.95  # Tiny topics keep dying, so a count held down by the cap hovers just below it.
 
 
 class HDP(TopicModel):
@@ -23,20 +40,28 @@ class HDP(TopicModel):
     topic_word_prior : float
         Per word. It sets the level of detail, and is never learned: smaller gives more topics.
     n_components_init : int
-        The number of topics to start from.
-    method : "direct"
-        Gibbs sampling by direct assignment.
+        The number of topics to start from. A search during burn-in, which splits and merges whole
+        topics and is not exact, makes the result nearly independent of it.
+    max_components : int or None
+        A cap on the number of topics. It changes the model, so there is a warning when it binds.
+    method : "direct" or "franchise"
+        Gibbs sampling by direct assignment, or in the Chinese restaurant franchise with table
+        steps and split-merge. The second is slower, and runs on one thread.
     learn_priors : bool
         Sample both concentrations, from the values given, under Gamma(1, rate 0.1) priors.
-    average, max_iter, tol, max_time, n_blocks, n_jobs, random_state
+    seed_words, average, n_chains, max_iter, tol, max_time, n_blocks, n_jobs, random_state
         As for `LDA`.
 
     Attributes
     ----------
     doc_concentration_, corpus_concentration_ : float
         Their means after burn-in.
+    n_major_interval_ : (int, int)
+        A 90% interval for the number of major topics. With several chains it predicts what
+        another would find. With one it is only that chain's own spread, which is far narrower.
 
-    It also has all the attributes of `LDA`, for the topics in use, largest first.
+    It also has all the attributes of `LDA`, for the topics in use, largest first. If the
+    documents turn out not to differ in their topics, those are pooled into one, with a warning.
     """
 
     _priors = "doc_concentration", "corpus_concentration", "topic_word_prior"
@@ -48,9 +73,12 @@ class HDP(TopicModel):
         corpus_concentration: float = 1.0,
         topic_word_prior: float = 0.05,
         n_components_init: int = 100,
+        max_components: int | None = None,
         method: str = "direct",
+        seed_words: SeedWords | None = None,
         learn_priors: bool = True,
         average: bool = True,
+        n_chains: int = 1,
         max_iter: int = 2000,
         tol: float = 1e-3,
         max_time: float | None = None,
@@ -62,9 +90,12 @@ class HDP(TopicModel):
         self.corpus_concentration = corpus_concentration
         self.topic_word_prior = topic_word_prior
         self.n_components_init = n_components_init
+        self.max_components = max_components
         self.method = method
+        self.seed_words = seed_words
         self.learn_priors = learn_priors
         self.average = average
+        self.n_chains = n_chains
         self.max_iter = max_iter
         self.tol = tol
         self.max_time = max_time
@@ -81,20 +112,83 @@ class HDP(TopicModel):
         return self._posterior_mean("corpus_concentration")
 
     def _major(self) -> Flags:
-        return is_major(self.weights_)
+        major = is_major(self.weights_)
+        major[: len(self.seed_words) if self.seed_words is not None else 0] = True  # Asked for.
+        return major
 
-    def _n_initial_topics(self) -> int:
-        return validation.whole_number("n_components_init", self.n_components_init, most=MAX_TOPICS)
+    def _cap(self) -> int:
+        cap = MAX_TOPICS if self.max_components is None else self.max_components
+        return validation.whole_number("max_components", cap, most=MAX_TOPICS)
 
-    def _initialise(self, tokens: Tokens, seed: int) -> HDPDirect:
-        validation.one_of("method", self.method, ("direct",))
-        return HDPDirect.initialise(
-            tokens,
-            self._n_initial_topics(),
+    def _concentrations(self, fitted: bool = False) -> tuple[float, float]:
+        if fitted:
+            return self.doc_concentration_, self.corpus_concentration_
+        return (
             validation.prior("doc_concentration", self.doc_concentration),
             validation.prior("corpus_concentration", self.corpus_concentration),
-            validation.prior("topic_word_prior", self.topic_word_prior),
-            MAX_TOPICS,
-            self.learn_priors,
-            seed,
         )
+
+    def _starting_prior(self, n_seeded: int, updating: bool) -> Floats:
+        if updating:
+            n_fresh = min(_FRESH_TOPICS, max(self._cap() - self.n_components_, 0))
+            return np.pad(self.doc_topic_prior_, (0, n_fresh), mode="mean")
+        if n_seeded > self._cap():
+            raise InputError(f"There are seeds for {n_seeded} topics; raise max_components.")
+        n_free = validation.whole_number(
+            "n_components_init", self.n_components_init, most=MAX_TOPICS
+        )
+        return np.ones(min(n_seeded + n_free, self._cap()))
+
+    def _sampler(self, state: TokenState, seed: int, updating: bool) -> HDPSampler:
+        sampler = _SAMPLERS[validation.one_of("method", self.method, tuple(_SAMPLERS))]
+        learn = self.learn_priors and not updating  # The earlier documents can no longer vote.
+        return sampler(state, seed, learn, *self._concentrations(updating), self._cap())
+
+    def _anchor_tables(self) -> Floats:
+        weights = self.doc_topic_prior_ / self.doc_topic_prior_.sum()
+        return np.asarray(np.maximum(weights * self._posterior_mean("n_tables"), 1).round())
+
+    def _prior_topics(self, lengths: Ints, rng: np.random.Generator) -> tuple[Ints, int]:
+        topics = serve(lengths, *self._concentrations(), rng)
+        return topics, int(topics.max(initial=0)) + 1
+
+    def _estimate(self, chain: TopicSampler, finished: bool) -> TopicEstimate:
+        estimate = chain.estimate(self.average)
+        if finished and self.average and not chain.state.anchors:
+            with self._threads() as threads:
+                return estimate if has_structure(chain.state, threads) else estimate.pooled()
+        return estimate
+
+    def _conclude(self, other_chains: list[Floats]) -> None:
+        finals = [int(major.sum()) for major in (self._major(), *map(is_major, other_chains))]
+        draws = agreement.by_chain(self._samples(), "n_major")
+        if self.n_components_ == 1:  # The draws counted topics that were then pooled.
+            draws = np.ones_like(draws)
+        self.n_major_interval_ = agreement.count_interval(finals, draws)
+
+    def _warn(self) -> None:
+        if self._samples()["n_components"].max() >= _NEAR_CAP * self._cap():
+            message = (
+                f"The cap of {self._cap():,} topics binds, so the data would take more; "
+                "raise or drop max_components."
+            )
+            warnings.warn(message, StickbreakWarning, stacklevel=4)
+        elif self.n_components_ == 1:
+            message = (
+                "Found no structure: the documents do not differ in their topics, so there is "
+                "just one. With few documents or few sweeps, more of them may help."
+            )
+            warnings.warn(message, StickbreakWarning, stacklevel=4)
+        super()._warn()
+
+    def _summary(self) -> dict[str, Any]:
+        return {"n_major_interval": list(self.n_major_interval_)} | super()._summary()
+
+    def _to_archive(self) -> Archive:
+        manifest, arrays = super()._to_archive()
+        return Archive(manifest | {"n_major_interval": self.n_major_interval_}, arrays)
+
+    def _take_up(self, archive: Archive) -> None:
+        super()._take_up(archive)
+        low, high = archive.manifest["n_major_interval"]
+        self.n_major_interval_ = int(low), int(high)

@@ -5,11 +5,11 @@ from numpy.typing import ArrayLike
 
 from stickbreak.arrays import Floats, Ints
 from stickbreak.errors import InputError
-from stickbreak.inference.blocks import Tokens
 from stickbreak.inference.lda_gibbs import LDAGibbs
-from stickbreak.inference.token_state import MAX_TOPICS
+from stickbreak.inference.token_state import MAX_TOPICS, TokenState
 from stickbreak.models import validation
-from stickbreak.models.topic_model import TopicModel
+from stickbreak.models.seeding import SeedWords
+from stickbreak.models.topic_model import TopicModel, dirichlet_topics
 
 
 class LDA(TopicModel):
@@ -29,10 +29,14 @@ class LDA(TopicModel):
         Per topic. Topics come largest first, unless this is an array, whose order they keep.
     topic_word_prior : float
         Per word.
+    seed_words : list of lists of int, or None
+        Column indices. The first topics each get a lasting, larger prior for one list's words.
     learn_priors : bool
         Fit both priors, from the values given. The document prior becomes asymmetric.
     average : bool
         Average the counts over the last 30% of the sweeps. False keeps the last sample alone.
+    n_chains : int
+        The first chain gives the topics, and the others say how far to trust them.
     max_iter : int
         The most sweeps to run.
     tol : float
@@ -59,6 +63,10 @@ class LDA(TopicModel):
         Each topic's share of the tokens.
     doc_topic_prior_ : array of shape (n_components_,)
     topic_word_prior_ : float
+    stability_ : array of shape (n_components_,), or None with one chain
+        From 0 to 1, how closely the other chains reproduce each topic.
+    diagnostics_ : DataFrame
+        R-hat and effective sample size.
     n_components_, n_iter_ : int
     stop_reason_ : "plateau", "max_iter", "max_time" or "interrupt"
     trace_ : DataFrame
@@ -75,8 +83,10 @@ class LDA(TopicModel):
         method: str = "gibbs",
         doc_topic_prior: ArrayLike = 0.1,
         topic_word_prior: float = 0.05,
+        seed_words: SeedWords | None = None,
         learn_priors: bool = True,
         average: bool = True,
+        n_chains: int = 1,
         max_iter: int = 2000,
         tol: float = 1e-3,
         max_time: float | None = None,
@@ -88,8 +98,10 @@ class LDA(TopicModel):
         self.method = method
         self.doc_topic_prior = doc_topic_prior
         self.topic_word_prior = topic_word_prior
+        self.seed_words = seed_words
         self.learn_priors = learn_priors
         self.average = average
+        self.n_chains = n_chains
         self.max_iter = max_iter
         self.tol = tol
         self.max_time = max_time
@@ -97,11 +109,9 @@ class LDA(TopicModel):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _n_initial_topics(self) -> int:
-        return validation.whole_number("n_components", self.n_components, most=MAX_TOPICS)
-
-    def _doc_prior(self) -> Floats:
-        n_topics, given = self._n_initial_topics(), np.asarray(self.doc_topic_prior, object)
+    def _given_prior(self) -> Floats:
+        n_topics = validation.whole_number("n_components", self.n_components, most=MAX_TOPICS)
+        given = np.asarray(self.doc_topic_prior, object)
         if given.shape not in ((), (n_topics,)):
             raise InputError(
                 f"doc_topic_prior must be one number, or one for each of the {n_topics} topics."
@@ -109,10 +119,19 @@ class LDA(TopicModel):
         values = np.broadcast_to(given, n_topics)
         return np.array([validation.prior("doc_topic_prior", value) for value in values])
 
-    def _initialise(self, tokens: Tokens, seed: int) -> LDAGibbs:
-        validation.one_of("method", self.method, ("gibbs",))
-        word_prior = validation.prior("topic_word_prior", self.topic_word_prior)
-        return LDAGibbs.initialise(tokens, self._doc_prior(), word_prior, self.learn_priors, seed)
+    def _starting_prior(self, n_seeded: int, updating: bool) -> Floats:
+        prior = self.doc_topic_prior_ if updating else self._given_prior()
+        if n_seeded > len(prior):
+            raise InputError(f"There are seeds for {n_seeded} topics; ask for at least that many.")
+        return prior
 
-    def _order(self, sizes: Floats) -> Ints:
-        return np.arange(len(sizes)) if np.ndim(self.doc_topic_prior) else super()._order(sizes)
+    def _sampler(self, state: TokenState, seed: int, updating: bool) -> LDAGibbs:
+        validation.one_of("method", self.method, ("gibbs",))
+        return LDAGibbs(state, seed, self.learn_priors and not updating)
+
+    def _prior_topics(self, lengths: Ints, rng: np.random.Generator) -> tuple[Ints, int]:
+        prior = self._given_prior()
+        return dirichlet_topics(prior, lengths, rng), len(prior)
+
+    def _n_fixed(self, n_anchored: int) -> int:
+        return self.n_components if np.ndim(self.doc_topic_prior) else n_anchored

@@ -1,41 +1,59 @@
 """What LDA and the HDP share. Once fitted they are alike: topics, and a prior over them."""
 
+import json
+import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
 from itertools import count
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from stickbreak.arrays import Array, CountMatrix, Counts, Floats, Ints
-from stickbreak.errors import InputError
+from stickbreak.errors import InputError, StickbreakWarning
+from stickbreak.inference import agreement, fold_in
+from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.blocks import Tokens
 from stickbreak.inference.driver import Hooks
-from stickbreak.inference.fold_in import expected_topic_counts
 from stickbreak.inference.schedule import Stage, Step
-from stickbreak.inference.topic_sampler import TopicSampler
+from stickbreak.inference.token_state import TokenState
+from stickbreak.inference.topic_sampler import TopicEstimate, TopicSampler
 from stickbreak.memory import require_memory
-from stickbreak.models import validation
-from stickbreak.models.base import Model
-from stickbreak.storage import Archive, checked, checked_starts
+from stickbreak.models import generating, seeding, validation
+from stickbreak.models.count_model import BYTES_A_CELL, CountModel, enlarged
+from stickbreak.storage import Archive, checked
 
-_BYTES_A_CELL = 28  # A count, its running sum, and the fitted tables made from them.
 _BYTES_A_TOKEN = 12
+_USUAL_LENGTH = 100
 
 
-class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):  # type: ignore[misc]
+class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):  # type: ignore[misc]
+    topic_word_prior: float
+    seed_words: seeding.SeedWords | None
     learn_priors: bool
     average: bool
     n_blocks: int | None
+    n_chains: int
 
     @abstractmethod
-    def _n_initial_topics(self) -> int: ...
+    def _starting_prior(self, n_seeded: int, updating: bool) -> Floats:
+        """The document prior of the topics that a chain starts with; anchored ones are first."""
 
     @abstractmethod
-    def _initialise(self, tokens: Tokens, seed: int) -> TopicSampler: ...
+    def _sampler(self, state: TokenState, seed: int, updating: bool) -> TopicSampler: ...
+
+    @abstractmethod
+    def _prior_topics(self, lengths: Ints, rng: np.random.Generator) -> tuple[Ints, int]:
+        """Draw each token's topic from the given priors; say how many topics there are."""
+
+    @property
+    def diagnostics_(self) -> pd.DataFrame:
+        """R-hat and effective sample size after burn-in, for quantities that have no labels."""
+        return agreement.diagnostics(self._samples())
 
     def transform(self, X: Any) -> Floats:
         """Return each document's topic shares, of shape (n_docs, n_components_).
@@ -44,16 +62,14 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):  # t
         is drawn, and a document's answer does not depend on the others. It is a variational
         approximation to the posterior mean; an empty document gets the prior mean.
         """
-        check_is_fitted(self)
-        counts = validation.word_counts(validate_data(self, X, accept_sparse="csr", reset=False))
-        return self._shares(self._topic_counts(counts))
+        return self._explain(self._new_counts(X))[0]
 
     def chain(self, X: Any) -> Iterator[Counts]:
         """Yield, without end, every token's topic after each sweep of the exact moves.
 
         Tokens come by row, and within a row by ascending column. The estimator is not changed.
         """
-        sampler = self._start(validation.word_counts(check_array(X, accept_sparse="csr")))
+        sampler = self._start(self._counts(X))[0]
 
         def sweeps() -> Iterator[Counts]:
             with self._threads() as threads:
@@ -63,91 +79,210 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):  # t
 
         return sweeps()
 
-    def _start(self, counts: CountMatrix) -> TopicSampler:
-        (n_docs, n_words), n_tokens = counts.shape, counts.data.sum(dtype=np.int64)
-        if n_tokens == 0:
-            raise InputError("X holds no words, so there is nothing to fit.")
-        n_topics = self._n_initial_topics()
+    def sample(
+        self,
+        n_samples: int = 1,
+        *,
+        mean_length: float | None = None,
+        topic_word: ArrayLike | None = None,
+        n_features: int | None = None,
+        random_state: validation.RandomState = None,
+    ) -> tuple[CountMatrix, CountMatrix]:
+        """Generate documents; return their word counts and their topic counts, both sparse.
+
+        Lengths are Poisson, by default with the fitted mean, or else 100. A fitted model uses
+        its topics and document prior. An unfitted one uses the priors that it was given, with
+        either `topic_word`, of shape (n_topics, n_words), or topics drawn over `n_features` words.
+        """
+        lengths, words, topics, shape = self._generate(
+            n_samples, mean_length, random_state, topic_word, n_features
+        )
+        return generating.tally(lengths, words, shape[1]), generating.tally(
+            lengths, topics, shape[0]
+        )
+
+    def _generate(
+        self,
+        n_samples: int,
+        mean_length: float | None,
+        random_state: validation.RandomState,
+        topic_word: ArrayLike | None = None,
+        n_features: int | None = None,
+    ) -> tuple[Ints, Ints, Ints, tuple[int, ...]]:
+        rng = validation.generator(self.random_state if random_state is None else random_state)
+        from_fit = topic_word is None and n_features is None
+        if from_fit:
+            check_is_fitted(self, msg="Fit %(name)s first, or give topic_word or n_features.")
+        if mean_length is None:
+            mean_length = self._mean_length if from_fit else _USUAL_LENGTH
+        lengths = generating.draw_lengths(n_samples, mean_length, rng)
+        if from_fit:
+            topics, rows = dirichlet_topics(self.doc_topic_prior_, lengths, rng), self.topic_word_
+        else:
+            topics, n_topics = self._prior_topics(lengths, rng)
+            rows = self._prior_rows(n_topics, topic_word, n_features, rng)
+        return lengths, generating.draw_choices(rows, topics, rng), topics, rows.shape
+
+    def _prior_rows(
+        self, n_topics: int, topic_word: ArrayLike | None, n_features: Any, rng: np.random.Generator
+    ) -> Floats:
+        if topic_word is None:
+            n_words = validation.whole_number("n_features", n_features)
+            require_memory(BYTES_A_CELL * n_topics * n_words, "This sample", "use fewer words")
+            prior = validation.prior("topic_word_prior", self.topic_word_prior)
+            return rng.dirichlet(np.full(n_words, prior), n_topics)
+        rows = generating.given_distributions("topic_word", topic_word)
+        if len(rows) < n_topics:
+            raise InputError(f"topic_word has {len(rows)} rows, and this sample needs {n_topics}.")
+        return rows
+
+    def _start(self, counts: CountMatrix, updating: bool = False) -> list[TopicSampler]:
+        (n_docs, n_words), n_tokens = counts.shape, int(counts.data.sum(dtype=np.int64))
+        n_chains = 1 if updating else validation.whole_number("n_chains", self.n_chains, most=100)
+        seeds = [] if updating else seeding.checked_seeds(self.seed_words, n_words)
+        prior = self._starting_prior(len(seeds), updating)
         require_memory(
-            _BYTES_A_CELL * n_topics * (n_docs + n_words) + _BYTES_A_TOKEN * int(n_tokens),
-            f"A model of {n_topics:,} topics, {n_words:,} words and {n_docs:,} documents",
+            n_chains * (BYTES_A_CELL * len(prior) * (n_docs + n_words) + _BYTES_A_TOKEN * n_tokens),
+            f"A model of {len(prior):,} topics, {n_words:,} words and {n_docs:,} documents",
             "ask for fewer topics or keep fewer words",
         )
         n_blocks = self.n_blocks
         if n_blocks is not None:
             n_blocks = validation.whole_number("n_blocks", n_blocks, most=1024)
-        seed = int(validation.generator(self.random_state).integers(2**63))
-        return self._initialise(Tokens.from_counts(counts, n_blocks), seed)
+        tokens = Tokens.from_counts(counts, n_blocks)
+        if updating:
+            anchors = Anchors.rounding(self._word_counts, self._anchor_tables())
+            word_prior = self.topic_word_prior_
+        else:
+            anchors = seeding.anchors(seeds, tokens.frequencies)
+            word_prior = validation.prior("topic_word_prior", self.topic_word_prior)
+
+        def start(seed: int) -> TopicSampler:
+            topics = np.random.default_rng(seed).integers(
+                len(prior), size=n_tokens, dtype=np.uint16
+            )
+            seeding.plant(seeds, tokens.words, topics)
+            state = TokenState.initialise(tokens, topics, prior, word_prior, anchors)
+            return self._sampler(state, seed, updating)
+
+        rng = validation.generator(self.random_state)
+        return [start(int(rng.integers(2**63))) for _ in range(n_chains)]
+
+    def _anchor_tables(self) -> Floats:
+        return np.ones(self.n_components_)
 
     def _fit(self, X: Any, hooks: Hooks) -> None:
-        sampler = self._start(validation.word_counts(check_array(X, accept_sparse="csr")))
-        place = self._run([sampler], hooks)
+        chains = self._start(self._counts(X))
+        place = self._run(chains, hooks)
         validate_data(self, X, skip_check_array=True)  # Only now: a failed refit changes nothing.
-        estimate = sampler.estimate(self.average)
-        order = self._order(estimate.word_counts.sum(axis=1, dtype=np.float64))
-        word_counts = sparse.csr_array(estimate.word_counts)[order]
-        self._set_topics(word_counts, estimate.doc_prior[order], sampler.state.word_prior)
-        self.doc_topic_ = self._shares(estimate.doc_counts[:, order])
+        state, finished = chains[0].state, place.reason != "interrupt"
+        estimate, *others = (self._estimate(chain, finished) for chain in chains)
+        self._adopt(estimate, state, state.anchors.counts, np.zeros(0), n_docs=0)
         self._record(place)
+        self.stability_ = None
+        if others:
+            own = self._word_counts - enlarged(state.anchors.counts, self.n_components_)
+            self.stability_ = agreement.stability(own, [other.word_counts for other in others])
+        self._conclude([other.sizes for other in others])
+        if not finished:
+            raise KeyboardInterrupt
+        self._warn()
+
+    def _update(self, counts: CountMatrix, hooks: Hooks) -> None:
+        chain = self._start(counts, updating=True)[0]
+        place = self._run([chain], hooks)
         if place.reason == "interrupt":
             raise KeyboardInterrupt
+        estimate = chain.estimate(self.average)
+        self._adopt(estimate, chain.state, self._word_counts, self._sizes, self._n_docs)
+        self._record(place)
+        if self.stability_ is not None:
+            n_new = self.n_components_ - len(self.stability_)
+            self.stability_ = np.pad(self.stability_, (0, n_new), constant_values=np.nan)
+        self._conclude([])
+        self._warn()
 
-    def _order(self, sizes: Floats) -> Ints:
-        return np.argsort(-sizes, kind="stable")
+    def _estimate(self, chain: TopicSampler, finished: bool) -> TopicEstimate:
+        return chain.estimate(self.average)
 
-    def _set_topics(self, word_counts: CountMatrix, doc_prior: Floats, word_prior: float) -> None:
-        self._word_counts = word_counts
-        self.n_components_, self.n_features_in_ = word_counts.shape
-        self.doc_topic_prior_, self.topic_word_prior_ = doc_prior, word_prior
-        self.components_ = word_counts.astype(np.float64).toarray()
-        sizes = self.components_.sum(axis=1)
-        self.weights_ = sizes / sizes.sum()
-        self.components_ += word_prior
-        self.topic_word_ = self.components_ / self.components_.sum(axis=1, keepdims=True)
+    def _conclude(self, other_chains: list[Floats]) -> None:
+        """Set any further attributes, given the sizes of the other chains' topics."""
 
-    def _topic_counts(self, counts: CountMatrix) -> Floats:
+    def _warn(self) -> None:
+        if self.trace_["chain"].any():
+            assert self.stability_ is not None
+            if doubt := agreement.doubt(self.diagnostics_, self.stability_[self._major()]):
+                warnings.warn(doubt, StickbreakWarning, stacklevel=4)
+
+    def _summary(self) -> dict[str, Any]:
+        summary = {"chains": int(self.trace_["chain"].max()) + 1}
+        diagnostics = json.loads(self.diagnostics_.to_json(orient="records"))
+        return summary | {"diagnostics": diagnostics} | super()._summary()
+
+    def _adopt(
+        self,
+        estimate: TopicEstimate,
+        state: TokenState,
+        counts: CountMatrix,
+        sizes: Floats,
+        n_docs: int,
+    ) -> None:
+        """Add an estimate to earlier counts, sizes and documents. Anchored topics keep ids."""
+        n_topics, n_fixed = len(estimate.sizes), self._n_fixed(len(state.anchors))
+        order = np.r_[:n_fixed, n_fixed + np.argsort(-estimate.sizes[n_fixed:], kind="stable")]
+        self.doc_topic_prior_, self.topic_word_prior_ = estimate.doc_prior[order], state.word_prior
+        self._set_components(
+            estimate.word_counts[order] + enlarged(counts, n_topics),
+            estimate.sizes[order] + np.pad(sizes, (0, n_topics - len(sizes))),
+            n_docs + int(np.count_nonzero(state.tokens.lengths)),
+        )
+        self.doc_topic_ = estimate.doc_counts[:, order] + self.doc_topic_prior_
+        self.doc_topic_ /= self.doc_topic_.sum(axis=1, keepdims=True)
+
+    def _n_fixed(self, n_anchored: int) -> int:
+        """How many topics keep their place; the others are sorted by size."""
+        return n_anchored
+
+    def _word_prior(self) -> Array:
+        return np.full(self.n_features_in_, self.topic_word_prior_)
+
+    def _explain(self, counts: CountMatrix) -> fold_in.FoldedIn:
         with self._threads() as threads:
-            return expected_topic_counts(counts, self.topic_word_, self.doc_topic_prior_, threads)
+            return fold_in.fold_in(counts, self.topic_word_, self.doc_topic_prior_, threads)
 
-    def _shares(self, topic_counts: Array) -> Floats:
-        shares: Floats = topic_counts + self.doc_topic_prior_
-        shares /= shares.sum(axis=1, keepdims=True)
-        return shares
+    def _held_out_fits(self, counts: CountMatrix, rows: Ints) -> Floats:
+        priors = self.doc_topic_prior_, self.topic_word_prior_
+        with self._threads() as threads:
+            return fold_in.held_out_fits(counts[rows], self.components_, *priors, threads)
 
     @property
     def _n_features_out(self) -> int:
         return self.n_components_
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.positive_only = True
-        tags.input_tags.categorical = True  # Makes scikit-learn's checks feed whole numbers.
-        return tags
-
     def _to_archive(self) -> Archive:
         manifest, arrays = super()._to_archive()
-        manifest |= {"n_words": self.n_features_in_, "topic_word_prior": self.topic_word_prior_}
-        arrays |= {
-            "doc_topic_prior": self.doc_topic_prior_,
-            "topic_starts": self._word_counts.indptr.astype(np.int64),
-            "words": self._word_counts.indices.astype(np.int32),
-            "counts": self._word_counts.data,
-        }
+        manifest["topic_word_prior"] = self.topic_word_prior_
+        arrays["doc_topic_prior"] = self.doc_topic_prior_
+        if self.stability_ is not None:
+            arrays["stability"] = self.stability_
         return Archive(manifest, arrays)
 
-    @classmethod
-    def _from_archive(cls, archive: Archive) -> Self:
-        model, (manifest, arrays) = super()._from_archive(archive), archive
-        n_words = int(manifest["n_words"])
-        counts = checked(arrays["counts"], np.float32, (None,), below=2**31)
-        words = checked(arrays["words"], np.int32, counts.shape, below=n_words)
-        starts = checked_starts(arrays["topic_starts"], len(counts))
-        doc_prior = checked(arrays["doc_topic_prior"], np.float64, (len(starts) - 1,), below=1e12)
-        word_prior = float(manifest["topic_word_prior"])
+    def _take_up(self, archive: Archive) -> None:
+        manifest, arrays = archive
+        shape = arrays["sizes"].shape
+        self.doc_topic_prior_ = checked(arrays["doc_topic_prior"], np.float64, shape, below=1e12)
+        self.topic_word_prior_ = float(manifest["topic_word_prior"])
         least, most = validation.PRIOR_RANGE
-        if not (counts.any() and doc_prior.min() > 1e-20 and least <= word_prior <= most):
-            raise ValueError("the topics are empty, or a prior is out of range")
-        require_memory(_BYTES_A_CELL * len(doc_prior) * n_words, "This model")
-        word_counts = sparse.csr_array((counts, words, starts), shape=(len(doc_prior), n_words))
-        model._set_topics(word_counts, doc_prior, word_prior)
-        return model
+        if not (self.doc_topic_prior_.min() > 1e-20 and least <= self.topic_word_prior_ <= most):
+            raise ValueError("a prior is out of range")
+        self.stability_ = (
+            arrays["stability"].reshape(shape).astype(float) if "stability" in arrays else None
+        )
+        super()._take_up(archive)
+
+
+def dirichlet_topics(prior: Floats, lengths: Ints, rng: np.random.Generator) -> Ints:
+    """Draw each document's shares, and then its tokens' topics, which come in random order."""
+    require_memory(BYTES_A_CELL * len(lengths) * len(prior), "This sample", "draw fewer")
+    shares = rng.dirichlet(prior, len(lengths))
+    return generating.draw_choices(shares, np.arange(len(lengths)).repeat(lengths), rng)

@@ -56,6 +56,13 @@ def generator(random_state: RandomState) -> np.random.Generator:
     return np.random.default_rng(random_state)
 
 
+def within_token_limit(n_tokens: float) -> None:
+    if n_tokens > MAX_TOKENS:
+        raise InputError(
+            f"That makes {n_tokens:,.0f} tokens and the limit is {MAX_TOKENS:,}; use a sample."
+        )
+
+
 def word_counts(matrix: Any) -> CountMatrix:
     """Return a finite numeric matrix as int32 counts in sorted rows, leaving the original as is."""
     counts = sparse.csr_array(matrix)
@@ -71,10 +78,7 @@ def word_counts(matrix: Any) -> CountMatrix:
             "X holds fractions where whole word counts are needed; pass counts, as "
             "CountVectorizer makes them, and not TF-IDF weights."
         )
-    if (n_tokens := values.sum(dtype=np.float64)) > MAX_TOKENS:
-        raise InputError(
-            f"X holds {n_tokens:,.0f} tokens and the limit is {MAX_TOKENS:,}; use a sample of it."
-        )
+    within_token_limit(values.sum(dtype=np.float64))
     counts.data = np.require(values, np.int32, ["C", "W"])
     counts.indices = np.require(columns, np.int32, ["C", "W"])
     counts.indptr = counts.indptr.astype(np.int32)

@@ -1,0 +1,44 @@
+"""Steps that the generative stories of text share."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from stickbreak.arrays import CountMatrix, Floats, Ints
+from stickbreak.errors import InputError
+from stickbreak.memory import require_memory
+from stickbreak.models import validation
+
+_BYTES_A_TOKEN = 80
+
+
+def draw_lengths(n_samples: Any, mean_length: Any, rng: np.random.Generator) -> Ints:
+    n_samples = validation.whole_number("n_samples", n_samples)
+    mean_length = validation.number("mean_length", mean_length, 0, 1e9)
+    require_memory(_BYTES_A_TOKEN * n_samples * (mean_length + 1), "This sample", "draw fewer")
+    return np.asarray(rng.poisson(mean_length, n_samples))
+
+
+def draw_choices(probabilities: Floats, rows: Ints, rng: np.random.Generator) -> Ints:
+    """Draw one column for each entry of `rows`, from that row of `probabilities`."""
+    choices, order = np.empty(len(rows), np.int64), np.argsort(rows, kind="stable")
+    distinct, starts = np.unique(rows[order], return_index=True)
+    for row, places in zip(distinct, np.split(order, starts[1:]), strict=False):
+        choices[places] = rng.choice(probabilities.shape[1], len(places), p=probabilities[row])
+    return choices
+
+
+def tally(lengths: Ints, columns: Ints, n_columns: int) -> CountMatrix:
+    """Count, for each document, the columns of its tokens."""
+    ones, starts = np.ones(len(columns), np.int64), np.r_[0, lengths.cumsum()]
+    counts = sparse.csr_array((ones, columns, starts), (len(lengths), n_columns), copy=True)
+    counts.sum_duplicates()
+    return counts
+
+
+def given_distributions(name: str, value: Any) -> Floats:
+    rows = np.asarray(value, np.float64)
+    if rows.ndim != 2 or not rows.size or not (rows >= 0).all() or not np.allclose(rows.sum(1), 1):
+        raise InputError(f"{name} must be a matrix whose rows are probabilities that sum to 1.")
+    return np.asarray(rows / rows.sum(axis=1, keepdims=True))

@@ -1,0 +1,1 @@
+"""Distributions and processes that `scipy.stats` lacks."""

@@ -1,0 +1,26 @@
+"""Exact forward draws from the Chinese restaurant process and franchise."""
+
+import numpy as np
+
+from stickbreak.arrays import Ints
+
+
+def seat(sizes: Ints, concentration: float, rng: np.random.Generator) -> Ints:
+    """Seat the customers of several restaurants. Tables are numbered on, in order of opening."""
+    customers = np.arange(sizes.sum())
+    firsts = (sizes.cumsum() - sizes).repeat(sizes)
+    places = rng.random(len(customers)) * (customers - firsts + concentration)
+    opens = places >= customers - firsts
+    # Each of the others sits down beside an earlier customer; follow those links to their end.
+    beside = np.where(opens, customers, firsts + np.floor(places).astype(np.int64))
+    while not opens[beside].all():
+        beside = beside[beside]
+    return np.asarray((opens.cumsum() - 1)[beside])
+
+
+def serve(
+    sizes: Ints, doc_concentration: float, corpus_concentration: float, rng: np.random.Generator
+) -> Ints:
+    """Return each customer's dish, when the tables of all restaurants choose by one more."""
+    tables = seat(sizes, doc_concentration, rng)
+    return seat(np.array([tables.max(initial=-1) + 1]), corpus_concentration, rng)[tables]
