@@ -5,12 +5,18 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import footprint, topics
+from benchmarks import footprint, hdp, topics
 from benchmarks.datasets import Datasets, MissingError
 
 BENCHMARKS = {
     "sweeps": topics.sweep_speed,
-    "hdp": topics.default_hdp,
+    "hdp": hdp.default_fit,
+    "hdp-starts": hdp.two_starts,
+    "hdp-planted": hdp.planted_topics,
+    "hdp-shuffled": hdp.shuffled_words,
+    "hdp-interval": hdp.interval,
+    "hdp-lda": hdp.beside_lda,
+    "hdp-update": hdp.command_and_update,
     "memory": footprint.sampler_memory,
     "startup": footprint.startup,
 }

@@ -1,9 +1,7 @@
-"""LDA's speed and the HDP's quality."""
+"""LDA's speed."""
 
-import stickbreak as sb
 from benchmarks import rivals
-from benchmarks.scoring import npmi, perplexity
-from stickbreak.weights import is_major
+from benchmarks.scoring import perplexity
 
 
 def sweep_speed(data, n_topics=100, sweeps=200):
@@ -22,19 +20,3 @@ def sweep_speed(data, n_topics=100, sweeps=200):
                 "stickbreak is faster by": f"{seconds / ours:.2f}×",
                 "perplexity": round(perplexity(topics, train, test)),
             }
-
-
-def default_hdp(data):
-    """the default HDP on ap; document-completion perplexity"""
-    train, test = data.split("ap")
-    model = sb.HDP(random_state=0)
-    seconds = rivals.timed(model.fit, train)
-    major = is_major(model.weights_)
-    yield {
-        "sweeps": model.n_iter_,
-        "seconds": f"{seconds:.1f}",
-        "topics": model.n_components_,
-        "major": major.sum(),
-        "perplexity": round(perplexity(model.topic_word_, train, test)),
-        "NPMI of major": f"{npmi(model.topic_word_[major], train):.3f}",
-    }

@@ -1,5 +1,6 @@
 """What every analysis can do, whatever its model finds."""
 
+import copy
 import hashlib
 import json
 import platform
@@ -9,25 +10,31 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from stickbreak._version import __version__
 from stickbreak.analysis import folder, options
+from stickbreak.analysis.changes import compare
 from stickbreak.analysis.folder import PathLike, Writer
 from stickbreak.analysis.job import Job
-from stickbreak.analysis.narrator import Narrator
+from stickbreak.analysis.narrator import Narrator, counted
 from stickbreak.analysis.reading import announce
-from stickbreak.analysis.rows import column_type, documents_table, source_rows
+from stickbreak.analysis.rows import DECIMALS, appended, column_type, documents_table, source_rows
 from stickbreak.analysis.spreadsheet import read_csv, write_csv
+from stickbreak.arrays import Floats
 from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
-from stickbreak.models.base import Model
+from stickbreak.inference.driver import Hooks
+from stickbreak.models import validation
 from stickbreak.models.catalogue import MODELS
-from stickbreak.sources import Source, read_documents
+from stickbreak.models.count_model import CountModel
+from stickbreak.novelty import NoveltyScale, reference_rows
+from stickbreak.sources import Documents, Source, read_documents
 from stickbreak.storage import Archive, reporting_damage, write_archive
 from stickbreak.text import Preparation
 
-_Model = TypeVar("_Model", bound=Model)
+_Model = TypeVar("_Model", bound=CountModel)
 
 
 class Analysis(ABC, Generic[_Model]):
@@ -41,6 +48,7 @@ class Analysis(ABC, Generic[_Model]):
         self.model = model
         self._preparation, self._names, self._origin = preparation, names, origin
         self._documents: pd.DataFrame | Path | None = None
+        self._scale: NoveltyScale | None = None
         self._job: Job | None = None
         self._own_files: set[bytes] = set()  # Digests of model files that it may replace.
 
@@ -57,7 +65,10 @@ class Analysis(ABC, Generic[_Model]):
         """The tables that describe the model, by the stem of their file."""
 
     @abstractmethod
-    def _name_new_components(self) -> None: ...
+    def _default_names(self) -> list[str]: ...
+
+    def _components(self) -> pd.DataFrame:
+        return self._tables()[f"{self.kind}s"]
 
     @property
     def documents(self) -> pd.DataFrame:
@@ -105,18 +116,84 @@ class Analysis(ABC, Generic[_Model]):
     ) -> pd.DataFrame:
         """Return the documents table for new input, prepared as the fitted input was."""
         narrator = Narrator(quiet)
-        documents = read_documents(
-            source,
-            text=text,
-            id=id,
-            encoding=encoding,
-            usual_text=self._origin["text_column"],
-            usual_id=self._origin["id_column"],
-        )
-        announce(documents, narrator)
+        documents = self._read(source, text, id, encoding, narrator)
         with narrator.working(), self.model._using(n_jobs=options.n_jobs(jobs)):
             answers = self._answers(self._preparation.encode(documents.texts))
         return documents_table(source_rows(documents), answers)
+
+    def update(
+        self,
+        source: Source,
+        *,
+        text: str | None = None,
+        id: str | None = None,
+        encoding: str | None = None,
+        seed: int = options.DEFAULT_SEED,
+        jobs: int | None = None,
+        sweeps: int | None = None,
+        max_time: float | None = None,
+        quiet: bool = False,
+    ) -> pd.DataFrame:
+        """Learn from more documents, in place; return what is new, what grew and what changed.
+
+        Ids and names stay. The new rows join `documents`, where the old ones keep the answers
+        that they had. If the update fails or is interrupted, nothing changes.
+        """
+        narrator, usual = Narrator(quiet), type(self.model)()
+        parameters = {
+            "max_iter": usual.max_iter,
+            "tol": usual.tol,
+            "random_state": options.random_state(seed),
+            **options.run_parameters(sweeps, max_time, jobs),
+        }
+        documents = self._read(source, text, id, encoding, narrator)
+        preparation, corpus = self._preparation.extend(documents.texts)
+        if not len(corpus.words):
+            raise InputError("The new texts hold no word that the model knows or could add.")
+        n_new_words = corpus.n_words - len(self.vocabulary)
+        narrator.say(
+            f"Adding {counted(len(corpus.words), 'token')} and {counted(n_new_words, 'new word')}."
+        )
+        earlier = None if self._documents is None else self.documents
+
+        new = copy.copy(self)
+        new.model, new._preparation, new._job = copy.copy(self.model), preparation, None
+        with narrator.working(), new.model._using(**parameters):
+            new.model.extend_vocabulary(n_new_words)
+            with narrator.following(self.kind) as show:
+                new.model._partial_fit(self._model_input(corpus), Hooks(show))
+            new._take_in(corpus)
+            rows = source_rows(documents, n_before=self._n_rows)
+            table = documents_table(rows, new._answers(corpus))
+        new._documents = table if earlier is None else appended(earlier, table)
+        changes = compare(self._components(), new._components())
+        record = {
+            "rows": corpus.n_rows,
+            "tokens": len(corpus.words),
+            "new_words": n_new_words,
+            "sweeps": new.model.n_iter_,
+            **{kind: ids.tolist() for kind, ids in changes.groupby("change")["id"]},
+        }
+        new._origin = self._origin | {"updates": [*self._origin["updates"], record]}
+        vars(self).update(vars(new))
+        return changes
+
+    def sample(
+        self, n: int = 5, *, length: float | None = None, seed: int = options.DEFAULT_SEED
+    ) -> pd.DataFrame:
+        """Generate documents by the model's own story, by default of the fitted mean length."""
+        n = validation.whole_number("-n", n)
+        if length is not None:
+            length = validation.number("--length", length, 0, 1e9)
+        lengths, words, sources, _ = self.model._generate(n, length, options.random_state(seed))
+        cuts, vocabulary = lengths.cumsum()[:-1], np.array(self.vocabulary, object)
+        main = [
+            np.bincount(part).argmax() if len(part) else None for part in np.split(sources, cuts)
+        ]
+        texts = [" ".join(part) for part in np.split(vocabulary[words], cuts)]
+        return pd.DataFrame(
+            {"id": range(1, n + 1), self.kind: pd.array(main, "Int64"), "text": texts}
+        )
 
     def save(self, output: PathLike, *, force: bool = False) -> None:
         """Write the output folder. Another model in it is replaced only with `force`."""
@@ -143,16 +220,61 @@ class Analysis(ABC, Generic[_Model]):
         with narrator.working():
             job = job.run(cls._model_input(job.corpus), output, narrator)
             model: Any = job.model
-            analysis = cls(model, job.preparation, [], job.origin)
-            analysis._name_new_components()
+            analysis = cls(model, job.preparation, job.names, job.origin)
+            analysis._take_in(job.corpus)
             analysis._documents = documents_table(job.rows, analysis._answers(job.corpus))
         analysis._job = job
         if output:
             analysis.save(output, force=True)
         return analysis
 
+    @property
+    def _n_rows(self) -> int:
+        return sum(int(batch["rows"]) for batch in (self._origin, *self._origin["updates"]))
+
+    def _read(
+        self,
+        source: Source,
+        text: str | None,
+        id: str | None,
+        encoding: str | None,
+        narrator: Narrator,
+    ) -> Documents:
+        usual = {"usual_text": self._origin["text_column"], "usual_id": self._origin["id_column"]}
+        documents = read_documents(source, text=text, id=id, encoding=encoding, **usual)
+        announce(documents, narrator)
+        return documents
+
+    def _take_in(self, corpus: Corpus) -> None:
+        """Name new components, and widen the scale of novelty, after the model fitted a corpus."""
+        self._names = self._names + self._default_names()[len(self._names) :]
+        lengths = corpus.row_lengths + corpus.sum_by_row(corpus.unknown)
+        rows, fits = reference_rows(lengths), np.zeros(len(corpus.unknown))
+        passages = np.flatnonzero(
+            np.isin(np.arange(corpus.n_rows), rows).repeat(np.diff(corpus.row_starts))
+        )
+        fits[passages] = self.model._held_out_fits(self._model_input(corpus), passages)
+        scale = NoveltyScale.of(self._surprises(corpus, fits)[rows], int(np.count_nonzero(lengths)))
+        self._scale = scale if self._scale is None else self._scale.pooled(scale)
+
+    def _surprises(self, corpus: Corpus, log_fits: Floats) -> Floats:
+        """Nats a word, by row. An unknown word counts as one that was fitted just once."""
+        n_fitted = self.model._mean_length * self.model._n_docs
+        nats = corpus.sum_by_row(
+            corpus.unknown * np.log(n_fitted + len(self.vocabulary)) - log_fits
+        )
+        n_words = corpus.row_lengths + corpus.sum_by_row(corpus.unknown)
+        return np.asarray(nats / np.where(n_words > 0, n_words, np.nan))
+
+    def _novelty(self, corpus: Corpus, log_fits: Floats) -> pd.Series:
+        assert self._scale is not None
+        return pd.Series(
+            self._scale(self._surprises(corpus, log_fits)).round(DECIMALS), name="novelty"
+        )
+
     def _to_archive(self) -> Archive:
         model = self.model._to_archive()
+        assert self._scale is not None
         manifest = {
             "finds": self.kind,
             "written_by": __version__,
@@ -161,7 +283,7 @@ class Analysis(ABC, Generic[_Model]):
             "names": self._names,
             "origin": self._origin,
         }
-        return Archive(manifest, model.arrays)
+        return Archive(manifest, model.arrays | {"novelty": self._scale.to_array()})
 
     @classmethod
     def _from_archive(cls, archive: Archive, model_file: Path) -> Self:
@@ -175,6 +297,9 @@ class Analysis(ABC, Generic[_Model]):
         if not all(isinstance(origin[key], str | None) for key in ("text_column", "id_column")):
             raise ValueError("a column's name is not text")
         analysis = cls(model, preparation, names, origin)
+        analysis._scale = NoveltyScale.from_array(archive.arrays["novelty"])
+        if analysis._n_rows < 1 or not analysis.summary:
+            raise ValueError("the record of the fit is incomplete")
         analysis._own_files.add(_digest(model_file))
         documents = model_file.with_name(folder.DOCUMENTS)
         if model_file.name == folder.MODEL and documents.is_file():

@@ -1,7 +1,7 @@
 """A fit that is ready to run. Its checkpoint holds all of it, so resuming needs no input file."""
 
 import io
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,6 +28,7 @@ class Job:
     corpus: Corpus
     rows: pd.DataFrame  # The ids and the user's other columns.
     origin: dict[str, Any]  # How the input was read and prepared, as plain data.
+    names: list[str] = field(default_factory=list)  # Of the first components.
     checkpoint: Checkpoint | None = None
     finished_at: int | None = None  # The last sweep, once the fit has run its course.
 
@@ -62,6 +63,7 @@ class Job:
             "model": self.model._recipe(),
             "preparation": self.preparation.to_json(),
             "origin": self.origin,
+            "names": self.names,
             "place": asdict(self.checkpoint.place),
             "n_chains": len(self.checkpoint.snapshots),
             "finished_at": self.finished_at,
@@ -89,6 +91,7 @@ class Job:
             corpus,
             rows,
             dict(manifest["origin"]),
+            [str(name) for name in manifest["names"]],
             Checkpoint(Place.from_json(manifest["place"]), snapshots),
             None if finished_at is None else int(finished_at),
         )

@@ -2,9 +2,22 @@
 
 from typing import Any
 
+from stickbreak.errors import InputError
 from stickbreak.models import validation
 
 DEFAULT_SEED = 0
+
+
+def detail(value: str | float, levels: dict[str, float]) -> float:
+    """Return the number that `--detail` gives or names."""
+    if isinstance(value, str):
+        try:
+            value = levels.get(value.strip().lower()) or float(value)
+        except ValueError:
+            raise InputError(
+                f"--detail must be {', '.join(levels)} or a number, not {value!r}."
+            ) from None
+    return validation.number("--detail", value, 1e-4, 1e4)
 
 
 def run_parameters(sweeps: int | None, max_time: float | None, jobs: int | None) -> dict[str, Any]:

@@ -39,7 +39,7 @@ def prepare_text(documents: Documents, narrator: Narrator, **options: Any) -> Pr
         )
         + (f" No word is left in {counted(n_empty, 'row')}." * (n_empty > 0))
     )
-    origin = {
+    origin: dict[str, Any] = {
         "text_column": documents.text_column,
         "id_column": documents.id_column,
         "encoding": documents.encoding,
@@ -49,5 +49,6 @@ def prepare_text(documents: Documents, narrator: Narrator, **options: Any) -> Pr
         "passages": n_passages,
         "tokens": len(corpus.words),
         "removed": asdict(removed),
+        "updates": [],
     }
     return Prepared(preparation, corpus, source_rows(documents), origin)

@@ -22,9 +22,15 @@ _TYPES: dict[str, Any] = {
 _SHARE = re.compile(r"topic_\d+")
 
 
-def source_rows(documents: Documents) -> pd.DataFrame:
-    """Return the ids and the user's other columns, renamed where they would clash with ours."""
-    rows, taken = {"id": pd.Series(documents.ids)}, set(documents.columns)
+def source_rows(documents: Documents, n_before: int = 0) -> pd.DataFrame:
+    """Return the ids and the user's other columns, renamed where they would clash with ours.
+
+    Ids that are only row numbers count on from `n_before`.
+    """
+    ids, numbers = documents.ids, range(1, len(documents.ids) + 1)
+    if n_before and documents.id_column is None and ids == list(map(str, numbers)):
+        ids = [str(n_before + number) for number in numbers]
+    rows, taken = {"id": pd.Series(ids)}, set(documents.columns)
     for name, column in documents.columns.items():
         free = str(name)
         if _is_ours(free.lower()):
@@ -50,6 +56,18 @@ def choices(kind: str, probabilities: Array, ok: Array) -> pd.DataFrame:
 
 def documents_table(rows: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([rows[["id"]], answers, rows.drop(columns="id")], axis=1)
+
+
+def appended(earlier: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
+    """Join two tables. The earlier rows have no share of the topics that came after them."""
+    table = pd.concat([earlier, later], ignore_index=True)
+    ours = [name for name in later if _is_ours(str(name))]
+    table = table[ours + [name for name in table if name not in ours]]
+    new_shares = [name for name in ours if name not in earlier]
+    table.loc[: len(earlier) - 1, new_shares] = np.where(
+        earlier[["status"]] == "ok", 0, np.nan
+    ).repeat(len(new_shares), axis=1)
+    return table
 
 
 def column_type(name: str) -> Any:

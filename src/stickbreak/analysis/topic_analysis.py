@@ -10,8 +10,10 @@ from stickbreak.analysis.base import Analysis
 from stickbreak.analysis.job import Job
 from stickbreak.analysis.narrator import Narrator
 from stickbreak.analysis.reading import prepare_text
+from stickbreak.analysis.seeds import Seeds, read_seeds, seed_columns
 from stickbreak.arrays import CountMatrix, Ints
 from stickbreak.corpus import Corpus
+from stickbreak.errors import InputError
 from stickbreak.inference.token_state import MAX_TOPICS
 from stickbreak.models import validation
 from stickbreak.models.hdp import HDP
@@ -20,6 +22,7 @@ from stickbreak.models.topic_model import TopicModel
 from stickbreak.sources import Source, read_documents
 
 PASSAGE_WORDS = 300
+DETAIL = {"coarse": 0.8, "normal": 0.2, "fine": 0.05}  # The HDP's topic_word_prior.
 
 
 class TopicAnalysis(Analysis[TopicModel]):
@@ -32,7 +35,10 @@ class TopicAnalysis(Analysis[TopicModel]):
         """One row a topic, largest first, as in topics.csv."""
         words = describing.spelled(self._ranked(), self.vocabulary, describing.LISTED_WORDS)
         model = self.model
-        return describing.components_table(self._names, model.weights_, model._major(), words=words)
+        stability = {} if model.stability_ is None else {"stability": model.stability_}
+        return describing.components_table(
+            self._names, model.weights_, model._major(), words=words, **stability
+        )
 
     @property
     def words(self) -> pd.DataFrame:
@@ -47,28 +53,41 @@ class TopicAnalysis(Analysis[TopicModel]):
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {"topics": self.topics, "words": self.words}
 
-    def _name_new_components(self) -> None:
-        unnamed = self._ranked()[len(self._names) :]
-        self._names += describing.spelled(unnamed, self.vocabulary, describing.NAME_WORDS)
+    def _default_names(self) -> list[str]:
+        return describing.spelled(self._ranked(), self.vocabulary, describing.NAME_WORDS)
 
     @staticmethod
     def _model_input(corpus: Corpus) -> CountMatrix:
-        return corpus.counts()
+        return validation.word_counts(corpus.counts())
 
     def _answers(self, corpus: Corpus) -> pd.DataFrame:
         status = rows.text_status(corpus)
         ok = status["status"].to_numpy() == "ok"
-        by_passage = self.model.transform(corpus.counts()) * corpus.passage_lengths[:, None]
+        by_passage, log_fits = self.model._explain(self._model_input(corpus))
+        by_passage *= corpus.passage_lengths[:, None]
         shares = corpus.sum_by_row(by_passage) / np.where(ok, corpus.row_lengths, np.nan)[:, None]
         columns = [f"topic_{topic}" for topic in range(self.model.n_components_)]
         by_topic = pd.DataFrame(shares.round(rows.DECIMALS), columns=columns)
-        return pd.concat([status, rows.choices(self.kind, shares, ok), by_topic], axis=1)
+        return pd.concat(
+            [
+                status,
+                rows.choices(self.kind, shares, ok),
+                self._novelty(corpus, log_fits),
+                by_topic,
+            ],
+            axis=1,
+        )
 
 
 def topics(
     source: Source,
     *,
     k: int | None = None,
+    detail: str | float | None = None,
+    method: str | None = None,
+    max_components: int | None = None,
+    seed_words: Seeds | None = None,
+    chains: int = 1,
     text: str | None = None,
     id: str | None = None,
     language: str = "english",
@@ -89,9 +108,12 @@ def topics(
     option of the same name of `stickbreak topics`. With `output`, the fit keeps checkpoints in
     that folder and is saved there.
     """
-    model = HDP() if k is None else LDA(validation.whole_number("-k", k, most=MAX_TOPICS))
+    model = _choose_model(k, detail, method, max_components)
+    seeds = {} if seed_words is None else read_seeds(seed_words)
     model.set_params(
-        random_state=options.random_state(seed), **options.run_parameters(sweeps, max_time, jobs)
+        n_chains=validation.whole_number("--chains", chains, most=100),
+        random_state=options.random_state(seed),
+        **options.run_parameters(sweeps, max_time, jobs),
     )
     output = None if output is None else Path(output)
     if output:
@@ -105,4 +127,25 @@ def topics(
         max_share=max_share,
         passage_words=PASSAGE_WORDS,
     )
-    return TopicAnalysis._from_job(Job(TopicAnalysis.kind, model, *prepared), output, narrator)
+    model.set_params(seed_words=seed_columns(seeds, prepared.preparation) or None)
+    job = Job(TopicAnalysis.kind, model, *prepared, names=list(seeds))
+    return TopicAnalysis._from_job(job, output, narrator)
+
+
+def _choose_model(
+    k: int | None, detail: str | float | None, method: str | None, max_components: int | None
+) -> TopicModel:
+    if k is not None:
+        if detail is not None or max_components is not None:
+            raise InputError("-k fixes the number of topics; drop --detail and --max-components.")
+        method = validation.one_of("With -k, --method", method or "gibbs", ("gibbs",))
+        return LDA(validation.whole_number("-k", k, most=MAX_TOPICS), method=method)
+    if max_components is not None:
+        validation.whole_number("--max-components", max_components, most=MAX_TOPICS)
+    return HDP(
+        topic_word_prior=options.detail("normal" if detail is None else detail, DETAIL),
+        method=validation.one_of(
+            "Without -k, --method", method or "direct", ("direct", "franchise")
+        ),
+        max_components=max_components,
+    )

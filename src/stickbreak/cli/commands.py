@@ -20,6 +20,13 @@ def stickbreak() -> None:
 @options.source
 @options.saving
 @click.option("-k", type=int, metavar="K", help="Find exactly K topics, by LDA.")
+@options.detail
+@click.option("--chains", type=int, metavar="N", help="Run N chains, to see how far they agree.")
+@click.option(
+    "--seed-words", metavar="FILE", help="Topics to look for: lines of 'Name: word word'."
+)
+@click.option("--max-components", type=int, metavar="N", help="A cap on the number of topics.")
+@click.option("--method", metavar="NAME", help="The sampler: direct (default) or franchise.")
 @options.reading
 @options.preparing
 @options.seed
@@ -36,8 +43,7 @@ def topics(source: str, json: bool, **keywords: Any) -> None:
 @stickbreak.command()
 @options.folder
 @options.source
-@click.option("-o", "--output", metavar="FILE", help="Write the table here instead of printing it.")
-@options.force
+@options.table_output
 @options.reading
 @options.jobs
 @options.printing
@@ -45,10 +51,38 @@ def apply(
     folder: str, source: str, output: str | None, force: bool, json: bool, **keywords: Any
 ) -> None:
     """Apply a saved model to new documents, without changing it."""
-    target = None if output is None else Path(output)
-    if target:
-        printing.check_target(target, force)
+    target = printing.checked_target(output, force)
     printing.deliver(sb.load(folder).apply(source, **given(keywords)), target, json)
+
+
+@stickbreak.command()
+@options.folder
+@options.source
+@options.reading
+@options.seed
+@options.running
+@options.printing
+def update(folder: str, source: str, json: bool, **keywords: Any) -> None:
+    """Learn from more documents, keeping every id and name."""
+    if Path(folder).is_file():
+        raise sb.InputError(f"{folder} is a file; give the folder that holds the model.")
+    analysis = sb.load(folder)
+    changes = analysis.update(source, **given(keywords))
+    analysis.save(folder)
+    printing.show_changes(changes, analysis.kind, json, saved_in=folder)
+
+
+@stickbreak.command()
+@options.folder
+@click.option("-n", type=int, metavar="N", help="How many documents. Default: 5.")
+@click.option("--length", type=float, metavar="X", help="Their mean length. Default: as fitted.")
+@options.seed
+@options.table_output
+@options.json
+def sample(folder: str, output: str | None, force: bool, json: bool, **keywords: Any) -> None:
+    """Generate documents from a saved model."""
+    target = printing.checked_target(output, force)
+    printing.deliver(sb.load(folder).sample(**given(keywords)), target, json)
 
 
 @stickbreak.command()

@@ -43,6 +43,11 @@ force = option("--force", is_flag=True, help="Replace what the output already ho
 saving = _together(
     option("-o", "--output", metavar="FOLDER", help="Save the model and its tables here."), force
 )
+table_output = _together(
+    option("-o", "--output", metavar="FILE", help="Write the table here instead of printing it."),
+    force,
+)
+detail = option("--detail", metavar="LEVEL", help="coarse, normal (default), fine, or a number.")
 json = option("--json", is_flag=True, help="Print the result as JSON.")
 printing = _together(json, option("--quiet", is_flag=True, help="Print no notes or progress."))
 
