@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import tracemalloc
+import warnings
 from pathlib import Path
 
 import stickbreak as sb
@@ -12,21 +13,18 @@ from benchmarks.rivals import timed
 
 
 def sampler_memory(data):
-    """peak allocation of a fit to ungd, beyond the input"""
+    """the rise in peak memory when every count of ungd is doubled, which leaves the tables alone"""
     counts = data.counts("ungd")
-    for model in (sb.LDA(10, max_iter=40), sb.HDP(n_components_init=10, max_iter=40)):
-        model.fit(counts[:20])
-        tracemalloc.start()
-        model.fit(counts)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        tables = model.components_.nbytes + model.topic_word_.nbytes + model.doc_topic_.nbytes
-        yield {
-            "model": type(model).__name__,
-            "topics": model.n_components_,
-            "bytes a token, tables included": f"{peak / counts.sum():.1f}",
-            "without the fitted tables": f"{(peak - tables) / counts.sum():.1f}",
-        }
+    for model in (sb.LDA(20, random_state=0), sb.HDP(max_components=100, random_state=0)):
+        peaks = []
+        for corpus in (counts[:100], counts, 2 * counts):  # The first loads the kernels.
+            tracemalloc.start()
+            with warnings.catch_warnings(action="ignore"):
+                model.set_params(max_iter=20, n_blocks=4).fit(corpus)
+            peaks.append(tracemalloc.get_traced_memory()[1])
+            tracemalloc.stop()
+        per_token = (peaks[2] - peaks[1]) / counts.sum()
+        yield {"model": type(model).__name__, "bytes a token": f"{per_token:.1f}"}
 
 
 def startup(_):

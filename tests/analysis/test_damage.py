@@ -61,7 +61,7 @@ def test_files_that_are_not_archives(folder, change):
         ("words.npy", lambda _: np.array([Trap()])),
         ("counts.npy", lambda counts: counts * np.nan),
         ("counts.npy", lambda counts: counts[:-1]),
-        ("topic_starts.npy", lambda starts: starts[::-1]),
+        ("component_starts.npy", lambda starts: starts[::-1]),
         ("doc_topic_prior.npy", lambda prior: prior * 0),
         ("manifest.json", lambda manifest: manifest | {"names": []}),
         ("manifest.json", lambda manifest: manifest | {"origin": {}}),

@@ -58,6 +58,13 @@ def test_a_plateau_ends_the_search_and_the_rest_follows_in_proportion(monkeypatc
     assert chain.stages == ["search"] * 190 + ["settle"] * 31 + ["sample"] * 95
 
 
+def test_a_climb_is_measured_at_every_step_and_ends_at_the_top(monkeypatch):
+    chain = Recorder(monkeypatch)
+    place = chain.run(Budget(5000, 1e-6, climbs=True))
+    assert (place.reason, len(place.trace), chain.stages) == ("plateau", 102, ["search"] * 101)
+    assert Recorder(monkeypatch).run(Budget(50, 1e-6, climbs=True)).reason == "max_iter"
+
+
 def test_a_time_limit_still_averages_and_resumes_as_if_it_had_not_been(monkeypatch):
     chain, checkpoints = Recorder(monkeypatch), []
     place = chain.run(Budget(200, 0, max_time=50), on_checkpoint=checkpoints.append)

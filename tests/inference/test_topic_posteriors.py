@@ -9,7 +9,7 @@ from scipy.special import gammaln
 
 import stickbreak as sb
 from stickbreak.inference import concentrations
-from stickbreak.inference.fold_in import expected_topic_counts
+from stickbreak.inference.fold_in import fold_in
 from stickbreak.inference.threads import Threads
 from stickbreak.models.validation import word_counts
 
@@ -65,8 +65,7 @@ TOPICS = np.array([[11, 6, 1, 1, 1], [1, 2, 9, 7, 1], [4, 1, 1, 5, 9]]) / 20
 
 
 def folded_in(doc):
-    counts = expected_topic_counts(word_counts(as_counts([doc])), TOPICS, PRIOR, Threads())[0]
-    return (counts + PRIOR) / (len(doc) + PRIOR.sum())
+    return fold_in(word_counts(as_counts([doc])), TOPICS, PRIOR, Threads()).shares[0]
 
 
 @pytest.mark.parametrize("word", range(5))

@@ -28,7 +28,7 @@ def recount(state, owners):
 
 
 def swept(model, counts, sweeps):
-    sampler = model._start(word_counts(counts))
+    sampler = model._start(word_counts(counts))[0]
     with Threads(2) as threads:
         for number in range(1, sweeps + 1):
             sampler.sweep(Step(number, Stage.SAMPLE), threads)

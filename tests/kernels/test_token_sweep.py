@@ -42,10 +42,10 @@ def twin_sweeps(tokens, start, prior, rng, smoothing_error=1):
     smoothing = len(tokens.frequencies) * WORD_PRIOR * smoothing_error
     for shift in range(tokens.n_blocks):
         at_start = topics.sum(axis=1)
-        for b, docs in enumerate(tokens.doc_ranges):
+        for b, words in enumerate(tokens.word_ranges):
             totals = at_start.copy()
             for i in visiting_order(
-                tokens, docs, tokens.word_ranges[(b + shift) % tokens.n_blocks]
+                tokens, tokens.doc_ranges[(b + shift) % tokens.n_blocks], words
             ):
                 totals -= topics[:, i]
                 topics[:, i] = 0

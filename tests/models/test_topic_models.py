@@ -29,6 +29,7 @@ def assert_same_fit(first, second):
     assert first.trace_.equals(second.trace_)
 
 
+@pytest.mark.filterwarnings("ignore::stickbreak.StickbreakWarning")
 @parametrize_with_checks([sb.LDA(3, max_iter=5), sb.HDP(n_components_init=3, max_iter=5)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -114,6 +115,7 @@ def test_empty_documents_get_the_prior_mean(model):
     assert model.transform(counts[:1])[0] == pytest.approx(prior / prior.sum())
 
 
+@pytest.mark.filterwarnings("ignore:Found no structure")
 @pytest.mark.parametrize("counts", [[[1]], [[0, 2, 1]], [[1, 0], [0, 1]], [[650_000, 1, 0]]])
 def test_degenerate_corpora_give_valid_models(model, counts):
     shares = model.set_params(max_iter=25).fit_transform(counts)

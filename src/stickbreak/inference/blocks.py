@@ -61,10 +61,11 @@ class Tokens:
         return type(self)(words, doc_starts, frequencies, *everything)
 
     def round(self, number: int) -> list[Block]:
-        shifted = self.word_ranges[number:] + self.word_ranges[:number]
+        """The documents rotate, so that a thread can keep its words' counts in its cache."""
+        shifted = self.doc_ranges[number:] + self.doc_ranges[:number]
         return [
             Block(end_doc, *words, np.array([first_doc]), np.zeros((3, STREAMS), np.int64))
-            for (first_doc, end_doc), words in zip(self.doc_ranges, shifted, strict=True)
+            for (first_doc, end_doc), words in zip(shifted, self.word_ranges, strict=True)
         ]
 
 

@@ -12,7 +12,7 @@ from statistics import median
 from typing import NamedTuple, Protocol
 
 from stickbreak.arrays import Array
-from stickbreak.inference.schedule import MEASURE_EVERY, Budget, Measures, Place, Stage, Step
+from stickbreak.inference.schedule import Budget, Measures, Place, Stage, Step
 from stickbreak.inference.threads import Threads
 from stickbreak.storage import reporting_damage
 
@@ -22,7 +22,7 @@ _CHECKPOINT_SHARE = 0.02  # Of a fit's time, at most.
 
 
 class Sampler(Protocol):
-    """One chain. Its random numbers depend only on its seed and the step, so it can resume."""
+    """One chain, or one restart. Its random numbers depend only on its seed and the step, so it can resume."""
 
     def sweep(self, step: Step, threads: Threads) -> None: ...
 
@@ -78,6 +78,7 @@ def run(chains: Sequence[Sampler], budget: Budget, threads: Threads, hooks: Hook
             if place.search_end is None and (why := place.reason_to_end_search(budget, seconds)):
                 saver.hold()
                 place.search_end, place.reason = place.iteration, why
+                continue
             if budget.max_time is not None and seconds >= budget.max_time:
                 place.reason = "max_time"
                 break
@@ -88,7 +89,7 @@ def run(chains: Sequence[Sampler], budget: Budget, threads: Threads, hooks: Hook
                 if collected:
                     chain.collect()
             place.iteration = step.number
-            if place.iteration % MEASURE_EVERY == 0:
+            if place.iteration % budget.measure_every == 0:
                 place.trace.append(_measure(chains, place))
             if hooks.on_progress:
                 durations.append(time.monotonic() - started - seconds)
@@ -100,9 +101,8 @@ def run(chains: Sequence[Sampler], budget: Budget, threads: Threads, hooks: Hook
                 break
             saver.save_if_due()
         saver.save(final=not interrupted.is_set())
-    if interrupted.is_set():
-        place.reason = "interrupt"
-    if place.iteration % MEASURE_EVERY:
+    place.reason = "interrupt" if interrupted.is_set() else place.reason or "max_iter"
+    if place.iteration % budget.measure_every:
         place.trace.append(_measure(chains, place))
     if not collected:
         for chain in chains:

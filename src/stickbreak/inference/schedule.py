@@ -1,7 +1,8 @@
 """Where a fit is, and when it moves on.
 
 A fit searches, then settles for a sixth as long, then samples for half as long as it searched.
-Only the end of the search is ever decided; the rest follows from it.
+Only the end of the search is ever decided; the rest follows from it. A fit that climbs to an
+optimum, as EM does, is all search.
 """
 
 from dataclasses import dataclass, field
@@ -35,6 +36,11 @@ class Budget:
     max_iter: int
     tol: float  # The relative change in log likelihood that counts as level; 0 never does.
     max_time: float | None = None
+    climbs: bool = False
+
+    @property
+    def measure_every(self) -> int:
+        return 1 if self.climbs else MEASURE_EVERY
 
 
 @dataclass
@@ -53,7 +59,7 @@ class Place:
         rows = [chain for row in place.trace for chain in row]
         if not (
             all(isinstance(n, int) and n >= 0 for n in (place.iteration, place.search_end or 0))
-            and len(place.trace) == place.iteration // MEASURE_EVERY + 1
+            and rows
             and all(isinstance(x, int | float) for row in rows for x in row.values())
             and all({"iteration", "log_likelihood", "n_components"} <= row.keys() for row in rows)
         ):
@@ -62,6 +68,8 @@ class Place:
 
     def end(self, budget: Budget) -> int:
         """The last sweep; while the search goes on, a bound on it."""
+        if budget.climbs:
+            return budget.max_iter if self.search_end is None else self.search_end
         shortened = self.reason == "max_time" or (self.reason == "plateau" and budget.tol > 0)
         if self.search_end is None or not shortened:
             return budget.max_iter
@@ -76,6 +84,8 @@ class Place:
         return Step(self.iteration + 1, self.stage_of(self.iteration + 1))
 
     def reason_to_end_search(self, budget: Budget, seconds: float) -> Reason | None:
+        if budget.climbs:
+            return "plateau" if budget.tol > 0 and self._has_converged(budget.tol) else None
         if self.iteration >= budget.max_iter * _SEARCH // _WHOLE:
             return "max_iter"
         if budget.tol > 0 and self.iteration % MEASURE_EVERY == 0 and self._is_level(budget.tol):
@@ -83,6 +93,15 @@ class Place:
         if budget.max_time is not None and seconds >= budget.max_time * _SEARCH / _WHOLE:
             return "max_time"
         return None
+
+    def _has_converged(self, tol: float) -> bool:
+        """A chain that is still annealing, say, keeps the fit going by measuring `unsettled`."""
+        return len(self.trace) > 2 and all(
+            not now.get("unsettled")
+            and abs(now["log_likelihood"] - then["log_likelihood"])
+            <= tol * abs(now["log_likelihood"])
+            for then, now in zip(*self.trace[-2:], strict=True)
+        )
 
     def _is_level(self, tol: float) -> bool:
         if len(self.trace) <= 2 * _WINDOW:

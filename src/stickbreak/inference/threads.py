@@ -1,5 +1,6 @@
 """A pool of threads for kernels, which release the interpreter lock."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -17,20 +18,49 @@ class Threads:
     """Maps a function over items. How work is cut into items must never depend on `n_threads`."""
 
     def __init__(self, n_threads: int = 1) -> None:
-        self._pool = ThreadPoolExecutor(n_threads, "stickbreak") if n_threads > 1 else None
+        # The caller works too, and each helper has a queue of its own.
+        self._helpers = [ThreadPoolExecutor(1, "stickbreak") for _ in range(n_threads - 1)]
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        for helper in self._helpers:
+            helper.shutdown(cancel_futures=True)
 
     def map(self, function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
-        items = list(items)
-        if self._pool is None or len(items) == 1:
+        """Each thread starts on the same stretch of items every time, whose data it may still
+        have in its cache, and then helps the others from their far ends."""
+        items, results = list(items), {}
+        n_threads = min(len(self._helpers) + 1, len(items))
+        if n_threads <= 1:
             return [function(item) for item in items]
-        return list(self._pool.map(function, items))
+        cuts = [len(items) * n // n_threads for n in range(n_threads + 1)]
+        queues = [deque(range(*stretch)) for stretch in pairwise(cuts)]
+
+        def work(own: int) -> None:
+            for take in (queues[own].popleft, *(queue.pop for queue in queues)):
+                while (index := _next(take)) is not None:
+                    results[index] = function(items[index])
+
+        helping = [
+            helper.submit(work, n) for n, helper in enumerate(self._helpers[: n_threads - 1], 1)
+        ]
+        try:
+            work(0)
+        finally:
+            for queue in queues:
+                queue.clear()
+        for future in helping:
+            future.result()
+        return [results[index] for index in range(len(items))]
+
+
+def _next(take: Callable[[], int]) -> int | None:
+    try:
+        return take()
+    except IndexError:
+        return None
 
 
 def equal_ranges(starts: Array, n_ranges: int) -> list[tuple[int, int]]:

@@ -62,12 +62,17 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
         finally:
             self.set_params(**usual)
 
+    def _climbs(self) -> bool:
+        """Whether the fit ends at an optimum, as EM does, and not by averaging samples."""
+        return False
+
     def _budget(self) -> Budget:
         max_time = self.max_time
         return Budget(
             validation.whole_number("max_iter", self.max_iter),
             validation.number("tol", self.tol, 0),
             None if max_time is None else validation.number("max_time", max_time, 0),
+            self._climbs(),
         )
 
     def _run(self, chains: Sequence[Sampler], hooks: Hooks) -> Place:
