@@ -58,6 +58,11 @@ def test_the_demo(run):
         ("topics in.csv --min-count -2", "--min-count"),
         ("topics in.csv --max-time nan", "--max-time"),
         ("topics in.csv --jobs 0", "--jobs"),
+        ("topics in.csv --detail tiny", "coarse, normal, fine"),
+        ("topics in.csv --detail fine -k 3", "drop --detail"),
+        ("topics in.csv --chains 0", "--chains"),
+        ("topics in.csv --seed-words none.txt", "none.txt"),
+        ("update out missing.csv", "missing.csv"),
         ("topics in.csv --bogus", "--bogus"),
         ("topics in.csv -o in.csv", "is a file"),
         ("topics in.csv -o out", "--force"),
@@ -116,3 +121,20 @@ def test_ctrl_c_saves_and_a_fresh_process_on_other_threads_reaches_the_same_file
     assert run("resume parts --jobs 2").status == 0
     for whole in Path("whole").iterdir():
         assert Path("parts", whole.name).read_bytes() == whole.read_bytes(), whole.name
+
+
+def test_update_and_sample(run):
+    texts(["space"]).to_csv("more.csv", index=False)
+    run("topics in.csv -o out")
+    update = run("update out more.csv")
+    assert update.out.startswith("New: 1 topic")
+    assert "comet" in update.out
+    assert "comet" in run("show out").out
+    assert len(json.loads(run("sample out -n 7 --json").out)) == 7
+
+
+def test_no_structure_and_disagreeing_chains_are_said(run):
+    texts(["space"]).to_csv("same.csv", index=False)
+    assert "Warning: Found no structure" in run("topics same.csv").err
+    chains = run("topics in.csv --chains 2 --sweeps 200")
+    assert all(word in chains.out for word in ("90% interval from 2 chains", "stability", "R-hat"))

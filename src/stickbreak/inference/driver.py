@@ -22,7 +22,7 @@ _CHECKPOINT_SHARE = 0.02  # Of a fit's time, at most.
 
 
 class Sampler(Protocol):
-    """One chain, or one restart. Its random numbers depend only on its seed and the step, so it can resume."""
+    """One chain or restart. Its random numbers follow from its seed and the step alone."""
 
     def sweep(self, step: Step, threads: Threads) -> None: ...
 
