@@ -28,6 +28,9 @@ __all__ = [
 ]
 
 _HOMES = {
+    "DPGaussianMixture": "models.dp_gaussian",
+    "DPMultinomialMixture": "models.dp_multinomial",
+    "GaussianMixture": "models.gaussian_mixture",
     "HDP": "models.hdp",
     "LDA": "models.lda",
     "TopicAnalysis": "analysis",

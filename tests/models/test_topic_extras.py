@@ -1,6 +1,5 @@
 """Updates, seed words and generated documents, for LDA and the HDP."""
 
-import pickle
 import signal
 
 import numpy as np
@@ -57,10 +56,11 @@ def test_a_small_topic_is_not_taken_over_by_another_subject():
 
 def test_an_interrupted_update_changes_nothing():
     model = sb.HDP(max_iter=50, random_state=0).fit(OLD)
-    before = pickle.dumps(model)
+    before, components = dict(vars(model)), model.components_.copy()
     with pytest.raises(KeyboardInterrupt):
         model._partial_fit(OLD, Hooks(lambda _: signal.raise_signal(signal.SIGINT)))
-    assert pickle.dumps(model) == before
+    assert all(value is before[name] for name, value in vars(model).items())
+    assert np.array_equal(model.components_, components)
 
 
 @pytest.mark.parametrize("model", [sb.LDA(4), sb.HDP()])

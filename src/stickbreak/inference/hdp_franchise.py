@@ -64,7 +64,9 @@ class HDPFranchise(HDPSampler):
         seed, table, concentration = int(rng.integers(2**63)), 0, self.corpus_concentration
         while True:
             with self._tables_as_items() as (family, partition):
-                table = partition_moves.gibbs_sweep(family, partition, concentration, table, seed)
+                table = partition_moves.gibbs_sweep(
+                    family, partition, concentration, table, False, seed
+                )
             if table == len(partition.labels):
                 return
 

@@ -65,7 +65,7 @@ class HDPSampler(TopicSampler):
             self.rearranged(rng)
 
     def with_anchors(self, tables: Ints) -> Floats:
-        anchored = self.state.anchors.tables
+        anchored = self.state.anchors.sizes
         return np.pad(anchored, (0, len(tables) - len(anchored))) + tables
 
     def _redraw_weights(self, own_tables: Ints, rng: np.random.Generator) -> None:

@@ -37,10 +37,11 @@ class Budget:
     tol: float  # The relative change in log likelihood that counts as level; 0 never does.
     max_time: float | None = None
     climbs: bool = False
+    stride: int = MEASURE_EVERY  # Sweeps between a sampler's measurements.
 
     @property
     def measure_every(self) -> int:
-        return 1 if self.climbs else MEASURE_EVERY
+        return 1 if self.climbs else self.stride
 
 
 @dataclass
@@ -88,7 +89,7 @@ class Place:
             return "plateau" if budget.tol > 0 and self._has_converged(budget.tol) else None
         if self.iteration >= budget.max_iter * _SEARCH // _WHOLE:
             return "max_iter"
-        if budget.tol > 0 and self.iteration % MEASURE_EVERY == 0 and self._is_level(budget.tol):
+        if budget.tol > 0 and self.iteration % budget.stride == 0 and self._is_level(budget.tol):
             return "plateau"
         if budget.max_time is not None and seconds >= budget.max_time * _SEARCH / _WHOLE:
             return "max_time"

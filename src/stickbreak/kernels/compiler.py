@@ -13,7 +13,11 @@ from numba.core import event
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # No fast-math: the draws rely on the order of sums, and log-space code on infinities.
-OPTIONS = {"nogil": True, "error_model": "numpy", "forceinline": True}
+OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "forceinline": True,
+}
 
 signed = cast(Callable[[Any], int], np.int64)  # Numba's `int` leaves an integer's type as it is.
 

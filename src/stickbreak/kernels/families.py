@@ -5,12 +5,13 @@ slot. An empty slot has the statistics of no items, so it stands for a new clust
 are plain Python, which is compiled into each kernel that calls them.
 """
 
+from functools import wraps
 from typing import Any, Protocol
 
 from numba import types
 from numba.extending import overload_method
 
-from stickbreak.arrays import Floats
+from stickbreak.arrays import Floats, Ints
 from stickbreak.kernels.compiler import OPTIONS
 
 
@@ -18,6 +19,9 @@ class Family(Protocol):
     def add(self, item: int, slot: int) -> None: ...
 
     def remove(self, item: int, slot: int) -> None: ...
+
+    def transfer(self, items: Ints, source: int, target: int) -> float:
+        """Move items between slots, and return the rise in the log marginal likelihood."""
 
     def log_predictive(self, item: int, slot: int) -> float:
         """Return ln f(item | the slot's items), which must not include it."""
@@ -28,11 +32,12 @@ class Family(Protocol):
 
 def _expose(name: str) -> None:
     # Dispatch on the tuple's type keeps kernels cacheable; passing functions to them would not.
+    @wraps(getattr(Family, name))
     def choose(family: Any, *_: Any) -> Any:
         return getattr(family.instance_class, name, None)
 
     overload_method(types.BaseNamedTuple, name, strict=False, jit_options=OPTIONS)(choose)
 
 
-for _name in ("add", "remove", "log_predictive", "predictives"):
+for _name in ("add", "remove", "transfer", "log_predictive", "predictives"):
     _expose(_name)

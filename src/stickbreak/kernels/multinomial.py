@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy import uint64
 
-from stickbreak.arrays import Counts, Floats, Ints, WordIds
+from stickbreak.arrays import Array, Floats, Ints, WordIds
 
 _RUN = 12  # Tokens whose factors, each from 1e-10 to 1e10, can be multiplied without overflow.
 _FRACTION_BITS, _BIAS = 52, 1023  # The layout of a double.
@@ -18,8 +18,8 @@ class Multinomial(NamedTuple):
     words: WordIds  # Within an item, equal words are adjacent.
     word_prior: Floats  # (n_words,)
     prior_mass: float  # Its sum.
-    word_counts: Counts  # (n_words, n_slots)
-    totals: Counts  # (n_slots,)
+    word_counts: Array  # (n_words, n_slots); fractional in a fitted model
+    totals: Array  # (n_slots,)
     denominators: Floats  # (n_slots,) scratch
     exponents: Ints  # (n_slots,) scratch
 
@@ -29,8 +29,8 @@ class Multinomial(NamedTuple):
         item_starts: Ints,
         words: WordIds,
         word_prior: Floats,
-        word_counts: Counts,
-        totals: Counts,
+        word_counts: Array,
+        totals: Array,
     ) -> Self:
         scratch = np.empty(len(totals)), np.empty(len(totals), np.int64)
         return cls(item_starts, words, word_prior, word_prior.sum(), word_counts, totals, *scratch)
@@ -46,6 +46,14 @@ class Multinomial(NamedTuple):
         for i in range(uint64(start), uint64(end)):
             self.word_counts[self.words[i], uint64(slot)] -= 1
         self.totals[slot] -= end - start
+
+    def transfer(self, items: Ints, source: int, target: int) -> float:
+        rise = 0.0
+        for item in items:
+            self.remove(item, source)
+            rise += self.log_predictive(item, target) - self.log_predictive(item, source)
+            self.add(item, target)
+        return rise
 
     def log_predictive(self, item: int, slot: int) -> float:
         start, mass = self.item_starts[item], self.totals[slot] + self.prior_mass

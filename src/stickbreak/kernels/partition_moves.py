@@ -8,7 +8,7 @@ import numpy as np
 from stickbreak.arrays import Counts, Flags, Floats, Ints
 from stickbreak.kernels.compiler import kernel, signed
 from stickbreak.kernels.families import Family
-from stickbreak.kernels.randomness import random_bits, uniform
+from stickbreak.kernels.randomness import stream, uniform
 
 
 class Partition(NamedTuple):
@@ -21,9 +21,9 @@ class Partition(NamedTuple):
 
 @kernel
 def gibbs_sweep(
-    family: Family, partition: Partition, concentration: float, start: int, seed: int
+    family: Family, partition: Partition, concentration: float, start: int, greedy: bool, seed: int
 ) -> int:
-    """Reseat the items from `start` on (Neal 2000, algorithm 3).
+    """Reseat the items from `start` on (Neal 2000, algorithm 3), or if `greedy` at their best.
 
     Returns the item to go on from, once there are more slots, or the number of items.
     """
@@ -33,21 +33,25 @@ def gibbs_sweep(
     for item in range(start, len(labels)):
         if n_clusters == len(sizes):
             return item
-        old = labels[item]
-        _leave(family, partition, item)
+        old = signed(labels[item])
+        leave(family, partition, item)
         n_clusters -= sizes[old] == 0
-        vacant = old if sizes[old] == 0 else _first_vacant(sizes)
+        vacant = old if sizes[old] == 0 else first_vacant(sizes)
         width = max(width, vacant + 1)
         family.predictives(item, weights[:width])
         fresh = concentration * weights[vacant] * (n_clusters < partition.max_clusters)
         for k in range(width):
             weights[k] *= sizes[k]
         weights[vacant] = fresh
-        new = choose(weights, width, old, uniform(seed, item))
+        new = (
+            signed(np.argmax(weights[:width]))
+            if greedy
+            else choose(weights, width, old, uniform(seed, item))
+        )
         if new == vacant:
             n_clusters += 1
             partition.renewed[new] |= new != old
-        _join(family, partition, item, new)
+        join(family, partition, item, new)
     return len(labels)
 
 
@@ -77,15 +81,15 @@ def split_merge(
     labels, sizes, n_items = partition.labels, partition.sizes, len(partition.labels)
     n_accepted = 0
     for proposal in range(n_proposals if n_items > 1 else 0):
-        stream = signed(random_bits(seed, proposal) >> np.uint64(1))
-        i = int(uniform(stream, 0) * n_items)
-        j = (i + 1 + int(uniform(stream, 1) * (n_items - 1))) % n_items
-        log_draw, home, away = np.log(1 - uniform(stream, 2)), labels[i], labels[j]
+        random = stream(seed, proposal)
+        i = int(uniform(random, 0) * n_items)
+        j = (i + 1 + int(uniform(random, 1) * (n_items - 1))) % n_items
+        log_draw, home, away = np.log(1 - uniform(random, 2)), signed(labels[i]), signed(labels[j])
         if home == away:
             if np.count_nonzero(sizes) >= partition.max_clusters:
                 continue
-            away, members = _first_vacant(sizes), members_of(labels, home)
-            log_proposal = allocate(family, partition, members, i, j, away, members[:0], stream)
+            away, members = first_vacant(sizes), members_of(labels, home)
+            log_proposal = allocate(family, partition, members, i, j, away, members[:0], random)
             leavers = members_of(labels, away)
             log_odds = pool(family, partition, leavers, home, concentration)
             accepted = log_draw < log_odds - log_proposal
@@ -97,7 +101,7 @@ def split_merge(
             accepted = log_draw < -log_odds  # Most fail here, whatever the proposal's probability.
             if accepted:
                 members = members_of(labels, home)
-                log_proposal = allocate(family, partition, members, i, j, away, leavers, stream)
+                log_proposal = allocate(family, partition, members, i, j, away, leavers, random)
                 accepted = log_draw < log_proposal - log_odds
                 move_all(family, partition, leavers, home)
             if not accepted:
@@ -119,7 +123,7 @@ def allocate(
     j: int,
     away: int,
     leavers: Ints,
-    stream: int,
+    random: int,
 ) -> float:
     """Divide a cluster: i stays, j goes `away`, and the other members follow in random order.
 
@@ -128,14 +132,14 @@ def allocate(
     labels, sizes, home = partition.labels, partition.sizes, signed(partition.labels[i])
     order = members.copy()
     for n in range(len(order)):
-        other = int(uniform(stream, 3 + 2 * n) * (n + 1))
+        other = int(uniform(random, 3 + 2 * n) * (n + 1))
         order[n], order[other] = order[other], order[n]
     for item in members:
         if item != i:
-            _leave(family, partition, item)
+            leave(family, partition, item)
     for item in leavers:
         labels[item] = away
-    _join(family, partition, j, away)
+    join(family, partition, j, away)
     log_probability = 0.0
     for n, item in enumerate(order):
         if item != i and item != j:
@@ -145,9 +149,9 @@ def allocate(
             if len(leavers):
                 leaves = labels[item] == away
             else:
-                leaves = np.log(1 - uniform(stream, 4 + 2 * n)) < log_leave
+                leaves = np.log(1 - uniform(random, 4 + 2 * n)) < log_leave
             log_probability += log_leave if leaves else log_leave - odds
-            _join(family, partition, item, away if leaves else home)
+            join(family, partition, item, away if leaves else home)
     return log_probability
 
 
@@ -158,18 +162,18 @@ def pool(
     """Move a whole cluster into another. Return the log joint before, minus that after."""
     away, sizes = signed(partition.labels[members[0]]), partition.sizes
     log_odds = np.log(concentration) + math.lgamma(sizes[home]) + math.lgamma(sizes[away])
+    log_odds -= family.transfer(members, away, home)
     for item in members:
-        _leave(family, partition, item)
-        log_odds += family.log_predictive(item, away) - family.log_predictive(item, home)
-        _join(family, partition, item, home)
+        partition.labels[item] = home
+    sizes[home], sizes[away] = sizes[home] + sizes[away], 0
     return float(log_odds - math.lgamma(sizes[home]))
 
 
 @kernel
 def move_all(family: Family, partition: Partition, items: Ints, slot: int) -> None:
     for item in items:
-        _leave(family, partition, item)
-        _join(family, partition, item, slot)
+        leave(family, partition, item)
+        join(family, partition, item, slot)
 
 
 @kernel
@@ -186,21 +190,21 @@ def members_of(labels: Counts, slot: int) -> Ints:
 
 
 @kernel
-def _leave(family: Family, partition: Partition, item: int) -> None:
+def leave(family: Family, partition: Partition, item: int) -> None:
     slot = signed(partition.labels[item])
     family.remove(item, slot)
     partition.sizes[slot] -= 1
 
 
 @kernel
-def _join(family: Family, partition: Partition, item: int, slot: int) -> None:
+def join(family: Family, partition: Partition, item: int, slot: int) -> None:
     family.add(item, slot)
     partition.sizes[slot] += 1
     partition.labels[item] = slot
 
 
 @kernel
-def _first_vacant(sizes: Floats) -> int:
+def first_vacant(sizes: Floats) -> int:
     slot = 0
     while sizes[slot] > 0:
         slot += 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stickbreak.kernels.compiler import kernel
+from stickbreak.kernels.compiler import kernel, signed
 
 
 @kernel
@@ -26,3 +26,9 @@ def uniform_pair(seed: int, position: int) -> tuple[np.float32, np.float32]:
     bits = random_bits(seed, position)
     high, low = np.int32(bits >> np.uint64(40)), np.int32(bits & np.uint64(0xFFFFFF))
     return np.float32(high) * np.float32(2.0**-24), np.float32(low) * np.float32(2.0**-24)
+
+
+@kernel
+def stream(seed: int, number: int) -> int:
+    """Return the seed of one of many streams, for a task that takes an unknown number of draws."""
+    return signed(random_bits(seed, number) >> np.uint64(1))

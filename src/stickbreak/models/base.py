@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from stickbreak.arrays import Flags, Floats
 from stickbreak.inference import driver
 from stickbreak.inference.driver import Hooks, Sampler
-from stickbreak.inference.schedule import Budget, Place
+from stickbreak.inference.schedule import MEASURE_EVERY, Budget, Place
 from stickbreak.inference.threads import Threads
 from stickbreak.models import validation
 from stickbreak.storage import Archive
@@ -24,6 +24,8 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
     """Methods with one leading underscore are for the rest of the package, not for users."""
 
     _priors: ClassVar[tuple[str, ...]]  # Each has a fitted attribute.
+
+    _stride: ClassVar[int] = MEASURE_EVERY
 
     n_components_: int
     n_features_in_: int
@@ -73,6 +75,7 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
             validation.number("tol", self.tol, 0),
             None if max_time is None else validation.number("max_time", max_time, 0),
             self._climbs(),
+            self._stride,
         )
 
     def _run(self, chains: Sequence[Sampler], hooks: Hooks) -> Place:

@@ -42,3 +42,12 @@ def given_distributions(name: str, value: Any) -> Floats:
     if rows.ndim != 2 or not rows.size or not (rows >= 0).all() or not np.allclose(rows.sum(1), 1):
         raise InputError(f"{name} must be a matrix whose rows are probabilities that sum to 1.")
     return np.asarray(rows / rows.sum(axis=1, keepdims=True))
+
+
+def break_sticks(n: int, concentration: float, rng: np.random.Generator) -> Ints:
+    """Draw n components from stick-breaking weights, numbered from 0 without gaps."""
+    # On the scale of minus the log of what is left of the stick, pieces are exponential.
+    places, ends = rng.exponential(size=n), np.zeros(1)
+    while ends[-1] <= places.max():
+        ends = np.append(ends, ends[-1] + rng.exponential(1 / concentration, len(ends)).cumsum())
+    return np.unique(ends.searchsorted(places), return_inverse=True)[1]

@@ -33,12 +33,16 @@ def checked_seeds(seed_words: Any, n_words: int) -> list[list[int]]:
 
 
 def anchors(seeds: list[list[int]], frequencies: Ints) -> Anchors:
-    """Give each seed as many pseudo-counts as it has tokens, so that its topic always wants it."""
+    """Give each seed as many pseudo-counts as it has tokens, so that its topic always wants it.
+
+    They are left out of the topic's total. There they would repel every other word, and the topic
+    would end up with its seeds alone.
+    """
     least = max(round(_LEAST_SHARE * int(frequencies.sum())), 1)
     counts = np.zeros((len(seeds), len(frequencies)), np.int32)
     for topic, words in enumerate(seeds):
         counts[topic, words] = np.maximum(frequencies[words], least)
-    return Anchors(sparse.csr_array(counts), np.ones(len(seeds)))
+    return Anchors(sparse.csr_array(counts), np.ones(len(seeds), np.int64), np.ones(len(seeds)))
 
 
 def plant(seeds: list[list[int]], words: WordIds, topics: TopicIds) -> None:

@@ -1,0 +1,48 @@
+"""One partition that summarises many."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from stickbreak.arrays import CountMatrix, Counts
+
+
+def memberships(reference: Counts, samples: Sequence[Counts], n_anchored: int) -> CountMatrix:
+    """Return the share of the samples in which each item is in each cluster of a reference.
+
+    Each cluster of a sample stands for the reference cluster that it overlaps most. A reference
+    cluster that is no item's likeliest is left out. Anchored clusters come first, as they were,
+    and the others follow from largest to smallest.
+    """
+    n_items, n_clusters = len(reference), max(int(reference.max()) + 1, n_anchored)
+    aligned = np.array([_aligned(labels, reference, n_clusters, n_anchored) for labels in samples])
+    starts = np.arange(n_items + 1) * len(samples)
+    votes = sparse.csr_array(
+        (np.ones(aligned.size), aligned.T.ravel(), starts), (n_items, n_clusters)
+    )
+    votes.sum_duplicates()
+    wins = np.bincount(likeliest(votes), minlength=n_clusters)
+    kept = np.r_[:n_anchored, n_anchored + np.flatnonzero(wins[n_anchored:])]
+    votes = votes[:, kept]
+    shares = sparse.csr_array(sparse.diags_array(1 / votes.sum(axis=1)) @ votes)
+    by_size = np.argsort(-shares.sum(axis=0)[n_anchored:], kind="stable")
+    return shares[:, np.r_[:n_anchored, n_anchored + by_size]].sorted_indices()
+
+
+def likeliest(table: CountMatrix) -> Counts:
+    """Return the column of each row's largest entry. No row may be empty."""
+    tops = np.maximum.reduceat(table.data, table.indptr[:-1]).repeat(np.diff(table.indptr))
+    places = np.flatnonzero(table.data == tops)
+    return np.asarray(table.indices[places[places.searchsorted(table.indptr[:-1])]], np.int32)
+
+
+def _aligned(labels: Counts, reference: Counts, n_clusters: int, n_anchored: int) -> Counts:
+    cells, overlaps = np.unique(labels * np.int64(n_clusters) + reference, return_counts=True)
+    own, theirs = np.divmod(cells, n_clusters)
+    order = np.lexsort((-overlaps, own))
+    best = order[np.diff(own[order], prepend=-1) > 0]
+    stands_for = np.zeros(max(own[-1] + 1, n_anchored), np.int32)
+    stands_for[own[best]] = theirs[best]
+    stands_for[:n_anchored] = np.arange(n_anchored)
+    return stands_for[labels]

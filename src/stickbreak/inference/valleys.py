@@ -1,0 +1,39 @@
+"""Clusters from Gaussians: a group of points that is not Gaussian takes several of them."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from stickbreak.arrays import Floats, Ints
+
+_NEIGHBOURS, _STEPS = 8, 13
+_LOG_DEPTH = np.log(2)  # A valley falls below half of the lower peak.
+
+
+def group_gaussians(
+    means: Floats, log_density: Callable[[Floats], Floats], earlier: Ints | None = None
+) -> Ints:
+    """Number the clusters that Gaussians form when those with no valley between them are joined.
+
+    Passes are taken from the highest down, and each is compared with the peaks of the whole
+    clusters on its sides. So a small Gaussian in a valley joins one side, and is no bridge.
+    The first Gaussians keep their `earlier` clusters, which are never joined to each other.
+    """
+    earlier = np.zeros(0, np.int64) if earlier is None else earlier
+    n, n_earlier = len(means), int(earlier.max(initial=-1)) + 1
+    clusters = np.r_[earlier, n_earlier + np.arange(n - len(earlier))]
+    flat = means.reshape(n, -1)
+    nearest = KDTree(flat).query(flat, range(1, min(_NEIGHBOURS + 1, n) + 1))[1]
+    pairs = np.unique(
+        np.sort([np.arange(n).repeat(nearest.shape[1]), nearest.ravel()], axis=0), axis=1
+    ).T
+    lines = np.linspace(means[pairs[:, 0]], means[pairs[:, 1]], _STEPS, axis=1)
+    passes = log_density(lines.reshape(-1, *means.shape[1:])).reshape(-1, _STEPS).min(axis=1)
+    peaks = np.full(clusters.max() + 1, -np.inf)
+    np.maximum.at(peaks, clusters, log_density(means))
+    for pair in np.argsort(-passes, kind="stable"):
+        first, second = sorted(clusters[pairs[pair]])
+        if second >= n_earlier and passes[pair] > min(peaks[first], peaks[second]) - _LOG_DEPTH:
+            clusters[clusters == second], peaks[first] = first, max(peaks[first], peaks[second])
+    return np.unique(clusters, return_inverse=True)[1]
