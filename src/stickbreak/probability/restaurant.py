@@ -18,9 +18,17 @@ def seat(sizes: Ints, concentration: float, rng: np.random.Generator) -> Ints:
     return np.asarray((opens.cumsum() - 1)[beside])
 
 
+def seat_franchise(
+    sizes: Ints, doc_concentration: float, corpus_concentration: float, rng: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """Return each customer's table and dish. The tables choose dishes in one more restaurant."""
+    tables = seat(sizes, doc_concentration, rng)
+    dishes = seat(np.array([tables.max(initial=-1) + 1]), corpus_concentration, rng)
+    return tables, dishes[tables]
+
+
 def serve(
     sizes: Ints, doc_concentration: float, corpus_concentration: float, rng: np.random.Generator
 ) -> Ints:
-    """Return each customer's dish, when the tables of all restaurants choose by one more."""
-    tables = seat(sizes, doc_concentration, rng)
-    return seat(np.array([tables.max(initial=-1) + 1]), corpus_concentration, rng)[tables]
+    """Return each customer's dish in the franchise."""
+    return seat_franchise(sizes, doc_concentration, corpus_concentration, rng)[1]
