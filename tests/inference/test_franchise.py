@@ -1,4 +1,4 @@
-"""The franchise and each of its moves against enumeration, and both HDP samplers by Geweke's test."""
+"""The franchise and each of its moves against enumeration; both HDP samplers by Geweke's test."""
 
 from dataclasses import replace
 

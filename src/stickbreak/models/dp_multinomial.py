@@ -14,7 +14,6 @@ from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.blocks import Tokens
 from stickbreak.inference.driver import Hooks
 from stickbreak.inference.partition_sampler import SEARCH_EVERY, PartitionSampler
-from stickbreak.inference.partition_summary import likeliest
 from stickbreak.inference.word_components import WordComponents, score_documents
 from stickbreak.memory import require_memory
 from stickbreak.models import generating, validation
@@ -25,6 +24,7 @@ from stickbreak.storage import Archive, checked
 _SHORT_TEXT_PRIOR = 0.05
 _BURSTY_LENGTH = 80  # Tokens, from which a document's words are far from independent.
 _USUAL_LENGTH = 10
+_ROWS_AT_ONCE = 50_000
 
 
 class DPMultinomialMixture(DPMixture, CountModel):
@@ -55,7 +55,7 @@ class DPMultinomialMixture(DPMixture, CountModel):
     Attributes
     ----------
     labels_, probabilities_ : arrays of shape (n_docs,)
-        The cluster that each document is in most often over the samples, and how often.
+        Each document's likeliest cluster, and the share of the samples in which it is there.
     components_, topic_word_ : arrays of shape (n_components_, n_words)
         Word counts averaged over the samples, plus the prior; and the same as probabilities.
         New documents are scored with these, which approximates averaging their scores.
@@ -229,17 +229,16 @@ class DPMultinomialMixture(DPMixture, CountModel):
         factor = np.mean([sample.hyperparameters for sample in posterior.sampler.samples])
         self.word_prior_ = components.least_prior * factor
         self._set_components(word_counts, sizes, n_docs)
+        sampled = (sizes_of(s.labels, components.anchor_sizes) for s in posterior.sampler.samples)
+        self._conclude(posterior, [sizes[sizes > 0] for sizes in sampled])
         self.labels_ = np.full(all_counts.shape[0], self.weights_.argmax())
         self.probabilities_ = np.full(all_counts.shape[0], self.weights_.max())
-        self.labels_[rows], self.probabilities_[rows] = (
-            likeliest(shares),
-            shares.max(axis=1).toarray(),
-        )
+        for part in np.array_split(np.arange(len(rows)), 1 + len(rows) // _ROWS_AT_ONCE):
+            self.labels_[rows[part]] = self._explain(counts[part])[0].argmax(axis=1)
+        self.probabilities_[rows] = shares[np.arange(len(rows)), self.labels_[rows]]
         left_out = np.zeros(all_counts.shape[0])
         left_out[rows] = posterior.left_out
         self._set_scale(left_out, self._lengths(all_counts), updating)
-        sampled = (sizes_of(s.labels, components.anchor_sizes) for s in posterior.sampler.samples)
-        self._conclude(posterior, [sizes[sizes > 0] for sizes in sampled])
 
     def _set_components(self, word_counts: CountMatrix, sizes: Floats, n_docs: int) -> None:
         n_new_words = word_counts.shape[1] - len(self.word_prior_)

@@ -52,7 +52,8 @@ def _scatter(covariance: Any, units: Units) -> Floats:
             raise ValueError
     except (ValueError, TypeError):
         raise InputError(
-            f"covariance_prior must be a positive definite matrix of order {n_features}, or its diagonal."
+            f"covariance_prior must be a positive definite matrix of order {n_features}, "
+            "or its diagonal."
         ) from None
     return np.ascontiguousarray(
         np.einsum("bibj->bij", cells.reshape(n_blocks, size, n_blocks, size))
