@@ -1,0 +1,248 @@
+"""The topic mixture of unigrams, with the document-level and word-level mixtures as cases."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from stickbreak.arrays import Array, CountMatrix, Floats, Ints
+from stickbreak.errors import InputError
+from stickbreak.inference import annealing
+from stickbreak.inference.driver import Hooks
+from stickbreak.inference.schedule import Place
+from stickbreak.inference.topic_mixture_em import Problem, Statistics, TopicMixtureRestart
+from stickbreak.memory import require_memory
+from stickbreak.models import generating, validation
+from stickbreak.models.count_model import BYTES_A_CELL, CountModel
+from stickbreak.models.mixture_weights import given_weights
+from stickbreak.storage import Archive, checked
+
+_USUAL_LENGTH = 100
+
+
+class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):  # type: ignore[misc]
+    """Clusters of documents that share topics, fitted by EM.
+
+    A document draws one mixing vector, a row of `mixture_topic_`, by `mixture_weights_`. Each
+    token then draws a topic from that vector, and a word from that topic.
+
+    Parameters
+    ----------
+    n_mixtures : int or None
+        The number of mixing vectors, which are the clusters. None gives each topic its own: the
+        document-level mixture. 1 is the word-level mixture, which cannot cluster.
+    n_components : int
+        The number of topics.
+    topic_word_prior : float
+        Added to each topic's count of each word.
+    n_init : int
+        Annealed restarts. The one with the best objective is kept.
+    max_iter, tol, max_time, n_jobs, random_state
+        As in `NGramMixture`, but the fit runs on one thread.
+
+    Attributes
+    ----------
+    components_, topic_word_ : arrays of shape (n_components_, n_words)
+        Expected counts plus the prior, and the same with rows that sum to 1.
+    weights_ : array of shape (n_components_,)
+        Each topic's share of the tokens, largest first; without `n_mixtures`, of the documents.
+    mixture_weights_ : array of shape (n_mixtures,)
+        Each cluster's share of the documents, largest first.
+    mixture_topic_ : array of shape (n_mixtures, n_components_)
+    labels_ : array of shape (n_docs,)
+        The clusters of the documents last fitted. A saved model leaves it out.
+    trace_ : DataFrame
+        Per token. Once `unsettled` is 0, `objective` never falls. `chain` 0 is the one kept.
+    """
+
+    _priors = ("topic_word_prior",)
+
+    def __init__(
+        self,
+        n_mixtures: int | None = None,
+        n_components: int = 10,
+        *,
+        topic_word_prior: float = 0.1,
+        n_init: int = 5,
+        max_iter: int = 300,
+        tol: float = 1e-5,
+        max_time: float | None = None,
+        n_jobs: int | None = -1,
+        random_state: validation.RandomState = None,
+    ) -> None:
+        self.n_mixtures = n_mixtures
+        self.n_components = n_components
+        self.topic_word_prior = topic_word_prior
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.max_time = max_time
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit_predict(self, X: Any, y: Any = None) -> Ints:
+        return self.fit(X).labels_
+
+    def predict(self, X: Any) -> Ints:
+        """Return each document's likeliest mixing vector."""
+        return np.asarray(self.predict_proba(X).argmax(axis=1))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return shape (n_docs, n_mixtures). An empty document gets `mixture_weights_`."""
+        return self._posterior(self._new_counts(X))[0]
+
+    def transform(self, X: Any) -> Floats:
+        """Return each document's expected mixing vector, of shape (n_docs, n_components_)."""
+        return self._explain(self._new_counts(X))[0]
+
+    def score_samples(self, X: Any) -> Floats:
+        """Return the exact log probability of each document's tokens, given their number."""
+        return self._posterior(self._new_counts(X))[1]
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return the mean of `score_samples`."""
+        return float(self.score_samples(X).mean())
+
+    def sample(
+        self,
+        n_samples: int = 1,
+        *,
+        mean_length: float | None = None,
+        topic_word: ArrayLike | None = None,
+        mixture_topic: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        random_state: validation.RandomState = None,
+    ) -> tuple[CountMatrix, Ints]:
+        """Generate documents of Poisson length; return their word counts and their clusters.
+
+        In place of a fit, give `topic_word`. Unless they are given too, `mixture_topic` is then
+        the identity, `weights` are equal and `mean_length` is 100.
+        """
+        rng = validation.generator(self.random_state if random_state is None else random_state)
+        usual_length: float = _USUAL_LENGTH
+        if topic_word is None:
+            check_is_fitted(self, msg="Fit %(name)s first, or give topic_word.")
+            topic_word, usual_length = self.topic_word_, self._mean_length
+            mixture_topic = self.mixture_topic_ if mixture_topic is None else mixture_topic
+            weights = self.mixture_weights_ if weights is None else weights
+        topics = generating.given_distributions("topic_word", topic_word)
+        vectors = generating.given_distributions(
+            "mixture_topic", np.eye(len(topics)) if mixture_topic is None else mixture_topic
+        )
+        if vectors.shape[1] != len(topics):
+            raise InputError(f"mixture_topic must have {len(topics)} columns, one for each topic.")
+        length = usual_length if mean_length is None else mean_length
+        lengths = generating.draw_lengths(n_samples, length, rng)
+        clusters = rng.choice(len(vectors), len(lengths), p=given_weights(weights, len(vectors)))
+        sources = generating.draw_choices(vectors, clusters.repeat(lengths), rng)
+        words = generating.draw_choices(topics, sources, rng)
+        return generating.tally(lengths, words, topics.shape[1]), clusters
+
+    def _climbs(self) -> bool:
+        return True
+
+    def _fit(self, X: Any, hooks: Hooks) -> None:
+        counts, tied = self._counts(X), self.n_mixtures is None
+        n_topics = validation.whole_number("n_components", self.n_components)
+        n_mixtures = n_topics if tied else validation.whole_number("n_mixtures", self.n_mixtures)
+        prior = validation.prior("topic_word_prior", self.topic_word_prior)
+        n_init = validation.whole_number("n_init", self.n_init, most=1000)
+        require_memory(
+            BYTES_A_CELL * n_init * (n_mixtures + n_topics) * (sum(counts.shape) + n_topics),
+            f"A model of {n_mixtures:,} mixtures and {n_topics:,} topics",
+            "ask for fewer of them, or fewer restarts",
+        )
+        problem = Problem(_without_empty(counts), n_mixtures, n_topics, tied, prior, None)
+        (sizes, vectors, topics), place = self._train(problem, n_init, hooks)
+        validate_data(self, X, skip_check_array=True)  # Only now: a failed refit changes nothing.
+        rows = np.argsort(-sizes, kind="stable")
+        columns = rows if tied else np.argsort(-topics.sum(axis=1), kind="stable")
+        self.topic_word_prior_, self._tied = prior, tied
+        ordered = Statistics(sizes[rows], vectors[rows][:, columns], topics[columns])
+        self._adopt(ordered, counts, place)
+        if place.reason == "interrupt":
+            raise KeyboardInterrupt
+
+    def _update(self, counts: CountMatrix, hooks: Hooks) -> None:
+        shape, prior = (len(self._mixture_sizes), self.n_components_), self.topic_word_prior_
+        problem = Problem(_without_empty(counts), *shape, self._tied, prior, self._statistics())
+        statistics, place = self._train(problem, 1, hooks)
+        if place.reason == "interrupt":
+            raise KeyboardInterrupt
+        self._adopt(statistics, counts, place)
+
+    def _train(self, problem: Problem, n_init: int, hooks: Hooks) -> tuple[Statistics, Place]:
+        seeds = validation.generator(self.random_state).integers(2**63, size=n_init).tolist()
+        restarts = [TopicMixtureRestart(problem, seed) for seed in seeds]
+        place = self._run(restarts, hooks)
+        best = int(np.argmax([restart.measure()["objective"] for restart in restarts]))
+        return restarts[best].statistics(), annealing.led_by(place, best)
+
+    def _adopt(self, statistics: Statistics, counts: CountMatrix, place: Place) -> None:
+        self._mixture_sizes, self._mixture_topics, topics = statistics
+        n_docs = round(self._mixture_sizes.sum())
+        self._set_components(sparse.csr_array(topics), topics.sum(axis=1), n_docs)
+        self._record(place)
+        self.labels_: Ints = self._posterior(counts)[0].argmax(axis=1)
+
+    def _set_components(self, word_counts: CountMatrix, sizes: Floats, n_docs: int) -> None:
+        super()._set_components(word_counts, sizes, n_docs)
+        self.mixture_weights_ = self._mixture_sizes / self._mixture_sizes.sum()
+        self.mixture_topic_ = self._statistics().mixing_vectors()
+        if self._tied:
+            self.weights_, self.mixture_topic_ = self.mixture_weights_, np.eye(len(sizes))
+
+    def _statistics(self) -> Statistics:
+        topics = self._word_counts.astype(np.float64).toarray()
+        return Statistics(self._mixture_sizes, self._mixture_topics, topics)
+
+    def _word_prior(self) -> Array:
+        return np.full(self.n_features_in_, self.topic_word_prior_)
+
+    def _posterior(self, counts: CountMatrix) -> tuple[Floats, Floats]:
+        return self._statistics().explain(counts, self.topic_word_prior_)
+
+    def _explain(self, counts: CountMatrix) -> tuple[Floats, Floats]:
+        shares, fits = self._posterior(counts)
+        return np.einsum("dm,mk->dk", shares, self.mixture_topic_), fits
+
+    def _held_out_fits(self, counts: CountMatrix, rows: Ints) -> Floats:
+        """An approximation: each document's expected counts come out, with no refit after."""
+        whole, prior, fits = self._statistics(), self.topic_word_prior_, []
+        for row in rows:
+            document = counts[[row]]
+            shares = whole.explain(document, prior)[0][0]
+            own = whole.shared_out(shares, shares[:, None] * document.toarray(), prior)
+            rest = whole._replace(topic_words=(whole.topic_words - own.topic_words).clip(min=0))
+            fits.append(rest.explain(document, prior)[1][0])
+        return np.array(fits)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_
+
+    def _to_archive(self) -> Archive:
+        manifest, arrays = super()._to_archive()
+        manifest |= {"topic_word_prior": self.topic_word_prior_, "tied": self._tied}
+        arrays |= {"mixture_sizes": self._mixture_sizes, "mixture_topics": self._mixture_topics}
+        return Archive(manifest, arrays)
+
+    def _take_up(self, archive: Archive) -> None:
+        manifest, arrays = archive
+        self._mixture_sizes = checked(arrays["mixture_sizes"], np.float64, (None,), below=2**40)
+        shape = len(self._mixture_sizes), len(arrays["sizes"])
+        self._mixture_topics = checked(arrays["mixture_topics"], np.float64, shape, below=2**40)
+        self.topic_word_prior_ = float(manifest["topic_word_prior"])
+        self._tied, (least, most) = bool(manifest["tied"]), validation.PRIOR_RANGE
+        if not (self._mixture_sizes.any() and least <= self.topic_word_prior_ <= most):
+            raise ValueError("the mixtures are empty, or the prior is out of range")
+        if self._tied and shape[0] != shape[1]:
+            raise ValueError("the mixtures do not match the topics")
+        super()._take_up(archive)
+
+
+def _without_empty(counts: CountMatrix) -> CountMatrix:
+    return counts[np.flatnonzero(np.diff(counts.indptr))].astype(np.float64)
