@@ -111,13 +111,25 @@ def test_resuming_and_loading_change_nothing(model, X):
     assert loaded.extend_vocabulary(2).topic_word_.shape[1] == whole.n_features_in_ + 2
 
 
-@parametrize_with_checks([TopicMixture(3, 2, n_init=1, max_iter=5)])
+@parametrize_with_checks(
+    [TopicMixture(3, 2, n_init=1, max_iter=5)],
+    expected_failed_checks=lambda _: {
+        f"check_estimator_sparse_{kind}": "It takes whatever has predict_proba for a classifier."
+        for kind in ("array", "matrix")
+    },
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.parametrize("form", ["toarray", "tocoo", "tocsc", "tolil", "todok", "tobsr"])
+def test_the_form_of_the_matrix_does_not_matter(form):
+    model, X = TopicMixture(3, 2, n_init=1, max_iter=5, random_state=0), getattr(COUNTS, form)()
+    assert np.array_equal(model.fit(X).predict_proba(X), model.fit(COUNTS).predict_proba(COUNTS))
+
+
 def test_topic_mixture_climbs_to_the_planted_clusters():
-    model = TopicMixture(3, 2, random_state=0).fit(COUNTS)
+    model = TopicMixture(3, 2, tol=0, max_iter=80, random_state=0).fit(COUNTS)
     assert adjusted_rand_score(CLUSTERS, model.labels_) > 0.95
     assert np.diff(model.trace_.query("chain == 0 and unsettled == 0")["objective"]).min() > -1e-12
     pairs = np.array([np.bincount(pair, minlength=30) for pair in product(range(30), repeat=2)])

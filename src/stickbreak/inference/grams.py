@@ -22,7 +22,7 @@ class Sequences(NamedTuple):
         return type(self)(self.words[np.arange(lengths.sum()) + shifts.repeat(lengths)], lengths)
 
     def events(self, order: int) -> Counts:
-        """One row for each word and each end: that symbol, then its history from latest to oldest."""
+        """A row for each word and each end: that symbol, then its history, latest first."""
         docs = np.arange(len(self.lengths))
         stream = np.full(len(self.words) + order * len(docs), BOUNDARY, np.int32)
         # The boundaries after one document are its end and the next one's start.
