@@ -26,7 +26,7 @@ class Smoothing(NamedTuple):
         n_grams = len(counts)
         columns = np.ones(n_grams), grams.histories, np.arange(n_grams + 1)
         by_history = sparse.csc_array(columns, (len(grams.history_keys), n_grams))
-        totals, types = by_history @ counts, by_history @ presence(counts)
+        totals, types = np.asarray(by_history @ counts), np.asarray(by_history @ presence(counts))
         mass = self.pseudo_count * self.n_outcomes
         return Tables(counts, totals, types, self.n_outcomes, self.witten_bell, mass)
 
