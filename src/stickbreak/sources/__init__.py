@@ -2,5 +2,14 @@
 
 from stickbreak.sources.columns import find_column
 from stickbreak.sources.documents import Documents, Source, read_documents
+from stickbreak.sources.measurements import Numbers, NumberSource, read_numbers
 
-__all__ = ["Documents", "Source", "find_column", "read_documents"]
+__all__ = [
+    "Documents",
+    "NumberSource",
+    "Numbers",
+    "Source",
+    "find_column",
+    "read_documents",
+    "read_numbers",
+]

@@ -58,7 +58,9 @@ def read_delimited(path: Path, encoding: str | None) -> Table:
             StickbreakWarning,
             stacklevel=2,
         )
-    return Table.of_strings(header, rows, decoded.encoding)
+    return Table.of_strings(
+        header, rows, decoded.encoding, "." if layout.separator == "," else None
+    )
 
 
 def _find_layout(text: str) -> Layout:

@@ -13,12 +13,19 @@ class Table:
 
     frame: pd.DataFrame  # with a RangeIndex
     encoding: str | None = None
+    decimal: str | None = None  # the decimal mark that the format suggests
 
     @classmethod
     def of_strings(
-        cls, header: Sequence[str], rows: Sequence[Sequence[str]], encoding: str
+        cls,
+        header: Sequence[str],
+        rows: Sequence[Sequence[str]],
+        encoding: str | None,
+        decimal: str | None = ".",
     ) -> "Table":
-        return cls(pd.DataFrame(rows, columns=distinct_names(header), dtype=object), encoding)
+        return cls(
+            pd.DataFrame(rows, columns=distinct_names(header), dtype=object), encoding, decimal
+        )
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame) -> "Table":
