@@ -70,6 +70,7 @@ def test_function_words_can_be_kept(options):
     assert learn_preparation(["the cat"], **options)[0].vocabulary == ("cat", "the")
 
 
+@pytest.mark.filterwarnings("ignore:.* repeat an earlier one")
 @pytest.mark.parametrize("n_documents", [1, 3, 20, 2000])
 def test_defaults_keep_a_vocabulary_of_identical_or_unrelated_texts(n_documents):
     assert learn_preparation(["cat dog"] * n_documents)[0].vocabulary == ("cat", "dog")

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from numbers import Integral, Real
+from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 from stickbreak.corpus import Corpus
-from stickbreak.errors import InputError
-from stickbreak.text.languages import find_language, load_function_words
-from stickbreak.text.pruning import Removed, prune
-from stickbreak.text.tokens import Tokens, tokenise
+from stickbreak.text.forms import by_stem, cut_elisions, is_stemmer, merge_stems
+from stickbreak.text.phrases import join_phrases
+from stickbreak.text.tokens import Tokens, find_spans, tokenise
 
 
 @dataclass(frozen=True)
@@ -17,28 +17,63 @@ class Preparation:
     """Everything needed to treat new texts like the training texts. It holds no documents."""
 
     vocabulary: tuple[str, ...]  # alphabetical at the first fit; later words are appended
-    language: str
+    language: str  # a name, several with commas, or "none"
     function_words: tuple[str, ...]  # the list itself, which a later release may change
     too_common: tuple[str, ...]
     min_count: int
     passage_words: int | None
+    stop_words: tuple[str, ...] = ()
+    keep_words: tuple[str, ...] = ()
+    stemmer: str | None = None  # each stem is spelled as the word above that has it
+    phrases: tuple[str, ...] = ()  # the pairs that are joined, such as "new york"
 
     def encode(self, texts: Sequence[str]) -> Corpus:
         """Return the corpus of some texts. No row's result depends on the others."""
-        return self._restrict(tokenise(texts, self.passage_words))
+        return self.restrict(self.tokenise(texts))
 
     def extend(self, texts: Sequence[str]) -> tuple["Preparation", Corpus]:
         """Append the new words that `min_count` of these documents hold, and encode them."""
-        tokens = tokenise(texts, self.passage_words)
-        settled = tokens.among({*self.vocabulary, *self.function_words, *self.too_common})
-        new = ~settled & (tokens.document_frequencies() >= self.min_count)
-        extended = replace(self, vocabulary=self.vocabulary + tokens.spelled(new))
-        return extended, extended._restrict(tokens)
+        tokens = self.tokenise(texts)
+        settled = tokens.among({*self.vocabulary, *self.too_common, *self.unwanted})
+        wanted = (tokens.document_frequencies() >= self.min_count) | tokens.among(self.keep_words)
+        extended = replace(self, vocabulary=self.vocabulary + tokens.spelled(wanted & ~settled))
+        return extended, extended.restrict(tokens)
+
+    def locate(self, text: str) -> list[tuple[int, int, int]]:
+        """Return the start, end and vocabulary index of each token that `encode` finds."""
+        tokens = tokenise([text], self.passage_words, breaks=True)
+        spans = find_spans(text, tokens.corpus.passage_spans)
+        tokens = join_phrases(self.merge_forms(replace(tokens, spans=spans)), self.phrases)
+        assert tokens.spans is not None
+        places = zip(tokens.spans.tolist(), tokens.corpus.words.tolist(), strict=True)
+        ids = [self._ids.get(word) for word in tokens.spellings]
+        return [(a, b, index) for (a, b), word in places if (index := ids[word]) is not None]
+
+    def tokenise(self, texts: Sequence[str]) -> Tokens:
+        """Return every word and phrase of some texts, before any is removed."""
+        tokens = self.merge_forms(tokenise(texts, self.passage_words, breaks=bool(self.phrases)))
+        return join_phrases(tokens, self.phrases) if self.phrases else tokens
+
+    def merge_forms(self, tokens: Tokens) -> Tokens:
+        tokens = cut_elisions(tokens, set(self.function_words), set(self.keep_words))
+        if self.stemmer is None:
+            return tokens
+        spared = {*self.function_words, *self.keep_words}
+        return merge_stems(tokens, self.stemmer, self._stem_spellings, spared)
+
+    def restrict(self, tokens: Tokens) -> Corpus:
+        return tokens.restrict(self.vocabulary, ignored={*self.unwanted, *self.too_common})
+
+    @property
+    def unwanted(self) -> set[str]:
+        """The words that are removed by name."""
+        return {*self.function_words, *self.stop_words}.difference(self.keep_words)
 
     def to_json(self) -> dict[str, Any]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {
             name: list(value) if isinstance(value, tuple) else value
-            for name, value in vars(self).items()
+            for name, value in values.items()
         }
 
     @classmethod
@@ -52,8 +87,13 @@ class Preparation:
             "language": isinstance(data["language"], str),
             "function_words": _is_word_list(data["function_words"]),
             "too_common": _is_word_list(data["too_common"]),
-            "min_count": _is_count(data["min_count"]),
-            "passage_words": data["passage_words"] is None or _is_count(data["passage_words"]),
+            "min_count": is_count(data["min_count"]),
+            "passage_words": data["passage_words"] is None or is_count(data["passage_words"]),
+            "stop_words": _is_word_list(data["stop_words"]),
+            "keep_words": _is_word_list(data["keep_words"]),
+            "stemmer": data["stemmer"] is None or is_stemmer(data["stemmer"]),
+            "phrases": _is_word_list(data["phrases"])
+            and all(len(pair.split()) == 2 for pair in data["phrases"]),
         }
         for name in names:
             if not valid[name]:
@@ -63,53 +103,22 @@ class Preparation:
         }
         return cls(**values)
 
-    def _restrict(self, tokens: Tokens) -> Corpus:
-        return tokens.restrict(self.vocabulary, ignored={*self.function_words, *self.too_common})
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return {word: index for index, word in enumerate(self.vocabulary)}
+
+    @cached_property
+    def _stem_spellings(self) -> dict[str, str]:
+        """A stop word stands for its whole stem, or its other forms would take its place."""
+        assert self.stemmer is not None
+        in_phrases = [word for pair in self.phrases for word in pair.split()]
+        words = [*self.stop_words, *self.vocabulary, *self.too_common, *in_phrases]
+        kept = set(self.keep_words)
+        return by_stem((word for word in words if word not in kept), self.stemmer)
 
 
-def learn_preparation(
-    texts: Sequence[str],
-    *,
-    language: str = "english",
-    min_count: int | None = None,
-    max_share: float | None = None,
-    keep_function_words: bool = False,
-    passage_words: int | None = None,
-) -> tuple[Preparation, Corpus, Removed]:
-    """Choose a vocabulary for some texts, and encode them with it.
-
-    A word is kept if it is in at least `min_count` documents and at most `max_share` of them;
-    both follow from the texts by default. With `passage_words`, very long texts are cut into
-    passages of about that length, and each passage counts as a document.
-    """
-    if min_count is not None and not _is_count(min_count):
-        raise InputError(f"--min-count is {min_count!r}; give a whole number from 1 up.")
-    if max_share is not None and not _is_share(max_share):
-        raise InputError(f"--max-share is {max_share!r}; give a share above 0 and at most 1.")
-    if passage_words is not None and not _is_count(passage_words):
-        raise InputError(f"passage_words is {passage_words!r}; give a whole number from 1 up.")
-    language = find_language(language)
-    function_words = frozenset() if keep_function_words else load_function_words(language)
-
-    tokens = tokenise(texts, passage_words)
-    vocabulary, removed = prune(tokens, function_words, min_count, max_share)
-    preparation = Preparation(
-        vocabulary=vocabulary,
-        language=language,
-        function_words=tuple(sorted(function_words)),
-        too_common=tuple(removed.too_common),
-        min_count=removed.min_count,
-        passage_words=None if passage_words is None else int(passage_words),
-    )
-    return preparation, preparation._restrict(tokens), removed
-
-
-def _is_count(value: object) -> bool:
+def is_count(value: object) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
-
-
-def _is_share(value: object) -> bool:
-    return isinstance(value, Real) and 0 < float(value) <= 1
 
 
 def _is_word_list(value: object) -> bool:

@@ -1,6 +1,7 @@
 """Choose the vocabulary: leave out function words, and words in too few or too many documents."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +24,7 @@ class Removed:
     """What preparation left out. Each `_words` counts distinct words; each `_tokens`, uses."""
 
     tokens_read: int
-    function_tokens: int
+    function_tokens: int  # with the user's stop words
     function_words: int
     rare_tokens: int
     rare_words: int
@@ -35,7 +36,11 @@ class Removed:
 
 
 def prune(
-    tokens: Tokens, function_words: frozenset[str], min_count: int | None, max_share: float | None
+    tokens: Tokens,
+    unwanted: Collection[str],
+    protected: Collection[str],
+    min_count: int | None,
+    max_share: float | None,
 ) -> tuple[tuple[str, ...], Removed]:
     """Return the sorted vocabulary, and an account of the rest. Passages count as documents."""
     n_documents = int(np.count_nonzero(tokens.corpus.passage_lengths))
@@ -44,17 +49,18 @@ def prune(
             "The texts hold no words (they are empty, or only numbers and symbols); "
             "choose a column of text with --text."
         )
-    content = ~tokens.among(function_words)
+    content = ~tokens.among(unwanted)
     if not content.any():
         raise InputError(
-            "The texts hold only function words, such as 'the' and 'of'; "
+            "The texts hold only function words, such as 'the' and 'of', or stop words; "
             "choose another column with --text, or keep them with --language none."
         )
 
     uses, frequencies = tokens.occurrences(), tokens.document_frequencies()
     if min_count is None:
         min_count = _default_min_count(uses[content], frequencies[content], n_documents)
-    rare = content & (frequencies < min_count)
+    removable = ~tokens.among(protected)
+    rare = content & removable & (frequencies < min_count)
     frequent = content & ~rare
     if not frequent.any():
         raise InputError(
@@ -64,7 +70,7 @@ def prune(
 
     if max_share is None:
         max_share = _default_max_share(uses[frequent], frequencies[frequent], n_documents)
-    common = frequent & (frequencies / n_documents > max_share)
+    common = frequent & removable & (frequencies / n_documents > max_share)
     kept = frequent & ~common
     if not kept.any():
         raise InputError(

@@ -1,6 +1,10 @@
 """What counts as a word, in any script."""
 
+import html
 import unicodedata
+from functools import lru_cache
+from html.entities import html5
+from itertools import accumulate
 
 import regex
 
@@ -33,6 +37,10 @@ _WORD = regex.compile(
     regex.VERBOSE,
 )
 _LETTER = regex.compile(r"\p{L}")
+_ENTITY = regex.compile(
+    r"&(?:amp;)?(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};)"
+)
+_UNIT = regex.compile(rf"{_ENTITY.pattern}|\X")  # the least that can be normalised on its own
 _UNSPACED_RUN = regex.compile(rf"[{UNSPACED_LETTERS}]{{1,1000}}")
 
 # Dealt with before normalising, which would spell ™ as letters and ´ as a space and an accent.
@@ -56,26 +64,56 @@ def split_words(text: str) -> list[str]:
 
     No word spans white space, so a text may be split there first and each piece looked up.
     """
-    if text.isascii():
-        text = text.lower()
-        if text.isalpha() and len(text) <= MAX_WORD_CHARACTERS:
-            return [text]
-    else:
-        text = _UNSPACED_RUN.sub(_insert_spaces, _normalise(text))
-    return [
-        word
-        for word in _WORD.findall(text)
-        if len(word) <= MAX_WORD_CHARACTERS and (word.isalpha() or _LETTER.search(word))
-    ]
+    if text.isascii() and text.isalpha() and len(text) <= MAX_WORD_CHARACTERS:
+        return [text.lower()]
+    return [word for word in _WORD.findall(_searchable(text)) if _is_word(word)]
+
+
+def locate_words(chunk: str) -> list[tuple[int, int, str]]:
+    """Return the words of a text without white space, each after its start and end."""
+    searchable = _searchable(chunk)
+    found = [(*m.span(), m[1]) for m in _WORD.finditer(searchable) if m[1] and _is_word(m[1])]
+    if not found or (chunk.isascii() and "&" not in chunk):
+        return found
+    # Normalising changes lengths and adds spaces, so trace each other character to its source.
+    sources = [unit.span() for unit in _UNIT.finditer(chunk) for _ in range(_n_visible(unit[0]))]
+    sources = sources or [(0, len(chunk))]
+    ranks = [min(n, len(sources)) - 1 for n in accumulate(not c.isspace() for c in searchable)]
+    return [(sources[ranks[a]][0], sources[ranks[b - 1]][1], word) for a, b, word in found]
+
+
+def _is_word(word: str) -> bool:
+    return len(word) <= MAX_WORD_CHARACTERS and (word.isalpha() or bool(_LETTER.search(word)))
+
+
+def _searchable(text: str) -> str:
+    """Normalise a text, and put spaces between the words of scripts that have none."""
+    text = _normalise(text)
+    return text if text.isascii() else _UNSPACED_RUN.sub(_insert_spaces, text)
+
+
+@lru_cache(maxsize=1 << 14)
+def _n_visible(unit: str) -> int:
+    return sum(map(len, _normalise(unit).split()))
 
 
 def _normalise(text: str) -> str:
+    if "&" in text:
+        text = _ENTITY.sub(_unescape, text)
+    if text.isascii():
+        return text.lower()
     for pattern, replacement in _BEFORE_NORMALISING:
         text = pattern.sub(replacement, text)
     text = unicodedata.normalize("NFKC", text).lower()
     for old, new in _AFTER_NORMALISING.items():
         text = text.replace(old, new)
     return text
+
+
+def _unescape(entity: regex.Match[str]) -> str:
+    """Decode &eacute; or &#233;, even if it was escaped twice, but leave the "&T;" of "AT&T;"."""
+    name = entity[1]
+    return html.unescape(f"&{name}") if name[0] == "#" or name in html5 else entity[0]
 
 
 def _insert_spaces(run: regex.Match[str]) -> str:

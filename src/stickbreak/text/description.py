@@ -1,0 +1,76 @@
+"""An account of a preparation, for checking it before anything is fitted."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from stickbreak.arrays import Flags
+from stickbreak.corpus import Corpus
+from stickbreak.text.duplicates import count_repeats
+from stickbreak.text.preparation import Preparation
+from stickbreak.text.pruning import Removed
+
+_EXAMPLES = 10
+_SHOWN_CHARACTERS = 300
+
+
+def describe(
+    preparation: Preparation, corpus: Corpus, removed: Removed, texts: Sequence[str], n: int = 3
+) -> dict[str, Any]:
+    """Return plain values: what `learn_preparation` kept and removed, and `n` of the documents.
+
+    Each kind of word has its number of `words` and `tokens`, and its `commonest` examples.
+    """
+    tokens = preparation.tokenise(texts)
+    uses = tokens.occurrences()
+
+    def account(chosen: Flags) -> dict[str, Any]:
+        words = np.flatnonzero(chosen)
+        commonest = words[np.argsort(-uses[words], kind="stable")[:_EXAMPLES]]
+        return {
+            "words": len(words),
+            "tokens": int(uses[words].sum()),
+            "commonest": [tokens.spellings[word] for word in commonest],
+        }
+
+    kept = tokens.among(set(preparation.vocabulary))
+    function = tokens.among(set(preparation.function_words)) & ~kept
+    stop = tokens.among(set(preparation.stop_words)) & ~kept & ~function
+    common = tokens.among(set(preparation.too_common))
+    phrase = tokens.among({pair.replace(" ", "_") for pair in preparation.phrases})
+    rows = np.flatnonzero(corpus.row_lengths)
+    return {
+        "language": preparation.language,
+        "documents": corpus.n_rows,
+        "documents_without_words": corpus.n_rows - len(rows),
+        "repeated_documents": count_repeats(texts).total(),
+        "passages": len(corpus.passage_lengths),
+        "tokens_read": removed.tokens_read,
+        "min_count": removed.min_count,
+        "max_share": removed.max_share,
+        "kept": account(kept),
+        "phrases": account(phrase & kept),
+        "removed": {
+            "function words": account(function),
+            "stop words": account(stop),
+            "rare words": account(~(kept | function | stop | common)),
+            "common words": account(common),
+        },
+        "examples": [
+            _example(preparation, texts, int(part[0]))
+            for part in (np.array_split(rows, min(n, len(rows))) if n > 0 and len(rows) else [])
+        ],
+    }
+
+
+def _example(preparation: Preparation, texts: Sequence[str], row: int) -> dict[str, Any]:
+    """Return the start of a document, and the words that are kept of it."""
+    text, located = texts[row], preparation.locate(texts[row])
+    shown = [place for place in located if place[0] < _SHOWN_CHARACTERS] or located[:1]
+    end = max(_SHOWN_CHARACTERS, shown[-1][1])
+    return {
+        "row": row,
+        "text": " ".join(text[:end].split()) + "…" * (len(text) > end),
+        "words": [preparation.vocabulary[word] for _, _, word in shown],
+    }

@@ -1,0 +1,103 @@
+"""Choose a preparation for some texts: their language, their phrases and their vocabulary."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from numbers import Real
+from typing import TypedDict
+
+from stickbreak.bags import Bag
+from stickbreak.corpus import Corpus
+from stickbreak.errors import InputError
+from stickbreak.text.duplicates import warn_of_repeats
+from stickbreak.text.forms import find_stemmer
+from stickbreak.text.languages import detect_language, find_language, load_function_words
+from stickbreak.text.phrases import find_phrases, join_phrases
+from stickbreak.text.preparation import Preparation, is_count
+from stickbreak.text.pruning import Removed, prune
+from stickbreak.text.tokens import tokenise
+from stickbreak.text.words import split_words
+
+
+class PreparationOptions(TypedDict, total=False):
+    """The keywords of `learn_preparation` that are the user's to choose."""
+
+    language: str | None
+    min_count: int | None
+    max_share: float | None
+    stop_words: Iterable[str] | None
+    keep_words: Iterable[str] | None
+    stem: bool
+    phrases: bool
+
+
+def learn_preparation(
+    texts: Sequence[str],
+    *,
+    language: str | None = None,
+    min_count: int | None = None,
+    max_share: float | None = None,
+    stop_words: Iterable[str] | None = None,
+    keep_words: Iterable[str] | None = None,
+    stem: bool = False,
+    phrases: bool = False,
+    keep_function_words: bool = False,
+    passage_words: int | None = None,
+) -> tuple[Preparation, Corpus, Removed]:
+    """Choose a vocabulary for some texts, and encode them with it.
+
+    The function words of the language, which is detected by default, and the `stop_words` are
+    removed. Another word is kept if it is in at least `min_count` documents and at most
+    `max_share` of them; both follow from the texts by default. `keep_words` are never removed or
+    stemmed. With `passage_words`, very long texts are cut into passages of about that length, and
+    each passage counts as a document.
+    """
+    if min_count is not None and not is_count(min_count):
+        raise InputError(f"--min-count is {min_count!r}; give a whole number from 1 up.")
+    if max_share is not None and not (isinstance(max_share, Real) and 0 < max_share <= 1):
+        raise InputError(f"--max-share is {max_share!r}; give a share above 0 and at most 1.")
+    if passage_words is not None and not is_count(passage_words):
+        raise InputError(f"passage_words is {passage_words!r}; give a whole number from 1 up.")
+    has_bags = any(isinstance(text, Bag) for text in texts)
+    if phrases and has_bags:
+        raise InputError("A bag of words has no word order to find phrases in; drop --phrases.")
+    language = None if language is None else find_language(language)
+    stop_words = _spell(stop_words, "stop_words", has_bags)
+    keep_words = _spell(keep_words, "keep_words", has_bags)
+
+    tokens = tokenise(texts, passage_words, breaks=phrases)
+    language = language or detect_language(tokens.uses())
+    draft = Preparation(
+        vocabulary=(),
+        language=language,
+        function_words=() if keep_function_words else tuple(sorted(load_function_words(language))),
+        too_common=(),
+        min_count=1,
+        passage_words=None if passage_words is None else int(passage_words),
+        stop_words=stop_words,
+        keep_words=keep_words,
+        stemmer=find_stemmer(language) if stem else None,
+    )
+    tokens = draft.merge_forms(tokens)
+    if phrases:
+        draft = replace(draft, phrases=find_phrases(tokens, draft.unwanted, min_count))
+        tokens = join_phrases(tokens, draft.phrases)
+
+    vocabulary, removed = prune(tokens, draft.unwanted, set(keep_words), min_count, max_share)
+    warn_of_repeats(texts)
+    preparation = replace(
+        draft,
+        vocabulary=vocabulary,
+        too_common=tuple(removed.too_common),
+        min_count=removed.min_count,
+    )
+    return preparation, preparation.restrict(tokens), removed
+
+
+def _spell(entries: Iterable[str] | None, option: str, has_bags: bool) -> tuple[str, ...]:
+    """Spell a user's words as the words of the texts are spelled."""
+    listed = [] if entries is None else list(entries) if isinstance(entries, Iterable) else [None]
+    typed = [entry for entry in listed if isinstance(entry, str)]
+    if isinstance(entries, str) or len(typed) < len(listed):
+        raise InputError(f"{option} must be a list of words, such as ['said', 'mr'].")
+    words = {word for entry in typed for word in split_words(entry)}
+    return tuple(sorted(words.union(typed if has_bags else ())))

@@ -1,0 +1,34 @@
+"""HTML in texts that were scraped or exported: tags, styles, scripts and comments."""
+
+import regex
+
+# Only HTML's own names count, so that vector<int> and "a <b and c> d" keep their words.
+_ELEMENTS = """
+    a abbr address article aside audio b base big blockquote body br button caption center cite code
+    col colgroup dd del details div dl dt em embed figcaption figure font footer form h[1-6] head
+    header hr html i iframe img input ins kbd label li link main mark meta nav noscript o:p object
+    ol option p path picture pre q s script section select small source span strike strong style sub
+    summary sup svg table tbody td textarea tfoot th thead time title tr tt u ul video wbr
+"""
+_NAME = "|".join(_ELEMENTS.split())
+
+# Every search stops at the next opening of its kind, so that matching takes linear time.
+_MARKUP = regex.compile(
+    rf"""
+      < (?:
+          (script|style) \b [^<>]*+ > (?: [^<]++ | <(?!/?(?:script|style)) )*+ </ \1 \s*+ >
+        | !-- (?: [^<-]++ | <(?!!--) | -(?!->) )*+ -->
+        | (?: !doctype | \?xml ) [^<>]*+ >
+        | /? (?:{_NAME}) (?: \s [^<>=]*+ = [^<>]*+ )? \s*+ /? >
+      )
+    | &lt; /? (?:{_NAME}) \s*+ /? &gt;
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
+
+
+def blank_markup(text: str) -> str:
+    """Overwrite markup with spaces, so that every word keeps its place."""
+    if "<" not in text and "&lt;" not in text:
+        return text
+    return _MARKUP.sub(lambda markup: " " * len(markup[0]), text)
