@@ -122,9 +122,24 @@ def test_broken_files_are_refused_with_the_line(read, content, message):
         read(content)
 
 
-def test_a_missing_header_is_not_passed_over_in_silence(read):
-    with pytest.warns(StickbreakWarning, match="add a header"):
-        read("1,the first text\n2,the second text\n")
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1,a b\n2,c d\n3,e f\n",
+        "good,a b\ngood,c d\ngood,e f\n",
+        "Title\n\nid,x\n1,a b\n2,c d\nid,x\n3,e f\n",
+    ],
+)
+def test_a_missing_or_repeated_header_costs_no_row(read, content):
+    assert read(content).texts == ["a b", "c d", "e f"]
+
+
+def test_a_doubtful_header_is_settled_by_the_option(read):
+    years = "place,2019,2020\nNew York,1,2\n"
+    with pytest.warns(StickbreakWarning, match="--no-header"):
+        assert read(years).texts == ["New York"]
+    assert read(years, header=True).texts == ["New York"]
+    assert read("late\nfine\n", header=False).texts == ["late", "fine"]
 
 
 @settings(derandomize=True, deadline=None, database=None)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from stickbreak.errors import InputError
-from stickbreak.sources import decoding, find_column, read_documents
+from stickbreak.sources import archives, find_column, read_documents
 
 FRENCH = "Le café de l’hôtel était fermé, et nous avons déjeuné à côté de la rivière pour 20 €"
 
@@ -134,7 +134,7 @@ def test_a_missing_file_and_an_empty_folder(tmp_path):
 
 
 def test_gzip_stops_unpacking_at_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(decoding, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 1000)
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"a" * 3_000_000))
     with pytest.raises(InputError, match="100 times its size"):
         read_documents(tmp_path / "a.csv.gz")

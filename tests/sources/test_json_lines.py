@@ -29,7 +29,8 @@ def test_values_stay_as_typed_and_missing_texts_keep_their_rows(read):
     )
     assert documents.ids == ["12345678901234567890", "007", "3", "4"]
     assert documents.texts == ["", "the only text in this file", "", ""]
-    assert list(documents.columns["more"]) == ["1.50", '{"a": [1.0, "é", null]}', "true", ""]
+    assert list(documents.columns["more"]) == ["1.50", "", "true", ""]
+    assert documents.columns["more.a"][1] == '[1.0, "é", null]'
 
 
 def test_a_line_may_be_a_bare_string(read):

@@ -10,6 +10,7 @@ from stickbreak.errors import InputError
 
 NEAR_TIE = 0.9
 
+_MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "–", "?", "."])
 _SAMPLE_ROWS = 2000
 _SAMPLE_CHARACTERS = 20_000
 _NAMES_LISTED = 30
@@ -24,7 +25,7 @@ def find_column(names: Iterable[str], wanted: str) -> str:
     names = list(names)
     found = match_column(names, wanted)
     if found is None:
-        raise InputError(f"There is no column called {wanted!r}; choose one of {_listed(names)}.")
+        raise InputError(f"There is no column called {wanted!r}; choose one of {listed(names)}.")
     return found
 
 
@@ -32,8 +33,19 @@ def match_column(names: Iterable[str], wanted: str | None) -> str | None:
     """Like `find_column`, but return None when nothing matches. An exact match comes first."""
     if wanted is None:
         return None
-    matches = [name for name in names if _folded(name) == _folded(wanted)]
+    matches = [name for name in names if folded(name) == folded(wanted)]
     return wanted if wanted in matches else next(iter(matches), None)
+
+
+def split_names(names: Iterable[str], wanted: str) -> list[str]:
+    """Split "title,body" into names, leaving whole any column whose own name has commas."""
+    known, parts, found = {folded(name) for name in names}, wanted.split(","), []
+    while parts:
+        runs = range(len(parts), 0, -1)
+        n = next((n for n in runs if folded(",".join(parts[:n])) in known), 1)
+        found.append(",".join(parts[:n]))
+        del parts[:n]
+    return found
 
 
 def guess_text_column(frame: pd.DataFrame) -> str:
@@ -45,12 +57,12 @@ def guess_text_column(frame: pd.DataFrame) -> str:
     most = max(words.values())
     if most == 0:
         raise InputError(
-            f"None of the columns {_listed(names)} holds any words; give a table with some text."
+            f"None of the columns {listed(names)} holds any words; give a table with some text."
         )
     best = [name for name in names if words[name] >= NEAR_TIE * most]
     if len(best) > 1:
         raise InputError(
-            f"The columns {_listed(best)} hold about as many words; choose one with --text."
+            f"The columns {listed(best)} hold about as many words; choose one with --text."
         )
     return best[0]
 
@@ -73,6 +85,11 @@ def as_strings(column: "pd.Series[Any]") -> list[str]:
     return ["" if missing else str(cell) for cell, missing in cells]
 
 
+def is_missing(cell: str) -> bool:
+    """Whether a cell that should hold a number or a date says that there is none."""
+    return cell.strip().lower() in _MISSING
+
+
 def _count_words(column: "pd.Series[Any]") -> float:
     """Estimate the words in a column from evenly spaced cells. Numbers and dates have none."""
     cells = [cell for cell in column.tolist() if isinstance(cell, str) and cell]
@@ -86,11 +103,11 @@ def _count_words(column: "pd.Series[Any]") -> float:
     return words * len(cells) / max(len(sample), 1)
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return " ".join(str(name).split()).casefold()
 
 
-def _listed(names: list[str]) -> str:
+def listed(names: list[str]) -> str:
     shown = ", ".join(repr(name[:60]) for name in names[:_NAMES_LISTED])
     hidden = len(names) - _NAMES_LISTED
     return f"{shown} and {hidden:,} more" if hidden > 0 else shown

@@ -1,20 +1,12 @@
-"""From a file on disk to its text."""
+"""From the bytes of a file to its text."""
 
-import gzip
-import io
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 import chardet
 
 from stickbreak.errors import InputError
-
-# Text packs about four to one. A gzip file is refused only when it is past both limits.
-MAX_UNPACKED_RATIO = 100
-MAX_UNPACKED_BYTES = 256 << 20
-
-_GZIP_MAGIC = b"\x1f\x8b"
+from stickbreak.sources.archives import File, read_file
 
 
 @dataclass(frozen=True)
@@ -24,15 +16,19 @@ class Decoded:
 
 
 def read_text(path: Path, encoding: str | None) -> Decoded:
-    """Read a file as text, in the given encoding or else the detected one."""
-    data = read_bytes(path)
+    return decode(read_file(path), encoding)
+
+
+def decode(file: File, encoding: str | None) -> Decoded:
+    """Return a file's text, in the given encoding or else the detected one."""
+    data = file.data
     if not data:
         return Decoded("", "ascii")
     encoding = (
         encoding or chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
     )
     if encoding is None:
-        raise InputError(f"{path} does not look like text; if it is, name its --encoding.")
+        raise InputError(f"{file} does not look like text; if it is, name its --encoding.")
     try:
         text = data.decode(encoding)
     except LookupError:
@@ -42,42 +38,10 @@ def read_text(path: Path, encoding: str | None) -> Decoded:
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
-            f"Line {line} of {path} is not valid {encoding}; name the right one with --encoding."
+            f"Line {line} of {file} is not valid {encoding}; name the right one with --encoding."
         ) from None
     is_ascii = text.isascii() and len(text) == len(data)
     return Decoded(_tidy(text), "ascii" if is_ascii else encoding.lower())
-
-
-def read_bytes(path: Path) -> bytes:
-    """Read a file, and unpack it if it is gzipped, whatever its name."""
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise unreadable(path, error) from None
-    return _unpack(data, path) if data.startswith(_GZIP_MAGIC) else data
-
-
-def unreadable(path: Path, error: OSError) -> InputError:
-    if isinstance(error, FileNotFoundError):
-        return InputError(f"There is no file or folder called {path}; check the path.")
-    return InputError(f"Cannot read {path} ({error.strerror}); check the path and its permissions.")
-
-
-def _unpack(packed: bytes, path: Path) -> bytes:
-    limit = max(MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO * len(packed))
-    unpacked = io.BytesIO()
-    try:
-        with gzip.GzipFile(fileobj=io.BytesIO(packed)) as stream:
-            while unpacked.tell() <= limit and (block := stream.read(1 << 20)):
-                unpacked.write(block)
-    except (OSError, EOFError, zlib.error):
-        raise InputError(f"{path} is a damaged or incomplete gzip file; copy it again.") from None
-    if unpacked.tell() > limit:
-        raise InputError(
-            f"{path} unpacks to over {MAX_UNPACKED_RATIO} times its size, which is the limit; "
-            "if you trust it, unpack it first."
-        )
-    return unpacked.getvalue()
 
 
 def _tidy(text: str) -> str:

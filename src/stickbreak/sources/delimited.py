@@ -2,19 +2,18 @@
 
 import csv
 import io
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
 
 from clevercsv.consistency import ConsistencyDetector
 from clevercsv.dialect import SimpleDialect
 
-from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.sources.decoding import read_text
-from stickbreak.sources.header import ROWS_SEARCHED, find_header, reads_like_data, used_width
-from stickbreak.sources.table import Table
+from stickbreak.errors import InputError
+from stickbreak.sources.archives import File
+from stickbreak.sources.decoding import Decoded, decode
+from stickbreak.sources.header import ROWS_SEARCHED, find_header, name_columns, used_width
+from stickbreak.sources.table import Settings, Table
 
 SEPARATORS = ",\t;|"
 MAX_CELL_CHARACTERS = 2**31 - 1
@@ -35,29 +34,26 @@ class _BrokenQuoteError(InputError):
     """A quoted cell does not end where a cell should."""
 
 
-def read_delimited(path: Path, encoding: str | None) -> Table:
-    decoded = read_text(path, encoding)
+def read_delimited(file: File, settings: Settings) -> Table:
+    return parse_delimited(decode(file, settings.encoding), file, settings)
+
+
+def parse_delimited(decoded: Decoded, file: File, settings: Settings) -> Table:
     text = decoded.text.rstrip("\n")
     if not text.strip():
-        raise InputError(f"{path} is empty; give a file with a header and some rows.")
+        raise InputError(f"{file} is empty; give a file with a header and some rows.")
     # The limit is global, and its default is less than a long speech.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
 
     layout = _find_layout(text)
     try:
-        header, rows = _parse(text, layout, path)
+        rows = _parse(text, layout, file)
     except _BrokenQuoteError:
         if not _quotes_may_be_prose(text, layout):
             raise
-        header, rows = _parse(text, replace(layout, quoted=False), path)
+        rows = _parse(text, replace(layout, quoted=False), file)
 
-    if any(map(reads_like_data, header)):
-        warnings.warn(
-            f"The first row of {path} was taken as the column names, but reads like data; "
-            "if it is data, add a header above it.",
-            StickbreakWarning,
-            stacklevel=2,
-        )
+    header, rows = name_columns(rows, settings.header, file.name)
     return Table.of_strings(
         header, rows, decoded.encoding, "." if layout.separator == "," else None
     )
@@ -104,35 +100,27 @@ def _quotes_may_be_prose(text: str, layout: Layout) -> bool:
     return layout.separator == "\t" or not any(line.count('"') % 2 for line in text.split("\n"))
 
 
-def _parse(text: str, layout: Layout, path: Path) -> tuple[list[str], list[list[str]]]:
-    """Return the column names, and rows with exactly one cell for each."""
-    records = islice(_records(text, layout, path), layout.header, None)
-    _, header = next(records, (0, [""]))
+def _parse(text: str, layout: Layout, file: File) -> list[list[str]]:
+    """Return the rows from the header on, all of one width."""
+    records = islice(_records(text, layout, file), layout.header, None)
+    header = next(records, (0, []))[1] or [""]
     n_named = used_width(header)
-    rows = []
+    rows = [header]
     for line, cells in records:
         width = used_width(cells)
-        if width == 0 and n_named > 1:
-            continue  # a gap in a table; in a single column it is a missing text
         if width > len(header) or (width and len(cells) < n_named):
             raise InputError(
-                f"Line {line} of {path} has {len(cells)} cell{'s' * (len(cells) > 1)} where the "
+                f"Line {line} of {file} has {len(cells)} cell{'s' * (len(cells) > 1)} where the "
                 f"header has {len(header)}; complete the row, or put quotes around any text that "
                 f"holds {layout.separator!r} or a line break."
             )
         rows.append(cells[: len(header)] + [""] * (len(header) - len(cells)))
 
-    used = [
-        place
-        for place, name in enumerate(header)
-        if name.strip() or any(row[place].strip() for row in rows)
-    ]
-    if len(used) == len(header):
-        return header, rows
-    return [header[place] for place in used], [[row[place] for place in used] for row in rows]
+    used = [place for place in range(len(header)) if any(row[place].strip() for row in rows)] or [0]
+    return rows if len(used) == len(header) else [[row[place] for place in used] for row in rows]
 
 
-def _records(text: str, layout: Layout, path: Path) -> Iterator[tuple[int, list[str]]]:
+def _records(text: str, layout: Layout, file: File) -> Iterator[tuple[int, list[str]]]:
     """Yield each row with the line that it starts on."""
     reader = csv.reader(
         io.StringIO(text),
@@ -148,6 +136,6 @@ def _records(text: str, layout: Layout, path: Path) -> Iterator[tuple[int, list[
             line = reader.line_num + 1
     except csv.Error:
         raise _BrokenQuoteError(
-            f"Line {line} of {path} opens a quote that does not close at the end of a cell; "
+            f"Line {line} of {file} opens a quote that does not close at the end of a cell; "
             'close it, and write any quote inside a cell twice ("").'
         ) from None

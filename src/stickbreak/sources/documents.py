@@ -1,11 +1,9 @@
 """The one way in: any source becomes texts, ids and other columns, row for row."""
 
 import os
-import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypedDict
 
 import pandas as pd
 
@@ -16,13 +14,27 @@ from stickbreak.sources.columns import (
     guess_id_column,
     guess_text_column,
     match_column,
+    split_names,
 )
-from stickbreak.sources.decoding import unreadable
-from stickbreak.sources.folder import read_folder
-from stickbreak.sources.formats import read_table
-from stickbreak.sources.table import Table
+from stickbreak.sources.loading import AnyPath, as_paths, load_table
+from stickbreak.sources.table import Settings, Table
+from stickbreak.sources.word_lists import read_vocabulary
 
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pd.Series | Iterable[str | None]
+Source: TypeAlias = (
+    AnyPath | Sequence[os.PathLike[str]] | pd.DataFrame | pd.Series | Iterable[str | None]
+)
+
+
+class ReadingOptions(TypedDict, total=False):
+    """The keywords of `read_documents` that are the user's to choose."""
+
+    text: str | Sequence[str] | None
+    id: str | None
+    encoding: str | None
+    format: str | None
+    sheet: str | int | None
+    header: bool | None
+    vocabulary: AnyPath | Iterable[str] | None
 
 
 @dataclass(frozen=True)
@@ -32,83 +44,88 @@ class Documents:
     texts: list[str]  # "" where missing
     ids: list[str]  # as typed; else relative paths, or row numbers from 1
     columns: pd.DataFrame  # the other columns; cells from a file are strings, as typed
-    text_column: str | None
+    text_column: str | None  # several are joined by commas
     id_column: str | None
-    encoding: str | None  # None for data that was already in memory
+    encoding: str | None  # None unless the source was a file of text
 
 
 def read_documents(
     source: Source,
     *,
-    text: str | None = None,
+    text: str | Sequence[str] | None = None,
     id: str | None = None,
     encoding: str | None = None,
+    format: str | None = None,
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    vocabulary: AnyPath | Iterable[str] | None = None,
     usual_text: str | None = None,
     usual_id: str | None = None,
 ) -> Documents:
-    """Read a file, a folder, a DataFrame or some strings. A lone string is a path.
+    """Read files, folders, a DataFrame or some strings. A lone string is a path, or "-" for a pipe.
 
     `text` and `id` name columns that must exist. `usual_text` and `usual_id` name those that a
     saved model was fitted on, which are used if they exist. Otherwise the columns are guessed.
     """
-    loaded = _load(source, encoding)
-    if isinstance(loaded, Documents):
-        if text is not None or id is not None:
-            raise InputError("A folder or a list of texts has no columns; drop --text and --id.")
-        return loaded
-
-    frame = loaded.frame
+    if paths := as_paths(source):
+        words = None if vocabulary is None else read_vocabulary(vocabulary)
+        table = load_table(paths, Settings(encoding, format, sheet, header, words))
+    else:
+        table = _table_in_memory(source)
+    frame = table.frame
     if frame.empty:
         raise InputError("The table has no rows of data; give one with at least one document.")
+
+    if table.fixed:
+        if text not in (None, "text") or id is not None:
+            raise InputError(
+                "This source has no columns to choose from; drop --text and --id, "
+                "or if it is a table, give --format csv."
+            )
+        texts, id = ["text"], "id" if "id" in frame else None
+    else:
+        texts, id = _choose_columns(frame, text, id, usual_text, usual_id)
+    table.require_everywhere(texts)
+    parts = zip(*(as_strings(frame[name]) for name in texts), strict=True)
+    return Documents(
+        texts=[row[0] if len(row) == 1 else "\n\n".join(filter(None, row)) for row in parts],
+        ids=_row_numbers(len(frame)) if id is None else as_strings(frame[id]),
+        columns=_without(frame, *texts, id),
+        text_column=None if table.fixed else ",".join(texts),
+        id_column=None if table.fixed else id,
+        encoding=table.encoding,
+    )
+
+
+def _choose_columns(
+    frame: pd.DataFrame,
+    text: str | Sequence[str] | None,
+    id: str | None,
+    usual_text: str | None,
+    usual_id: str | None,
+) -> tuple[list[str], str | None]:
     names = list(frame.columns)
-    text = match_column(names, usual_text) if text is None else find_column(names, text)
+    if text is None and usual_text is not None:
+        usual = [match_column(names, name) for name in split_names(names, usual_text)]
+        text = list(filter(None, usual))
+    wanted = split_names(names, text) if isinstance(text, str) else [] if text is None else text
+    texts = list(dict.fromkeys(find_column(names, name) for name in wanted))
     if id is not None:
         id = find_column(names, id)
     elif len(names) > 1:
-        others = _without(frame, text)
+        others = _without(frame, *texts)
         id = match_column(others.columns, usual_id) or guess_id_column(others)
-    if text is None:
-        text = guess_text_column(_without(frame, id) if len(names) > 1 else frame)
-    return Documents(
-        texts=as_strings(frame[text]),
-        ids=_row_numbers(len(frame)) if id is None else as_strings(frame[id]),
-        columns=_without(frame, text, id),
-        text_column=text,
-        id_column=id,
-        encoding=loaded.encoding,
-    )
+    return texts or [guess_text_column(_without(frame, id) if len(names) > 1 else frame)], id
 
 
-def _load(source: Source, encoding: str | None) -> Table | Documents:
-    """Return a table, or at once the documents of a source that has no columns to choose from."""
-    if isinstance(source, str | os.PathLike):
-        path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's raises on "~name.csv"
-        return _from_folder(path, encoding) if _is_folder(path) else read_table(path, encoding)
+def _table_in_memory(source: Any) -> Table:
     if isinstance(source, pd.DataFrame):
         return Table.of_frame(source)
-    if isinstance(source, Iterable) and not isinstance(source, bytes | Mapping):
-        return _from_strings(source)
-    raise InputError(
-        f"Cannot read documents from a value of type {type(source).__name__}; "
-        "give a path, a DataFrame or a list of strings."
-    )
-
-
-def _is_folder(path: Path) -> bool:
-    try:
-        return stat.S_ISDIR(path.stat().st_mode)
-    except OSError as error:
-        raise unreadable(path, error) from None
-
-
-def _from_folder(folder: Path, encoding: str | None) -> Documents:
-    files = read_folder(folder, encoding)
-    encodings = {file.encoding for file in files.values()} - {"ascii"}
-    texts = [file.text for file in files.values()]
-    return _plain(texts, list(files), ", ".join(sorted(encodings)) or "ascii")
-
-
-def _from_strings(source: Iterable[Any]) -> Documents:
+    if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping):
+        raise InputError(
+            f"Cannot read documents from a value of type {type(source).__name__}; "
+            "give a path, a DataFrame or a list of strings."
+        )
     items = list(source)
     if not items:
         raise InputError("There are no documents; give at least one text.")
@@ -117,13 +134,7 @@ def _from_strings(source: Iterable[Any]) -> Documents:
             raise InputError(
                 f"Document {number} is of type {type(item).__name__}; give each one as a string."
             )
-    texts = [str(item) if isinstance(item, str) else "" for item in items]
-    return _plain(texts, _row_numbers(len(texts)), None)
-
-
-def _plain(texts: list[str], ids: list[str], encoding: str | None) -> Documents:
-    no_columns = pd.DataFrame(index=pd.RangeIndex(len(texts)))
-    return Documents(texts, ids, no_columns, text_column=None, id_column=None, encoding=encoding)
+    return Table.of_texts([item if isinstance(item, str) else "" for item in items], None)
 
 
 def _without(frame: pd.DataFrame, *names: str | None) -> pd.DataFrame:

@@ -1,43 +1,110 @@
-"""A folder in which each text file is one document."""
+"""The files of a folder or a zip that are worth reading: its texts, or else its tables."""
 
 import os
-from collections.abc import Iterator
-from pathlib import Path
+import warnings
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path, PurePosixPath
 from typing import NoReturn
 
-from stickbreak.errors import InputError
-from stickbreak.sources.decoding import Decoded, read_text, unreadable
-from stickbreak.sources.formats import format_suffix
+from stickbreak.errors import InputError, StickbreakWarning
+from stickbreak.sources.archives import (
+    File,
+    check_unpacked_size,
+    format_suffix,
+    gunzip,
+    open_zip,
+    read_file,
+    unreadable,
+)
+from stickbreak.sources.decoding import decode
+from stickbreak.sources.formats import SUFFIXES
+from stickbreak.sources.table import Table, joint_encoding
 
-TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst")
+TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst", ".html", ".htm")
+
+_UNREAD_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".pptx")
+_NOTES = ("readme", "license", "licence")
 
 
-def read_folder(folder: Path, encoding: str | None) -> dict[str, Decoded]:
-    """Return the text files at any depth, by relative path and in order of it."""
-    paths = {path.relative_to(folder).as_posix(): path for path in _text_files(folder)}
-    if not paths:
-        raise InputError(
-            f"{folder} holds no text files ({', '.join(TEXT_SUFFIXES)} or no extension); "
-            "to read a table, name its file."
-        )
-    return {_printable(name): read_text(paths[name], encoding) for name in sorted(paths)}
+def read_folder(folder: Path) -> dict[str, File]:
+    """Return files at any depth, by relative path and in order of it."""
+    paths = {printable(path.relative_to(folder).as_posix()): path for path in _walk(folder)}
+    return {name: read_file(paths[name]) for name in _choose(paths, str(folder))}
 
 
-def _text_files(folder: Path) -> Iterator[Path]:
-    for parent, subfolders, names in os.walk(folder, onerror=_refuse):
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+def read_zip(file: File) -> dict[str, File]:
+    """Like `read_folder`. A folder that holds everything is left out of the paths."""
+    with open_zip(file) as archive:
+        members = {
+            member.filename.replace("\\", "/"): member
+            for member in archive.infolist()
+            if not member.filename.endswith(("/", "\\"))
+        }
+        names = _choose(members, file.name)
+        top = names[0].partition("/")[0] + "/"
+        top *= all(name.startswith(top) for name in names)
+        files, n_bytes = {}, 0
         for name in names:
-            path = Path(parent, name)
-            suffix = format_suffix(path)
-            is_text = suffix in ("", *TEXT_SUFFIXES) or suffix[1:].isdigit()  # as in "mail.17"
-            if is_text and not name.startswith(".") and path.is_file():
-                yield path
+            member = gunzip(File(f"{file}/{name}", archive.read(members[name])))
+            n_bytes += len(member.data)
+            check_unpacked_size(file, n_bytes)  # the members may be packed themselves
+            files[name.removeprefix(top)] = member
+    return files
+
+
+def is_text(name: str) -> bool:
+    suffix = format_suffix(name)
+    return suffix in ("", *TEXT_SUFFIXES) or suffix[1:].isdigit()  # as in "mail.17"
+
+
+def table_of_texts(files: dict[str, File], encoding: str | None) -> Table:
+    """Make each file a document, with its folder as a column if that tells any apart."""
+    texts = [decode(file, encoding) for file in files.values()]
+    folders = [name.rpartition("/")[0] for name in files]
+    return Table.of_texts(
+        [decoded.text for decoded in texts],
+        joint_encoding(decoded.encoding for decoded in texts),
+        id=list(files),
+        **({"folder": folders} if len(set(folders)) > 1 else {}),
+    )
+
+
+def printable(name: str) -> str:
+    """Escape any bytes in a file's name that are not UTF-8, so that it can be written out."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def _choose(names: Collection[str], where: str) -> list[str]:
+    names = sorted(name for name in names if not _is_hidden(PurePosixPath(name).parts))
+    texts = [name for name in names if is_text(name)]
+    tables = [name for name in names if format_suffix(name) in SUFFIXES]
+    if tables and all(PurePosixPath(name).name.lower().startswith(_NOTES) for name in texts):
+        return tables
+    if not texts:
+        raise InputError(
+            f"{where} holds no text files ({', '.join(TEXT_SUFFIXES)} or no extension) and no "
+            "tables; save the documents as plain text."
+        )
+    if unread := [name for name in names if format_suffix(name) in _UNREAD_DOCUMENTS] + tables:
+        warnings.warn(
+            f"Only the text files in {where} were read, and not {unread[0]}"
+            + f" or {len(unread) - 1:,} more" * (len(unread) > 1)
+            + "; save other documents as plain text, and name a table on its own.",
+            StickbreakWarning,
+            stacklevel=2,
+        )
+    return texts
+
+
+def _is_hidden(parts: Iterable[str]) -> bool:
+    return any(part.startswith((".", "~$")) or part == "__MACOSX" for part in parts)
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for parent, subfolders, names in os.walk(folder, onerror=_refuse):
+        subfolders[:] = [name for name in subfolders if not _is_hidden([name])]
+        yield from (path for name in names if (path := Path(parent, name)).is_file())
 
 
 def _refuse(error: OSError) -> NoReturn:
     raise unreadable(Path(error.filename), error) from None
-
-
-def _printable(name: str) -> str:
-    """Escape any bytes in a file's name that are not UTF-8, so that it can be written out."""
-    return os.fsencode(name).decode(errors="backslashreplace")

@@ -1,31 +1,88 @@
-"""Which reader reads which file. A new format is one function, and one entry here."""
+"""Which reader reads which file. A new format is one function, and its names here."""
 
+import re
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import PurePath
 
 from stickbreak.errors import InputError
+from stickbreak.sources.archives import File, format_suffix
+from stickbreak.sources.counts import read_ldac, read_matrix_market, read_uci
 from stickbreak.sources.delimited import read_delimited
-from stickbreak.sources.json_lines import read_json_lines
-from stickbreak.sources.table import Table
+from stickbreak.sources.json_records import read_json, read_json_lines
+from stickbreak.sources.lines import read_lines, read_mallet, read_plain
+from stickbreak.sources.parquet import read_parquet
+from stickbreak.sources.table import Settings, Table
+from stickbreak.sources.workbook import read_workbook
 
-READERS: dict[str, Callable[[Path, str | None], Table]] = {
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
+READERS: dict[str, Callable[[File, Settings], Table]] = {
+    "csv": read_delimited,
+    "excel": read_workbook,
+    "json": read_json,
+    "jsonl": read_json_lines,
+    "parquet": read_parquet,
+    "txt": read_plain,
+    "lines": read_lines,
+    "mallet": read_mallet,
+    "uci": read_uci,
+    "ldac": read_ldac,
+    "mm": read_matrix_market,
+}
+SUFFIXES = {
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".psv"], "csv"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
+    ".json": "json",
+    **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
+    **dict.fromkeys([".parquet", ".pq"], "parquet"),
+    ".mallet": "mallet",
+    ".docword": "uci",
+    **dict.fromkeys([".ldac", ".lda-c"], "ldac"),
+    **dict.fromkeys([".mm", ".mtx"], "mm"),
+}
+
+_BAGS = ("uci", "ldac", "mm")
+_PLAIN_SUFFIXES = (".txt", ".text", ".dat", ".data")
+_OPENINGS = {
+    "parquet": rb"PAR1",
+    "mm": rb"%%MatrixMarket",
+    "uci": rb"(?:\d+ *\r?\n){3}\d+ \d+ \d+\s",
+    "ldac": rb"(?:0 *\r?\n)*\d+ \d+:\d+(?: \d+:\d+| *\r?\n)",
+    "json": rb'\[?\s*\{\s*"',
 }
 
 
-def read_table(path: Path, encoding: str | None) -> Table:
-    reader = READERS.get(format_suffix(path))
-    if reader is None:
+def read_table(file: File, settings: Settings) -> Table:
+    name = _recognise(file) if settings.format is None else _find_format(settings.format)
+    if settings.sheet is not None and name != "excel":
+        raise InputError(f"{file} is not a workbook; drop --sheet.")
+    if settings.vocabulary is not None and name not in _BAGS:
         raise InputError(
-            f"{path} is not in a format that can be read; save it as one of "
-            f"{', '.join(READERS)}, or give a folder of text files."
+            f"{file} was not taken for a bag of words; drop --vocabulary, "
+            "or give --format uci, ldac or mm."
         )
-    return reader(path, encoding)
+    return READERS[name](file, settings)
 
 
-def format_suffix(path: Path) -> str:
-    """Return the suffix that names the format: ".csv" for both a.csv and A.CSV.gz."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+def _find_format(given: str) -> str:
+    name = str(given).strip().lower().removeprefix(".")
+    name = SUFFIXES.get(f".{name}", name)
+    if name not in READERS:
+        raise InputError(f"There is no format called {given!r}; choose from {', '.join(READERS)}.")
+    return name
+
+
+def _recognise(file: File) -> str:
+    """Go by the name, and where that says little, by how the file opens."""
+    suffix = format_suffix(file.name)
+    if suffix in SUFFIXES:
+        return SUFFIXES[suffix]
+    if "docword" in PurePath(file.name).name.lower().split("."):
+        return "uci"
+    for name, opening in _OPENINGS.items():
+        if re.match(opening, file.data[:1000]):
+            return name
+    if suffix in _PLAIN_SUFFIXES:
+        return "txt"
+    raise InputError(
+        f"Cannot tell the format of {file}; save it as one of .csv, .xlsx, .json or .txt, "
+        f"or name it with --format ({', '.join(READERS)})."
+    )

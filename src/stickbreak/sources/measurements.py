@@ -14,15 +14,19 @@ import pandas as pd
 
 from stickbreak.arrays import Floats
 from stickbreak.errors import InputError
-from stickbreak.sources.columns import as_strings, find_column, guess_id_column, match_column
-from stickbreak.sources.decoding import read_bytes
-from stickbreak.sources.formats import format_suffix, read_table
+from stickbreak.sources.archives import format_suffix, read_file
+from stickbreak.sources.columns import (
+    as_strings,
+    find_column,
+    guess_id_column,
+    is_missing,
+    match_column,
+)
+from stickbreak.sources.loading import AnyPath, as_paths, load_table
 from stickbreak.sources.numerals import Numerals
-from stickbreak.sources.table import Table
+from stickbreak.sources.table import Settings, Table
 
-NumberSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame | npt.NDArray[Any]
-
-_MISSING = frozenset(["", "na", "n/a", "nan", "null", "none", "-", "?", ".", "#n/a"])
+NumberSource: TypeAlias = AnyPath | Sequence[os.PathLike[str]] | pd.DataFrame | npt.NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -44,17 +48,20 @@ def read_numbers(
     id: str | None = None,
     usual_id: str | None = None,
     encoding: str | None = None,
+    format: str | None = None,
+    sheet: str | int | None = None,
+    header: bool | None = None,
     decimal: str | None = None,
 ) -> Numbers:
     """Read the named columns of a table or an array, or else all that hold mostly numbers.
 
     `decimal` is "point" or "comma", and is needed only where the numbers could be read both ways.
     """
-    if isinstance(source, str | os.PathLike):
-        path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's raises on "~name.csv"
-        loaded = _load_npy(path) if format_suffix(path) == ".npy" else read_table(path, encoding)
-    else:
-        loaded = Table.of_frame(source) if isinstance(source, pd.DataFrame) else source
+    loaded: object = Table.of_frame(source) if isinstance(source, pd.DataFrame) else source
+    if paths := as_paths(source):
+        is_array = len(paths) == 1 and format_suffix(paths[0].name) == ".npy"
+        settings = Settings(encoding, format, sheet, header)
+        loaded = _load_npy(paths[0]) if is_array else load_table(paths, settings)
     table = loaded if isinstance(loaded, Table) else _table_of_array(loaded)
     frame = table.frame
     if frame.empty:
@@ -75,6 +82,7 @@ def read_numbers(
         if numerals[name].count() == 0:
             raise InputError(f"The column {name!r} holds no numbers; choose others with --columns.")
 
+    table.require_everywhere(names)
     marks = {numerals[name].evident_mark() for name in names} - {None}
     hints = [table.decimal, marks.pop() if len(marks) == 1 else None]
     return Numbers(
@@ -100,12 +108,12 @@ def _find_columns(names: list[str], wanted: Sequence[str]) -> list[str]:
 def _is_numeric(column: Numerals) -> bool:
     if column.cells.dtype.kind in "biuf":
         return column.count() > 0
-    filled = sum(cell.strip().lower() not in _MISSING for cell in as_strings(column.cells))
+    filled = sum(not is_missing(cell) for cell in as_strings(column.cells))
     return column.count() > filled / 2
 
 
 def _load_npy(path: Path) -> npt.NDArray[Any]:
-    data = read_bytes(path)
+    data = read_file(path).data
     try:
         return np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
     except (ValueError, MemoryError):

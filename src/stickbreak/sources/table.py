@@ -1,10 +1,24 @@
-"""What every reader returns."""
+"""What every reader is given, and what it returns."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import pandas as pd
+
+from stickbreak.errors import InputError
+from stickbreak.sources.columns import folded
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the user said about a file. Each is found from the file if it is None."""
+
+    encoding: str | None = None
+    format: str | None = None
+    sheet: str | int | None = None
+    header: bool | None = None
+    vocabulary: Sequence[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -14,6 +28,14 @@ class Table:
     frame: pd.DataFrame  # with a RangeIndex
     encoding: str | None = None
     decimal: str | None = None  # the decimal mark that the format suggests
+    fixed: bool = False  # whether the format itself makes "text" the text, and any "id" the id
+    absent: Mapping[str, str] = field(default_factory=dict)  # a column, and a file without it
+
+    @classmethod
+    def of_texts(
+        cls, texts: Sequence[str], encoding: str | None, **columns: Sequence[str]
+    ) -> "Table":
+        return cls(pd.DataFrame({**columns, "text": texts}, dtype=object), encoding, fixed=True)
 
     @classmethod
     def of_strings(
@@ -35,6 +57,43 @@ class Table:
             frame = frame.reset_index(levels)
         names = distinct_names(str(name) for name in frame.columns)
         return cls(frame.reset_index(drop=True).set_axis(names, axis="columns"))
+
+    @classmethod
+    def stack(cls, tables: Mapping[str, "Table"]) -> "Table":
+        """Put the rows of several files one below another, with a column that names the file."""
+        if len(tables) == 1:
+            return next(iter(tables.values()))
+        names: dict[str, str] = {}
+        frames = {}
+        for file, table in tables.items():
+            matched = [names.setdefault(folded(name), name) for name in table.frame.columns]
+            frames[file] = table.frame.set_axis(distinct_names(matched), axis="columns")
+        stacked = pd.concat(frames.values(), ignore_index=True)
+        stacked = stacked.where(stacked.notna(), "")
+        absent = {name: file for file in frames for name in stacked if name not in frames[file]}
+        files = [file for file, frame in frames.items() for _ in range(len(frame))]
+        stacked[distinct_names([*stacked.columns, "file"])[-1]] = pd.Series(files, dtype=object)
+        marks = {table.decimal for table in tables.values()}
+        return cls(
+            stacked,
+            joint_encoding(table.encoding for table in tables.values()),
+            decimal=marks.pop() if len(marks) == 1 else None,
+            fixed=all(table.fixed for table in tables.values()),
+            absent={str(name): file for name, file in absent.items()},
+        )
+
+    def require_everywhere(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name in self.absent:
+                raise InputError(
+                    f"{self.absent[name]} has no column called {name!r}; "
+                    "use the same name in every file."
+                )
+
+
+def joint_encoding(encodings: Iterable[str | None]) -> str | None:
+    named = set(filter(None, encodings))
+    return ", ".join(sorted(named - {"ascii"} or named)) or None
 
 
 def distinct_names(header: Iterable[str]) -> list[str]:

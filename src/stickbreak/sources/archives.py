@@ -1,0 +1,93 @@
+"""Files in memory, and the limit on what a packed one may unpack to."""
+
+import gzip
+import io
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from stickbreak.errors import InputError
+
+# Text packs about four to one. A packed file is refused only when it is past both limits.
+MAX_UNPACKED_RATIO = 100
+MAX_UNPACKED_BYTES = 256 << 20
+
+ZIP_MAGIC = b"PK\x03\x04"
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+@dataclass(frozen=True)
+class File:
+    name: str  # as the user would recognise it
+    data: bytes
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def read_file(path: Path) -> File:
+    """Read a file, and unpack it if it is gzipped, whatever its name."""
+    try:
+        return gunzip(File(str(path), path.read_bytes()))
+    except OSError as error:
+        raise unreadable(path, error) from None
+
+
+def read_standard_input() -> File:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise InputError("Nothing is piped to standard input; pipe a file in, or name it.")
+    return gunzip(File("standard input", sys.stdin.buffer.read()))
+
+
+def unreadable(path: Path, error: OSError) -> InputError:
+    if isinstance(error, FileNotFoundError):
+        return InputError(f"There is no file or folder called {path}; check the path.")
+    return InputError(f"Cannot read {path} ({error.strerror}); check the path and its permissions.")
+
+
+def format_suffix(name: str) -> str:
+    """Return the suffix that names the format: ".csv" for both a.csv and A.CSV.gz."""
+    return PurePath(name.lower().removesuffix(".gz")).suffix
+
+
+def gunzip(file: File) -> File:
+    if not file.data.startswith(_GZIP_MAGIC):
+        return file
+    unpacked = io.BytesIO()
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(file.data)) as stream:
+            while block := stream.read(1 << 20):
+                unpacked.write(block)
+                check_unpacked_size(file, unpacked.tell())
+    except InputError:
+        raise
+    except (OSError, EOFError, zlib.error):
+        raise InputError(f"{file} is a damaged or incomplete gzip file; copy it again.") from None
+    return File(file.name, unpacked.getvalue())
+
+
+@contextmanager
+def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
+    """Open a zip within the limit. `zipfile` gives no more of a member than its stated size."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
+            check_unpacked_size(file, sum(member.file_size for member in archive.infolist()))
+            yield archive
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
+        raise InputError(
+            f"{file} is damaged, incomplete or locked with a password; save or copy it again."
+        ) from None
+
+
+def check_unpacked_size(packed: File, n_bytes: int) -> None:
+    if n_bytes > max(MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO * len(packed.data)):
+        raise InputError(
+            f"{packed} unpacks to over {MAX_UNPACKED_RATIO} times its size, which is the limit; "
+            "if you trust it, unpack it first or save it as CSV."
+        )

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from stickbreak.errors import InputError, StickbreakWarning
+from stickbreak.sources import read_documents
+from stickbreak.text import learn_preparation
+
+WORDS = ["42", "<b>", "New York", "u.s."]  # in order, and none would survive tokenising
+BANNER = "%%MatrixMarket matrix coordinate real general\n"
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("counts")
+
+    def write_and_read(name, content, words=WORDS):
+        (folder / name).write_text(content)
+        (folder / "vocab.txt").write_text("\n".join(words) + "\n")
+        return read_documents(folder / name, vocabulary=folder / "vocab.txt" if words else None)
+
+    return write_and_read
+
+
+def written(counts):
+    triples = [f"{d + 1} {w + 1} {counts[d, w]}\n" for d, w in np.argwhere(counts)]
+    sizes = [*map(str, counts.shape), str(len(triples))]
+    pairs = [[f"{w}:{n}" for w, n in enumerate(row) if n] for row in counts]
+    ldac = "".join(" ".join([str(len(row)), *row]) + "\n" for row in pairs)
+    return {
+        "docword.a.txt": "\n".join(sizes) + "\n" + "".join(triples),
+        "a.mm": BANNER + "% note\n" + " ".join(sizes) + "    \n" + "".join(triples[::-1]),
+        "a.ldac": ldac,
+        "a.dat": ldac,
+    }
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=25)
+@given(st.lists(st.lists(st.integers(0, 9), min_size=4, max_size=4), max_size=4))
+def test_written_counts_read_back_exactly(read, rows):
+    counts = np.array([[1, 2, 3, 4], *rows])
+    for name, content in written(counts).items():
+        texts = read(name, content).texts
+        preparation, corpus, _ = learn_preparation(texts, passage_words=2)
+        assert preparation.vocabulary == ("42", "<b>", "New_York", "u.s.")
+        assert corpus.counts().toarray().tolist() == counts.tolist()
+        assert preparation.encode(texts).words.tolist() == corpus.words.tolist()
+
+
+def test_gensim_dictionaries_and_words_as_rows(read):
+    assert read("a.ldac", "1 0:2\n", ["5", "1\tant\t3", "0\tbee\t2"]).texts == ["bee bee"]
+    assert read("a.mm", BANNER + "4 2 1\n4 2 1.0\n").texts == ["", "u.s."]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.docword.txt", "1\n4\n2\n1 1 1\n\n1 2 -1\n", "Line 6 .* negative or not whole"),
+        ("a.mm", BANNER + "1 4 1\n1 1 0.5\n", "Line 3 .* negative or not whole"),
+        ("a.mm", BANNER + "1 4 1\n1 1 nan\n", "Line 3 .* negative or not whole"),
+        ("a.mm", BANNER + "1 4 1\n2 1 1\n", "Line 3 .* document"),
+        ("a.mm", BANNER + "1 4 2\n1 1 1\n1 2\n", "Line 4 .* three numbers"),
+        ("a.mm", BANNER + "1 4 2\n1 1 1\n", "Line 2 .* promises 2"),
+        ("a.mm", BANNER + "1 4 1\n1 1 1e15\n", "GB of memory"),
+        ("a.ldac", "1 0:1\n0\n1 4:1\n", "Line 3 .*--vocabulary"),
+        ("a.ldac", "1 0:1\n2 1:1\n", "Line 2 .* not LDA-C"),
+    ],
+)
+def test_a_bad_line_is_named(read, name, content, message):
+    with pytest.raises(InputError, match=message):
+        read(name, content)
+
+
+def test_a_missing_or_foreign_vocabulary(read):
+    with pytest.raises(InputError, match="with --vocabulary"):
+        read("a.ldac", "1 0:1\n", words=[])
+    with pytest.warns(StickbreakWarning, match="belong together"):
+        read("a.mm", BANNER + "1 2 1\n1 1 1\n")
