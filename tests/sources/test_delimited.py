@@ -49,6 +49,7 @@ def test_separators_and_line_ends(read, separator, line_end):
         pytest.param("Reviews,\n,\n" + PLAIN, id="padded title"),
         pytest.param("Reviews, March\n\n" + PLAIN, id="title with a comma"),
         pytest.param("Report,Reviews\nCreated,2024-03-01\n\n" + PLAIN, id="export details"),
+        pytest.param(",Review\n" + PLAIN, id="names of groups"),
         pytest.param("sep=,\n" + PLAIN, id="Excel's hint"),
         pytest.param("\n\n" + PLAIN.replace("\n008", "\n\n,\n008") + ",\n\n", id="empty rows"),
         pytest.param(PLAIN.replace(',"', ', "').replace(",text", ", text"), id="padded cells"),
@@ -123,15 +124,16 @@ def test_broken_files_are_refused_with_the_line(read, content, message):
 
 
 @pytest.mark.parametrize(
-    "content",
+    ("content", "warning"),
     [
-        "1,a b\n2,c d\n3,e f\n",
-        "good,a b\ngood,c d\ngood,e f\n",
-        "Title\n\nid,x\n1,a b\n2,c d\nid,x\n3,e f\n",
+        ("1,a b\n2,c d\n3,e f\n", "taken as data"),
+        ("good,a b\ngood,c d\ngood,e f\n", "taken as data"),
+        ("n,x\n1,a b\n2,c d\nn,x\n3,e f\nTotal,6\n", "as a total"),
     ],
 )
-def test_a_missing_or_repeated_header_costs_no_row(read, content):
-    assert read(content).texts == ["a b", "c d", "e f"]
+def test_a_missing_header_costs_no_row_and_a_total_adds_none(read, content, warning):
+    with pytest.warns(StickbreakWarning, match=warning):
+        assert read(content).texts == ["a b", "c d", "e f"]
 
 
 def test_a_doubtful_header_is_settled_by_the_option(read):

@@ -63,6 +63,7 @@ FILES = {
     "a.mallet": f"007 x {TEXTS[0]}\n\n008\ty z\t{TEXTS[1]}\n",
     "a.zip": zipped({"README.md": "About", "data/a.csv": CSV, "__MACOSX/a.csv": "x"}),
     "lines.json": FRAME.to_json(orient="records", lines=True),
+    "array.jsonl": json.dumps(RECORDS, indent=1),
     "wrapped.json": json.dumps({"count": 2, "response": {"docs": RECORDS}}),
     "lists.json": json.dumps(FRAME.to_dict("list")),
     "by_id.json": json.dumps(dict(zip(IDS, TEXTS, strict=True))),
@@ -120,7 +121,7 @@ def test_lines_and_columns_of_figures(write):
 
 def test_a_zip_of_texts_has_its_subfolders_as_a_column(write):
     files = {"all/b/2.txt": "two", "all/a/1.txt": "one", "all/a/3.pdf": "%PDF"}
-    with pytest.warns(StickbreakWarning, match="3.pdf"):
+    with pytest.warns(StickbreakWarning, match=r"3\.pdf"):
         documents = read_documents(write("a.zip", zipped(files)))
     assert (documents.ids, documents.texts) == (["a/1.txt", "b/2.txt"], ["one", "two"])
     assert documents.columns.to_dict("list") == {"folder": ["a", "b"]}

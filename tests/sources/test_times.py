@@ -31,6 +31,11 @@ def test_numbers_stay_numbers(cells):
     np.testing.assert_array_equal(times(*cells).to_numpy(), [1790, np.nan, 2020.5], strict=True)
 
 
+def test_a_spreadsheets_day_counts_are_dates_only_under_such_a_name():
+    assert as_times(pd.Series(["45376"], name="Date"))[0] == pd.Timestamp("2024-03-25")
+    assert times("45376")[0] == 45376
+
+
 def test_the_order_of_day_and_month():
     assert times("01/02/2024", "13/02/2024")[0].month == 2
     assert times("01/02/2024", "02/13/2024")[0].month == 1

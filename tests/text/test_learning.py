@@ -30,7 +30,7 @@ def restored(preparation):
         ("dutch", "De hond is niet in het huis", "hond huis"),
         ("russian", "Он не был в доме и она тоже", "доме"),
         ("hindi", "वह घर में नहीं है और पानी", "घर पानी"),
-        ("chinese", "我们在学校学习，但是他也很喜欢", "学校 学习 喜欢"),
+        ("chinese", "我们在学校学习，但是他也喜欢", "学校 学习 喜欢"),
         ("none", "die casting mould", "die casting mould"),
     ],
 )

@@ -72,7 +72,7 @@ def gunzip(file: File) -> File:
 
 @contextmanager
 def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
-    """Open a zip within the limit. `zipfile` gives no more of a member than its stated size."""
+    """Open a zip whose stated sizes are within the limit."""
     try:
         with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
             check_unpacked_size(file, sum(member.file_size for member in archive.infolist()))
@@ -83,6 +83,14 @@ def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
         raise InputError(
             f"{file} is damaged, incomplete or locked with a password; save or copy it again."
         ) from None
+
+
+def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    """Unpack no more than the stated size, which `zipfile` can promise only for these methods."""
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError(f"{member.filename} is zipped in an unusual way; unpack the zip first.")
+    with archive.open(member) as stream:
+        return stream.read(member.file_size + 1)
 
 
 def check_unpacked_size(packed: File, n_bytes: int) -> None:

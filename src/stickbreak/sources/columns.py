@@ -11,6 +11,7 @@ from stickbreak.errors import InputError
 NEAR_TIE = 0.9
 
 _MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "–", "?", "."])
+_SPREADSHEET_ERROR = regex.compile(r"#[A-Z/0]+[!?]")
 _SAMPLE_ROWS = 2000
 _SAMPLE_CHARACTERS = 20_000
 _NAMES_LISTED = 30
@@ -87,7 +88,7 @@ def as_strings(column: "pd.Series[Any]") -> list[str]:
 
 def is_missing(cell: str) -> bool:
     """Whether a cell that should hold a number or a date says that there is none."""
-    return cell.strip().lower() in _MISSING
+    return cell.strip().lower() in _MISSING or bool(_SPREADSHEET_ERROR.fullmatch(cell))
 
 
 def _count_words(column: "pd.Series[Any]") -> float:

@@ -41,7 +41,8 @@ def read_matrix_market(file: File, settings: Settings) -> Table:
 def read_ldac(file: File, settings: Settings) -> Table:
     words = _require_vocabulary(file, settings)
     decoded = decode(file, settings.encoding)
-    lengths, numbers = [], []
+    lengths: list[int] = []
+    numbers: list[float] = []
     for line, content in enumerate(decoded.text.rstrip().split("\n"), 1):
         match = _LDAC_LINE.fullmatch(content)
         if match is None or int(match[1]) != content.count(":"):

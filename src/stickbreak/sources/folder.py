@@ -14,6 +14,7 @@ from stickbreak.sources.archives import (
     gunzip,
     open_zip,
     read_file,
+    read_member,
     unreadable,
 )
 from stickbreak.sources.decoding import decode
@@ -45,7 +46,7 @@ def read_zip(file: File) -> dict[str, File]:
         top *= all(name.startswith(top) for name in names)
         files, n_bytes = {}, 0
         for name in names:
-            member = gunzip(File(f"{file}/{name}", archive.read(members[name])))
+            member = gunzip(File(f"{file}/{name}", read_member(archive, members[name])))
             n_bytes += len(member.data)
             check_unpacked_size(file, n_bytes)  # the members may be packed themselves
             files[name.removeprefix(top)] = member

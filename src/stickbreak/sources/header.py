@@ -15,6 +15,7 @@ Row: TypeAlias = Sequence[str]
 ROWS_SEARCHED = 50
 _MAX_NAME_WORDS = 7
 _FIGURE = re.compile(r"\W*+\d(?:[\W\d]|(?<=\d)[eETZ])*+")
+_TOTAL = re.compile(r"(?i)\s*(?:(?:grand )?totals?|totale|totaal|sum|summe|gesamt):?\s*")
 _FAMILIAR_NAMES = ("id", "text")  # these settle cases that the shape of the rows leaves open
 
 
@@ -33,6 +34,8 @@ def find_header(rows: Sequence[Row]) -> int | None:
 
     # Export details, such as "Created,2024-03-01", are set off from the table by an empty row.
     starts = [first, *(place for place in range(first + 1, len(rows)) if not widths[place - 1])]
+    if first + 1 < len(rows) and "" in rows[first] and is_familiar(rows[first + 1]):
+        starts.append(first + 1)  # below a row that names groups of columns
     for place in sorted(starts, key=lambda place: not is_familiar(rows[place])):
         if widths[place] >= usual_width > 1 and _holds_names(rows[place]):
             return place
@@ -50,6 +53,9 @@ def name_columns(
     first = rows[0]
     if len(first) > 1:  # in a single column, an empty row is a missing text
         rows = [first, *(row for row in rows[1:] if used_width(row))]
+    if _is_total(rows[-1]) and sum(map(_is_total, rows)) == 1 and len(rows) > 2:
+        _warn(f"The last row of {where} was left out as a total; if it is data, rename it.")
+        rows = rows[:-1]
     if header is None:
         header = _is_header(first, [row for row in rows[1:ROWS_SEARCHED] if row != first], where)
     if not header:
@@ -67,21 +73,35 @@ def _is_header(first: Row, below: Sequence[Row], where: str) -> bool:
         is_word = any(map(str.isalpha, name)) and not is_figure(name) and not is_missing(name)
         if is_word and cells and all(map(is_figure, cells)):
             return True
+        if (
+            is_word
+            and len(name.split()) == 1
+            and len(cells) > 2
+            and all(map(reads_like_data, cells))
+        ):
+            return True
 
+    cure = "settle it with --header or --no-header."
     numbers = [int(name) for name in first if re.fullmatch(r"\s*[0-9]{1,4}\s*", name)]
     is_run = len(numbers) > 1 and all(a + 1 == b for a, b in pairwise(numbers))
     if is_run and (numbers[0] == 0 or numbers[0] >= 1900):  # as pandas numbers columns, or years
-        warnings.warn(
-            f"The numbers in the first row of {where} were taken as the column names; "
-            "settle it with --header or --no-header.",
-            StickbreakWarning,
-            stacklevel=2,
-        )
+        _warn(f"The numbers in the first row of {where} were taken as the column names; {cure}")
         return True
-    recurs = len(first) > 1 and any(
-        cells.count(name) > 1 for name, cells in zip(first, columns, strict=True)
-    )
-    return not recurs and not any(map(reads_like_data, first))
+    recurs = any(cells.count(name) > 1 for name, cells in zip(first, columns, strict=True))
+    if not any(map(reads_like_data, first)) and not (recurs and len(first) > 1):
+        return True
+    if not all(map(is_figure, first)):
+        _warn(f"The first row of {where} was taken as data, and not as column names; {cure}")
+    return False
+
+
+def _is_total(row: Row) -> bool:
+    label, *rest = [cell for cell in row if cell.strip()] or [""]
+    return bool(_TOTAL.fullmatch(label) and rest) and all(map(is_figure, rest))
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, StickbreakWarning, stacklevel=3)
 
 
 def is_figure(cell: str) -> bool:

@@ -33,15 +33,20 @@ _DECODER = json.JSONDecoder(
 
 def read_json_lines(file: File, settings: Settings) -> Table:
     decoded = decode(file, settings.encoding)
+    if re.match(r"\s*\[", decoded.text):  # each of the two formats is often named as the other
+        return _read_whole(decoded, file)
     return _tabulate(list(_lines(decoded, file)), decoded)
 
 
 def read_json(file: File, settings: Settings) -> Table:
-    decoded = decode(file, settings.encoding)
+    return _read_whole(decode(file, settings.encoding), file)
+
+
+def _read_whole(decoded: Decoded, file: File) -> Table:
     text = decoded.text
     with _reporting(file, 1):
         value, end = _DECODER.raw_decode(text, len(text) - len(text.lstrip()))
-        if text[end:].strip():  # JSON Lines is often named .json
+        if text[end:].strip():
             return _tabulate(list(_lines(decoded, file)), decoded)
         records = enumerate(_find_records(value), 1)
         return _tabulate([(f"Item {n} of {file}", record) for n, record in records], decoded)

@@ -99,6 +99,8 @@ def _read_both_ways(cell: object) -> tuple[float, float]:
     cell = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
     if cell.startswith("(") and cell.endswith(")"):  # an accountant's minus
         cell = "-" + cell[1:-1]
+    elif cell.endswith("-"):
+        cell = "-" + cell[:-1]
     cell = _UNIT.sub("", cell)
     return _read(cell, "."), _read(cell, ",")
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,12 @@ from stickbreak.sources.numerals import Numerals
 
 _LAST_SHORT_YEAR = 2049  # '49 is 2049, and '50 is 1950
 
+# A spreadsheet's dates become counts of days when they lose their format.
+_SERIAL_DAYS = 20_000, 60_000  # 1954 to 2064
+_DATE_NAME = re.compile(r"(?i)date|datum|fecha")
+
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.\- ]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])(.*)")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)(?:[-/.月](\d\d?)日?|月?)((?:[ T].*)?)")
 _MONTH_AND_YEAR = re.compile(r"(0?[1-9]|1[0-2])[/.-]((?:1[5-9]|20)\d\d)")
 _COMPACT = re.compile(r"(1[5-9]|20)\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])")
 _QUARTER = re.compile(r"(?i)(?P<y>\d{4})[ -]?Q(?P<q>[1-4])|Q(?P<q2>[1-4])[ /-]?(?P<y2>\d{4})")
@@ -36,11 +41,11 @@ _MONTH_NAMES = """
     oct october oktober okt octobre octubre ottobre ott outubro out
     nov november novembre noviembre novembro
     dec december dezember dez décembre déc diciembre dic dicembre dezembro
-"""
+""".strip().splitlines()
 
 
 class _Spellings(parser.parserinfo):
-    MONTHS = [tuple(line.split()) for line in _MONTH_NAMES.strip().splitlines()]  # noqa: RUF012
+    MONTHS = [tuple(line.split()) for line in _MONTH_NAMES]  # type: ignore[misc]  # noqa: RUF012
     JUMP = [*parser.parserinfo.JUMP, "de", "er"]  # noqa: RUF012
 
     def convertyear(self, year: int, century_specified: bool = False) -> int:
@@ -67,7 +72,10 @@ def as_times(column: "pd.Series[Any]", day_first: bool | None = None) -> "pd.Ser
         column.dtype.kind != "f" and all(map(_MONTH_AND_YEAR.fullmatch, filled))
     )
     if not looks_like_dates and numerals.count() == sum(cell in filled for cell in cells):
-        return pd.Series(numerals.values(None, ["."]), column.index, name=column.name)
+        numbers = pd.Series(numerals.values(None, ["."]), column.index, name=column.name)
+        if _DATE_NAME.search(str(column.name)) and numbers.dropna().between(*_SERIAL_DAYS).all():
+            return pd.to_datetime(numbers, unit="D", origin="1899-12-30").dt.round("s")
+        return numbers
 
     if day_first is None:
         day_first = _infer_order(filled, column.name)
@@ -111,10 +119,8 @@ def _parse(cell: str, day_first: bool) -> datetime:
     try:
         time = datetime.fromisoformat(spelled)
     except ValueError:
-        if spelled != cell and spelled[4] == "-":
-            datetime.fromisoformat(
-                spelled[:10]
-            )  # or dateutil would swap a month of 13 with its day
+        if _YEAR_FIRST.fullmatch(spelled):  # or dateutil would swap a month of 13 with its day
+            datetime.fromisoformat(spelled[:10])
         time = _PARSER.parse(spelled[:100], default=datetime(1, 1, 1), tzinfos=_zone)
         if time.year == 1:
             raise ValueError("no year") from None
@@ -133,9 +139,9 @@ def _year_first(cell: str, day_first: bool) -> str:
         return f"{date['y'] or date['y2']}-{3 * int(date['q'] or date['q2']) - 2:02}-01"
     if date := _SHORT_MONTH.fullmatch(cell):
         return f"01 {date[1]} {_full_year(int(date[2]))}"
-    return (
-        cell.removesuffix(".0") if cell[:-2].isdigit() else re.sub("[年月]", "-", cell).strip("日")
-    )
+    if date := _YEAR_FIRST.fullmatch(cell):
+        return f"{date[1]}-{int(date[2]):02}-{int(date[3] or 1):02}{date[4]}"
+    return cell.removesuffix(".0")
 
 
 def _full_year(year: int) -> int:
@@ -145,5 +151,5 @@ def _full_year(year: int) -> int:
 def _zone(name: str | None, offset: int | None) -> int | None:
     """Return seconds east of UTC. A time in a zone that is not known stays as it is written."""
     if offset is None and name in _ZONE_HOURS:
-        return int(timedelta(hours=_ZONE_HOURS[name]).total_seconds())
+        return 3600 * _ZONE_HOURS[name]
     return offset

@@ -6,7 +6,7 @@ import re
 import warnings
 
 from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.sources.archives import ZIP_MAGIC, File, open_zip
+from stickbreak.sources.archives import ZIP_MAGIC, File, open_zip, read_member
 from stickbreak.sources.columns import listed, match_column
 from stickbreak.sources.header import ROWS_SEARCHED, find_header, name_columns, used_width
 from stickbreak.sources.table import Settings, Table
@@ -20,7 +20,10 @@ def read_workbook(file: File, settings: Settings) -> Table:
     if file.data.startswith(ZIP_MAGIC):
         _check_size(file)
     sheets = _read_sheets(file, settings.sheet)
-    sizes = {name: sum(len(cell) for row in rows for cell in row) for name, rows in sheets.items()}
+    sizes = {
+        name: sum(len(cell.strip()) for row in rows for cell in row)
+        for name, rows in sheets.items()
+    }
     filled = [name for name in sheets if sizes[name]]
     if not filled:
         raise InputError(f"There is nothing in that sheet of {file}; choose another with --sheet.")
@@ -37,10 +40,9 @@ def read_workbook(file: File, settings: Settings) -> Table:
     used = [place for place in range(len(rows[0])) if any(row[place].strip() for row in rows)]
     rows = [[row[place] for place in used] for row in rows]
     start = find_header(rows[:ROWS_SEARCHED])
-    rows = rows[
-        next(n for n, row in enumerate(rows) if used_width(row)) if start is None else start :
-    ]
-    return Table.of_strings(*name_columns(rows, settings.header, file.name), encoding=None)
+    if start is None:
+        start = next(place for place, row in enumerate(rows) if used_width(row))
+    return Table.of_strings(*name_columns(rows[start:], settings.header, file.name), encoding=None)
 
 
 def _read_sheets(file: File, wanted: str | int | None) -> dict[str, list[list[str]]]:
@@ -88,8 +90,9 @@ def _spell(cell: object) -> str:
 def _check_size(file: File) -> None:
     """Calamine lays a sheet out in full, so one stray cell far away would use all the memory."""
     with open_zip(file) as archive:
-        for name in archive.namelist():
-            places = _CELL_PLACE.findall(archive.read(name)) if "worksheets/" in name else []
+        for member in archive.infolist():
+            content = read_member(archive, member)  # which also checks its stated size
+            places = _CELL_PLACE.findall(content) if "worksheets/" in member.filename else []
             columns = {letters for letters, _ in places}
             width = max(map(_column_number, columns), default=0)
             if width * max((int(row) for _, row in places), default=0) > MAX_SHEET_CELLS:

@@ -44,8 +44,8 @@ def _collocations(tokens: Tokens, eligible: Flags, floor: int) -> list[str]:
     frequencies = np.bincount(holders, minlength=len(codes))
 
     first, second = np.divmod(codes, n_words)
-    n_tokens = np.count_nonzero(~tokens.among({BREAK})[words])
-    share, joint = tokens.occurrences() / max(n_tokens, 1), together / max(n_tokens, 1)
+    n_tokens = max(int(np.count_nonzero(~tokens.among({BREAK})[words])), 1)
+    share, joint = tokens.occurrences() / n_tokens, together / n_tokens
     npmi = np.log(joint / (share[first] * share[second])) / -np.log(joint)
     chosen = (frequencies >= floor) & (npmi >= MIN_NPMI) & (first != second)
     return [

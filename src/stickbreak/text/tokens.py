@@ -58,9 +58,9 @@ class Tokens:
         """Keep some of the tokens, and forget the words that are left without any."""
         words = self.corpus.words[kept]
         used = np.bincount(words) > 0
-        words = _offsets(used)[words]
+        words = _offsets(used).astype(np.uint32)[words]
         starts = _offsets(kept)[self.corpus.passage_starts]
-        corpus = replace(self.corpus, words=words.astype(np.uint32), passage_starts=starts)
+        corpus = replace(self.corpus, words=words, passage_starts=starts)
         selected = Tokens(corpus, [], None if self.spans is None else self.spans[kept])
         return selected._renumber(
             _number([[self.spellings[word] for word in np.flatnonzero(used)]])
