@@ -1,0 +1,98 @@
+"""The report's size and speed, and the error rates of its statistics."""
+
+import time
+
+import numpy as np
+import pandas as pd
+
+from stickbreak import report
+from stickbreak.evaluation.groups import groups
+from stickbreak.evaluation.trends import shifts, trends
+
+
+def large_page(data, n_rows=100_000, n_topics=300, n_words=50_000):
+    """A report on made-up tables for 100,000 documents and 300 topics, by date and 20 groups"""
+    rng = np.random.default_rng(0)
+    letters = rng.integers(97, 123, (n_words, 8), dtype=np.uint8)
+    vocabulary = [word.tobytes().decode() for word in letters]
+    topic_word = rng.gamma(0.02, size=(n_topics, n_words))
+    shares = pd.DataFrame(rng.dirichlet(np.full(n_topics, 0.05), n_rows))
+    dates = pd.Series(pd.Timestamp("2022") + pd.to_timedelta(rng.integers(1095, size=n_rows), "D"))
+    labels = pd.Series(rng.integers(20, size=n_rows)).map("Department {}".format)
+    top = [[vocabulary[word] for word in np.argsort(-row)[:10]] for row in topic_word]
+    components = pd.DataFrame(
+        {
+            "id": range(n_topics),
+            "name": [" ".join(words[:3]) for words in top],
+            "share": shares.mean(),
+            "major": True,
+            "words": [" ".join(words) for words in top],
+        }
+    )
+    passage = " ".join(vocabulary[:300]), [(start, start + 8) for start in range(0, 2700, 27)]
+
+    started = time.perf_counter()
+    quotations = [(id, "12345", 0.9, *report.excerpt(*passage)) for id in list(shares) * 5]
+    content = report.Content(
+        kind="topic",
+        title="A large collection",
+        components=components,
+        summary={"model": "LDA", "input": {"rows": n_rows}},
+        words=report.word_table(components, topic_word, vocabulary),
+        search=report.search_table(components, topic_word, vocabulary),
+        related=report.related_table(components, topic_word),
+        map=report.map_table(components, topic_word),
+        quotations=pd.DataFrame(quotations, columns=["id", "source", "share", "text", "marks"]),
+        time="date",
+        trends=trends(shares, dates),
+        shifts=shifts(shares, dates),
+        by="department",
+        groups=groups(shares, labels),
+    )
+    tabulated = time.perf_counter()
+    page = report.render(content)
+    yield {
+        "tables, s": f"{tabulated - started:.1f}",
+        "page, s": f"{time.perf_counter() - tabulated:.1f}",
+        "MB": f"{len(page.encode()) / 1e6:.2f}",
+    }
+
+
+def false_claims(data, runs=400, n_topics=20):
+    """Labels shuffled among units: runs that claim any difference, and 95% intervals that hold"""
+    rng = np.random.default_rng(0)
+    for sizes in ((50, 50), (5, 95), (3, 8, 20, 60), (10,) * 8):
+        for prior in (1, 0.1):
+            labels, claims, held = np.arange(len(sizes)).repeat(sizes), [], []
+            for _ in range(runs):
+                shares = pd.DataFrame(rng.dirichlet(np.full(n_topics, prior), len(labels)))
+                table = groups(shares, pd.Series(rng.permutation(labels)))
+                claims.append(table["differs"].any())
+                held.append(
+                    ((table["low"] <= 1 / n_topics) & (table["high"] >= 1 / n_topics)).mean()
+                )
+            yield {
+                "units in each group": ", ".join(map(str, sizes)),
+                "Dirichlet prior of shares": prior,
+                "claims": f"{np.mean(claims):.1%}",
+                "coverage": f"{np.mean(held):.1%}",
+            }
+
+
+def planted_difference(data, runs=400, n_topics=20):
+    """One of 20 topics at 10% in one group of 50 units and 5% in the other: runs that find it"""
+    rng = np.random.default_rng(0)
+    means = np.full((2, n_topics), 0.05)
+    means[0] = [0.1] + [0.9 / (n_topics - 1)] * (n_topics - 1)
+    for concentration, n_documents in ((40, 1), (20, 1), (5, 1), (5, 5), (5, 10), (2, 10), (2, 20)):
+        units = pd.Series(np.arange(100).repeat(n_documents))
+        found = []
+        for _ in range(runs):
+            shares = [rng.dirichlet(concentration * mean, 50 * n_documents) for mean in means]
+            found.append(groups(pd.DataFrame(np.vstack(shares)), units // 50, units)["differs"][0])
+        yield {
+            "concentration": concentration,
+            "documents a unit": n_documents,
+            "spread of a unit's share / its mean": f"{(19 / (concentration + 1) / n_documents) ** 0.5:.2f}",
+            "found": f"{np.mean(found):.0%}",
+        }

@@ -1,0 +1,193 @@
+"""Mean shares of sets of rows, and their differences, counted in independent units.
+
+A unit's rows within a set are averaged first, into a *cell*, so a prolific author weighs no more
+than any other. A unit may have a cell in several sets. Intervals and p-values are approximate.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, stats
+
+from stickbreak.arrays import Array, Flags, Floats, Ints
+from stickbreak.errors import InputError
+
+LEVEL = 0.95
+_ROUNDING = 1e-9  # A difference or a spread of shares below this is none.
+
+
+class Rows(NamedTuple):
+    shares: Floats  # (n_rows, n_components)
+    units: Ints  # (n_rows,)
+    usable: Flags  # (n_rows,) whether the row has both an answer and a time or group
+
+
+def checked_rows(shares: pd.DataFrame, known: Flags, units: pd.Series | None) -> Rows:
+    """Match rows by position. Those that name no unit count as one unit together."""
+    if len(known) != len(shares) or (units is not None and len(units) != len(shares)):
+        raise InputError("The columns differ in length; give one value for each row of shares.")
+    values = shares.to_numpy(float, na_value=np.nan)
+    if ((values < 0) | (values > 1 + 1e-4)).any():
+        raise InputError("Some shares are outside 0 to 1; give each row's proportions.")
+    codes = np.arange(len(shares)) if units is None else encode(units)[0] + 1
+    return Rows(values, codes, known & ~np.isnan(values).any(axis=1))
+
+
+def encode(labels: pd.Series) -> tuple[Ints, list[str]]:
+    """Number the labels, with -1 for a blank, and name each by its commonest spelling.
+
+    Labels that differ only in case, spacing or Unicode form are the same.
+    """
+    spelled = labels.astype("string").str.normalize("NFC").str.split().str.join(" ")
+    spelled = spelled.astype("string").replace("", pd.NA).reset_index(drop=True)
+    codes, _ = pd.factorize(spelled.str.casefold())
+    uses = pd.DataFrame({"code": codes, "name": spelled}).value_counts(sort=False)
+    commonest = uses.sort_values(ascending=False, kind="stable").index.to_frame(index=False)
+    return codes.astype(np.int64), list(
+        commonest.drop_duplicates("code").sort_values("code")["name"]
+    )
+
+
+@dataclass(frozen=True)
+class Cells:
+    shares: Floats  # (n_cells, n_components), in order of set
+    starts: Ints  # (n_sets + 1,) each set's first cell
+    units: Ints  # (n_cells,) numbered from 0 without gaps
+    n_rows: Ints  # (n_sets,)
+
+    @classmethod
+    def of(cls, rows: Rows, sets: Ints) -> Self:
+        """Average the rows. `sets` numbers theirs from 0 without gaps, or is -1 to skip one."""
+        kept = np.flatnonzero(sets >= 0)
+        pairs = np.column_stack([sets[kept], rows.units[kept]])
+        pairs, cells, sizes = np.unique(pairs, axis=0, return_inverse=True, return_counts=True)
+        cells = cells.ravel()
+        averaging = sparse.csr_array((1 / sizes[cells], (cells, kept)), (len(pairs), len(sets)))
+        return cls(
+            averaging @ rows.shares,
+            np.r_[0, np.bincount(pairs[:, 0]).cumsum()],
+            np.unique(pairs[:, 1], return_inverse=True)[1],
+            np.bincount(sets[kept]),
+        )
+
+    @cached_property
+    def means(self) -> Floats:
+        """Of shape (n_sets, n_components)."""
+        return np.array([part.mean(axis=0) for part in np.split(self.shares, self.starts[1:-1])])
+
+    def estimates(self) -> dict[str, Array]:
+        """Columns with a row for each set and, within it, each component.
+
+        The interval is Korn and Graubard's: Clopper-Pearson at the sample size that would give
+        the observed variance. It leans as skewed shares do, and stays within 0 and 1. A set of
+        one unit has none.
+        """
+        means, n = self.means.clip(0, 1), np.diff(self.starts)[:, None]
+        spreads = np.array([part.var(axis=0) for part in np.split(self.shares, self.starts[1:-1])])
+        freedom, tail = np.where(n > 1, n - 1, np.nan), (1 - LEVEL) / 2
+        varies = spreads > _ROUNDING**2
+        size = np.where(varies, means * (1 - means) * freedom / np.where(varies, spreads, 1), n)
+        size *= (stats.norm.isf(tail) / stats.t.isf(tail, freedom)) ** 2
+        hits, misses = np.maximum(size * means, 1e-12), np.maximum(size * (1 - means), 1e-12)
+        return {
+            "rows": self.n_rows.repeat(means.shape[1]),
+            "units": n.repeat(means.shape[1]),
+            "share": means.ravel(),
+            "low": np.minimum(stats.beta.ppf(tail, hits, misses + 1), means).ravel(),
+            "high": np.maximum(stats.beta.isf(tail, hits + 1, misses), means).ravel(),
+        }
+
+    def differences(self) -> tuple[Floats, Floats]:
+        """Each set's mean less that of all other cells, and its p-value after Holm's correction.
+
+        Both have shape (n_sets, n_components), and NaN where there is nothing to compare. A
+        difference must pass two tests, because each is too eager where the other is sound.
+        """
+        n_sets = len(self.n_rows)
+        gaps, p_values = np.full((2, *self.means.shape), np.nan)
+        if n_sets == 1:
+            return gaps, p_values
+        pool = _Pool(self)
+        for index in range(n_sets):
+            side = slice(*self.starts[index : index + 2])
+            gaps[index] = pool.gap(side)
+            if index == 0 or n_sets > 2:  # Two sets make one comparison, not two.
+                p_values[index] = pool.p_values(side)
+        p_values = _holm(p_values)
+        return gaps, p_values[[0, 0]] if n_sets == 2 else p_values
+
+
+class _Pool:
+    """Sums over all cells, so that comparing one set with the rest costs only that set's size."""
+
+    def __init__(self, cells: Cells) -> None:
+        self.values, self.units = cells.shares - cells.shares.mean(axis=0), cells.units
+        self.n, self.sizes = len(cells.units), np.bincount(cells.units)
+        self.sums = sparse.csr_array((np.ones(self.n), (self.units, range(self.n)))) @ self.values
+        self.squared_sums = np.einsum("uk,uk->k", self.sums, self.sums)
+        self.sized_sums = np.einsum("u,uk->k", self.sizes, self.sums)
+
+        squares = np.einsum("ck,ck->k", self.values, self.values)
+        cubes = np.einsum("ck,ck,ck->k", self.values, self.values, self.values)
+        self.skew = cubes / self.n / np.maximum(squares / self.n, _ROUNDING**2) ** 1.5
+        explained = np.einsum("u,uk,uk->k", 1 / self.sizes, self.sums, self.sums)
+        self.within = np.maximum(squares - explained, 0) / max(self.n - len(self.sizes), 1)
+        self.between = np.maximum(squares / (self.n - 1) - self.within, 0)
+
+    def gap(self, side: slice) -> Floats:
+        values = self.values[side]
+        return np.asarray(values.mean(axis=0) * self.n / (self.n - len(values)))
+
+    def p_values(self, side: slice) -> Floats:
+        inside = np.bincount(self.units[side], minlength=len(self.sizes))
+        outside, gap = self.sizes - inside, self.gap(side)
+        if min(np.count_nonzero(inside), np.count_nonzero(outside)) < 2:
+            return np.full(len(gap), np.nan)
+        tail = np.maximum(
+            self._shuffling_tail(gap, inside, outside), self._welch_tail(gap, side, inside, outside)
+        )
+        return np.where(np.abs(gap) > _ROUNDING, np.minimum(2 * tail, 1), 1)
+
+    def _shuffling_tail(self, gap: Floats, inside: Ints, outside: Ints) -> Floats:
+        """The chance of such a gap were labels dealt at random, from its first three moments.
+
+        This allows for skew, but assumes that both sides vary alike.
+        """
+        n, n_in, n_out = self.n, int(inside.sum()), int(outside.sum())
+        unit_weights = inside / n_in - outside / n_out
+        variance = self.within * (1 / n_in + 1 / n_out) + self.between * (unit_weights**2).sum()
+        z = np.abs(gap) / np.maximum(np.sqrt(variance), _ROUNDING)
+        skew = self.skew * (n_out - n_in) / (n - 2) * ((n - 1) / (n_in * n_out)) ** 0.5
+        # The fitted curve ends too soon on its short side, so the normal one sets a floor.
+        return np.asarray(np.maximum(stats.pearson3.sf(z, skew * np.sign(gap)), stats.norm.sf(z)))
+
+    def _welch_tail(self, gap: Floats, side: slice, inside: Ints, outside: Ints) -> Floats:
+        """A t test whose variance adds up by unit. It allows unequal spreads, but not skew."""
+        values, units = self.values[side], self.units[side]
+        n_in, n_out = len(values), self.n - len(values)
+        rest = -values.sum(axis=0) / n_out
+        # Residuals are scaled so that a unit wholly on one side gives the unbiased variance.
+        leverage = (outside**2).sum() / n_out**2
+        scale_in, scale_out = (n_in * (n_in - 1)) ** -0.5, (1 - leverage) ** -0.5 / n_out
+        whole = self.sums[units] - self.sizes[units, None] * rest
+        present = (values - values.mean(axis=0)) * scale_in - (whole - values + rest) * scale_out
+        everyone = self.squared_sums - 2 * rest * self.sized_sums + rest**2 * (self.sizes**2).sum()
+        absent = np.maximum(everyone - (whole**2).sum(axis=0), 0) * scale_out**2
+        error = np.maximum(np.sqrt((present**2).sum(axis=0) + absent), _ROUNDING)
+
+        # Satterthwaite's degrees of freedom, from the design alone: a few spreads can mislead.
+        parts = inside * scale_in**2 + (outside * scale_out) ** 2
+        freedom = max(parts.sum() ** 2 / (parts**2).sum() - 1, 1)
+        return np.asarray(stats.t.sf(np.abs(gap) / error, freedom))
+
+
+def _holm(p_values: Floats) -> Floats:
+    tested = np.flatnonzero(~np.isnan(p_values))
+    tested = tested[np.argsort(p_values.flat[tested], kind="stable")]
+    adjusted = p_values.copy()
+    steps = p_values.flat[tested] * np.arange(len(tested), 0, -1)
+    adjusted.flat[tested] = np.minimum(np.maximum.accumulate(steps), 1)
+    return adjusted

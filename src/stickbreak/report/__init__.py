@@ -1,0 +1,20 @@
+"""Plain tables in, one offline page out. Nothing here knows of models or corpora."""
+
+from stickbreak.report.content import Content
+from stickbreak.report.page import notebook_html, render
+from stickbreak.report.pooling import pool
+from stickbreak.report.quoting import excerpt
+from stickbreak.report.similarity import map_table, related_table
+from stickbreak.report.words import search_table, word_table
+
+__all__ = [
+    "Content",
+    "excerpt",
+    "map_table",
+    "notebook_html",
+    "pool",
+    "related_table",
+    "render",
+    "search_table",
+    "word_table",
+]

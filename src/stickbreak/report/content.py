@@ -1,0 +1,151 @@
+"""All that a report is drawn from, as it is kept in report.json."""
+
+import json
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self
+
+import pandas as pd
+
+from stickbreak.report import schema
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Content:
+    """Plain tables and values. A part that is None is left off the page.
+
+    Tables are checked on the way in, with ValueError, and lose any columns not listed here. An
+    `id` is a component's, or that of a member pooled into it.
+
+    Attributes
+    ----------
+    kind : "topic", "cluster" or "class"
+    title : str
+    components : id, name, share, major; optionally words, stability, coherence, members
+    summary : dict
+        As in summary.json. Only `model` is required; the page says nothing of what is absent.
+    command : str
+        The command that reproduces the fit.
+    words, search, related, map
+        From `word_table`, `search_table`, `related_table` and `map_table`.
+    quotations : id, source, share, text, marks
+        `source` is the document's id, and `marks` lists (start, end) in characters of `text`.
+    time, by, unit : str
+        The names of the user's columns. Without `unit`, rows are the independent units.
+    trends, shifts, groups
+        From the functions of those names in `stickbreak.evaluation`.
+    profiles : id, column, centre, spread
+        Each numeric cluster's mean and standard deviation, in the user's units.
+    points : id, x, y
+        A sample of the rows, in two dimensions.
+    ellipses : id, x, y, xx, xy, yy
+        Each cluster's mean and covariance in those dimensions.
+    axes : (str, str)
+        The names of those dimensions.
+    accuracy : float
+        A classifier's, by cross-validation.
+    confusion : actual, predicted, rows
+        Cross-validated counts, by the labels' text.
+    class_topics : id, share, words
+        The topics within each class, with their shares of it.
+    changes : change, id, share_before, share
+        What the latest update did; `change` is "new", "grew" or "changed".
+    """
+
+    kind: Literal["topic", "cluster", "class"]
+    title: str
+    components: pd.DataFrame
+    summary: dict[str, Any]
+    command: str | None = None
+    words: pd.DataFrame | None = None
+    search: pd.DataFrame | None = None
+    related: pd.DataFrame | None = None
+    map: pd.DataFrame | None = None
+    quotations: pd.DataFrame | None = None
+    time: str | None = None
+    by: str | None = None
+    unit: str | None = None
+    trends: pd.DataFrame | None = None
+    shifts: pd.DataFrame | None = None
+    groups: pd.DataFrame | None = None
+    profiles: pd.DataFrame | None = None
+    points: pd.DataFrame | None = None
+    ellipses: pd.DataFrame | None = None
+    axes: tuple[str, str] | None = None
+    accuracy: float | None = None
+    confusion: pd.DataFrame | None = None
+    class_topics: pd.DataFrame | None = None
+    changes: pd.DataFrame | None = None
+
+    def __post_init__(self) -> None:
+        for name in schema.TABLES:
+            if (table := getattr(self, name)) is not None:
+                object.__setattr__(self, name, schema.conform(name, table))
+        if self.axes is not None:
+            object.__setattr__(self, "axes", tuple(self.axes))
+        for fault, sound in self._conditions().items():
+            if not sound:
+                raise ValueError(f"the report's {fault}")
+        known = list(self.leaders)
+        for name in schema.TABLES:
+            table = getattr(self, name)
+            if table is not None and not table.filter(["id", "other"]).isin(known).all(axis=None):
+                raise ValueError(f"the report's {name} name an unknown {self.kind}")
+
+    def _conditions(self) -> dict[str, bool]:
+        texts = [self.command, self.time, self.by, self.unit]
+        return {
+            "kind is unknown": self.kind in ("topic", "cluster", "class"),
+            "title is not text": isinstance(self.title, str),
+            "command or column name is not text": all(isinstance(t, str | None) for t in texts),
+            "components are missing or repeat an id": self.components is not None
+            and len(self.components) > 0
+            and self.components["id"].is_unique,
+            "summary is malformed": schema.is_summary(self.summary),
+            "trends lack their column's name": self.trends is None or self.time is not None,
+            "groups lack their column's name": self.groups is None or self.by is not None,
+            "axes are not two names": self.axes is None
+            or [type(axis) for axis in self.axes] == [str, str],
+            "points, ellipses and axes must come together": (self.points is None)
+            == (self.ellipses is None)
+            == (self.axes is None),
+            "accuracy is not a share": self.accuracy is None
+            or (isinstance(self.accuracy, int | float) and 0 <= self.accuracy <= 1),
+        }
+
+    @property
+    def leaders(self) -> dict[int, int]:
+        """The id under which each component is reported: its own, unless it was pooled."""
+        ids = self.components["id"].tolist()
+        members = self.components["members"] if "members" in self.components else [[]] * len(ids)
+        return {
+            member: id for id, pooled in zip(ids, members, strict=True) for member in (id, *pooled)
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        """Return plain data for `json.dumps`: tables by column, and None for a missing number."""
+        data: dict[str, Any] = {"format": FORMAT}
+        for name, value in vars(self).items():
+            if isinstance(value, pd.DataFrame):
+                value = value.astype(object).where(value.notna(), None).to_dict("list")
+            if value is not None:
+                data[name] = value
+        data["summary"] = json.loads(json.dumps(self.summary), parse_constant=lambda _: None)
+        return data
+
+    @classmethod
+    def from_json(cls, data: Any) -> Self:
+        """Rebuild what `to_json` returned, or raise ValueError."""
+        if not isinstance(data, dict) or data.get("format") != FORMAT:
+            raise ValueError(f"the report is not of format {FORMAT}")
+        try:
+            return cls(
+                **{
+                    field.name: pd.DataFrame(value) if field.name in schema.TABLES else value
+                    for field in fields(cls)
+                    if (value := data.get(field.name)) is not None
+                }
+            )
+        except TypeError as fault:
+            raise ValueError("the report lacks a part, or has one of the wrong type") from fault

@@ -1,0 +1,165 @@
+"""How the fit was made, in sentences for a paper. Each rests on an entry of the summary."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from stickbreak.report.figures import counted, number, plural
+
+_MODELS = {
+    "HDP": "a hierarchical Dirichlet process topic model (Teh, Jordan, Beal and Blei 2006)",
+    "LDA": "latent Dirichlet allocation (Blei, Ng and Jordan 2003)",
+    "DPMultinomialMixture": "a Dirichlet-process mixture of multinomial distributions",
+    "DPGaussianMixture": "a Dirichlet-process mixture of Gaussian distributions",
+    "GaussianMixture": "a mixture of Gaussian distributions",
+    "NGramMixture": "a mixture of N-gram language models",
+    "TopicMixture": "a topic mixture of unigrams",
+    "GenerativeClassifier": "a generative classifier, with one model for each class",
+}
+_METHODS = {
+    "gibbs": "collapsed Gibbs sampling",
+    "direct": "Gibbs sampling with direct assignment",
+    "franchise": "Gibbs sampling in the Chinese restaurant franchise",
+    "variational": "variational EM, an approximation",
+    "online": "online variational Bayes, an approximation",
+    "hard": "EM with hard assignments",
+    "soft": "EM",
+}
+_USUAL_METHODS = {
+    "DPMultinomialMixture": "Markov chain Monte Carlo",
+    "DPGaussianMixture": "Markov chain Monte Carlo",
+    "GaussianMixture": "EM",
+    "TopicMixture": "EM",
+}
+
+
+def methods(summary: dict[str, Any], kind: str) -> str:
+    parts = _preparation(summary), _fit(summary, kind), _result(summary, kind), _updates(summary)
+    return " ".join(sentence for part in parts for sentence in part)
+
+
+def step_name(summary: dict[str, Any]) -> str:
+    """A sampler sweeps; a method that climbs iterates."""
+    method = _method(summary) or ""
+    return "iteration" if "EM" in method or "variational" in method else "sweep"
+
+
+def stop(summary: dict[str, Any]) -> str | None:
+    """Why the latest run stopped, as a sentence."""
+    if "sweeps" not in summary:
+        return None
+    # An update has settings of its own, which are not kept.
+    updated = bool(summary.get("input", {}).get("updates"))
+    as_asked = not updated and summary.get("settings", {}).get("tol") == 0
+    why = {
+        "plateau": "once the likelihood had levelled off",
+        "max_iter": "the number that was asked for"
+        if as_asked
+        else "at its limit, without having found the likelihood level",
+        "max_time": "when its time ran out, before the likelihood had levelled off",
+        "interrupt": "when it was interrupted, so it is unfinished",
+    }.get(summary.get("stop_reason", ""))
+    steps = counted(summary["sweeps"], step_name(summary))
+    run = "The latest update" if updated else "The fit"
+    return f"{run} stopped after {steps}" + (f", {why}." if why else ".")
+
+
+def count_interval(summary: dict[str, Any]) -> str | None:
+    if "n_major_interval" not in summary:
+        return None
+    span, chains = "{} to {}".format(*summary["n_major_interval"]), summary.get("chains", 1)
+    if chains > 1:
+        return f"A 90% interval for what another chain would find, from {chains} chains, is {span}."
+    return (
+        f"The count ranged from {span} within the one chain that was run (90% of its draws); "
+        "that is only this chain’s spread, and another may differ by more."
+    )
+
+
+def _method(summary: dict[str, Any]) -> str | None:
+    settings = summary.get("settings", {})
+    named = settings.get("method") or settings.get("assignment")
+    return _METHODS.get(named) or _USUAL_METHODS.get(summary["model"])
+
+
+def _preparation(summary: dict[str, Any]) -> Iterator[str]:
+    origin = summary.get("input", {})
+    if "rows" not in origin:
+        return
+    if "removed" not in origin:
+        yield f"We analysed {counted(origin['rows'], 'row')}."
+        return
+    cut = origin.get("passages", 0) > origin["rows"]
+    piece = "passage" if cut else "document"
+    yield f"We analysed {counted(origin['rows'], 'document')}" + (
+        f", with long ones cut to give {origin['passages']:,} passages in all." if cut else "."
+    )
+    removed = origin["removed"]
+    rules = {
+        "function": "function words",
+        "rare": f"words in fewer than {counted(removed['min_count'], piece)}",
+        "common": f"words in more than {removed['max_share'] * 100:g}% of {piece}s",
+    }
+    if applied := [rule for name, rule in rules.items() if removed[f"{name}_tokens"]]:
+        yield f"We removed {_listed(applied)}, which left {counted(origin['tokens'], 'token')}."
+    else:
+        yield f"All {counted(origin['tokens'], 'token')} were kept."
+
+
+def _fit(summary: dict[str, Any], kind: str) -> Iterator[str]:
+    settings, model = summary.get("settings", {}), summary["model"]
+    method, seed = _method(summary), settings.get("random_state")
+    version = summary.get("versions", {}).get("stickbreak")
+    yield (
+        f"With stickbreak{f' {version}' if version else ''} we fitted {_MODELS.get(model, model)}"
+        + (f", by {method}" if method else "")
+        + ("." if seed is None else f" (seed {seed}).")
+    )
+    if settings.get("seed_words"):
+        yield f"We guided {counted(len(settings['seed_words']), kind)} with seed words."
+    if model == "HDP":
+        yield "Burn-in included a search that splits and merges whole topics and is not exact."
+    if reason := stop(summary):
+        yield reason
+    if settings.get("average") and "sample" in summary.get("trace", {}).get("stage", ()):
+        yield "Estimates are averages over the sweeps after burn-in."
+    if summary.get("chains", 1) > 1:
+        yield f"Results come from the first of {summary['chains']} chains."
+    priors = [
+        f"{name} {number(value)}"
+        for name, value in summary.get("priors", {}).items()
+        if isinstance(value, int | float)
+    ]
+    if priors:
+        yield f"The priors, as set or learned, were {_listed(priors)}."
+
+
+def _result(summary: dict[str, Any], kind: str) -> Iterator[str]:
+    if kind == "class" or "n_components" not in summary:
+        return
+    n = summary["n_components"]
+    if "n_major_interval" not in summary:
+        yield f"The number of {plural(kind)}, {n:,}, was set in advance."
+        return
+    yield (
+        f"The model used {counted(n, kind)}, {summary.get('n_major', n):,} of them major: the "
+        "largest that together hold 80% of the data, and any other that holds 0.5%"
+        + (" or was seeded." if summary.get("settings", {}).get("seed_words") else ".")
+    )
+    yield str(count_interval(summary))
+    if cap := summary.get("settings", {}).get("max_components"):
+        yield f"The number was capped at {cap:,}."
+    dial = "the level of detail (topic_word_prior)" if summary["model"] == "HDP" else "the priors"
+    yield f"The number depends on {dial}, and is not an estimate of a true number of {kind}s."
+
+
+def _updates(summary: dict[str, Any]) -> Iterator[str]:
+    if updates := summary.get("input", {}).get("updates"):
+        rows = counted(sum(update["rows"] for update in updates), "further row")
+        yield (
+            f"The model includes {rows} from {counted(len(updates), 'update')}, in which earlier "
+            "rows kept their assignments; that approximates a fit to all of them."
+        )
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -1,0 +1,116 @@
+"""The columns of each table of a report, and what they may hold."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_Check = Callable[[pd.Series], pd.Series]  # Returns the column in its plain type, or raises.
+
+
+def _measure(column: pd.Series) -> pd.Series:
+    """A number that may be missing."""
+    values = column.astype(float)
+    if np.isinf(values).any():
+        raise ValueError("infinite")
+    return values
+
+
+def _within(low: float, high: float) -> _Check:
+    def check(column: pd.Series) -> pd.Series:
+        values = _measure(column)
+        if not values.between(low, high).all():
+            raise ValueError("out of range")
+        return values
+
+    return check
+
+
+def _each(convert: Callable[[Any], Any]) -> _Check:
+    return lambda column: pd.Series([convert(value) for value in column], dtype=object)
+
+
+_number, _size, _share = _within(-np.inf, np.inf), _within(0, np.inf), _within(0, 1.001)
+_text = _each(str)
+_ids = _each(lambda ids: [int(id) for id in ids])
+_spans = _each(lambda spans: [[int(start), int(end)] for start, end in spans])
+
+
+def _count(column: pd.Series) -> pd.Series:
+    values = _within(0, 2**53)(column)
+    if (values % 1).any():
+        raise ValueError("fractional")
+    return values.astype(np.int64)
+
+
+def _flag(column: pd.Series) -> pd.Series:
+    if not column.isin([True, False]).all():
+        raise ValueError("neither true nor false")
+    return column.astype(bool)
+
+
+def _instant(column: pd.Series) -> pd.Series:
+    """Only the spacing of times is drawn, so a date becomes its seconds since 1970."""
+    if column.dtype.kind == "M":
+        column = column.astype("datetime64[s]").astype(np.int64)
+    return _number(column)
+
+
+_ESTIMATE = {"rows": _count, "units": _count, "share": _share, "low": _measure, "high": _measure}
+_VERDICT = {"p_value": _measure, "differs": _flag}
+_PLACE = {"id": _count, "x": _number, "y": _number}
+
+TABLES: dict[str, dict[str, _Check]] = {
+    "components": {"id": _count, "name": _text, "share": _share, "major": _flag},
+    "words": {"id": _count, "word": _text, "probability": _share, "lift": _size},
+    "search": {"word": _text, "id": _count, "share": _share},
+    "related": {"id": _count, "other": _count, "likeness": _share},
+    "map": _PLACE,
+    "quotations": {"id": _count, "source": _text, "share": _share, "text": _text, "marks": _spans},
+    "trends": {"id": _count, "period": _text, "start": _instant, "end": _instant, **_ESTIMATE},
+    "shifts": {
+        "id": _count,
+        "early": _text,
+        "late": _text,
+        "share_early": _share,
+        "share_late": _share,
+        "change": _number,
+        **_VERDICT,
+    },
+    "groups": {"id": _count, "group": _text, **_ESTIMATE, "difference": _measure, **_VERDICT},
+    "profiles": {"id": _count, "column": _text, "centre": _number, "spread": _size},
+    "points": _PLACE,
+    "ellipses": {**_PLACE, "xx": _size, "xy": _number, "yy": _size},
+    "confusion": {"actual": _text, "predicted": _text, "rows": _count},
+    "class_topics": {"id": _count, "share": _share, "words": _text},
+    "changes": {"change": _text, "id": _count, "share_before": _share, "share": _share},
+}
+_OPTIONAL: dict[str, dict[str, _Check]] = {
+    "components": {"words": _text, "stability": _measure, "coherence": _measure, "members": _ids}
+}
+_SUMMARY: dict[str, type] = {
+    **dict.fromkeys(["settings", "versions", "input", "priors", "trace"], dict),
+    **dict.fromkeys(["n_components", "n_major", "n_features", "sweeps", "chains"], int),
+    **dict.fromkeys(["n_major_interval", "diagnostics"], list),
+}
+
+
+def conform(name: str, table: pd.DataFrame) -> pd.DataFrame:
+    """Return a table's known columns in their plain types, or raise ValueError."""
+    present = {key: check for key, check in _OPTIONAL.get(name, {}).items() if key in table}
+    table, columns = table.reset_index(drop=True), {}
+    for column, check in (TABLES[name] | present).items():
+        try:
+            columns[column] = check(table[column])
+        except (KeyError, TypeError, ValueError, OverflowError) as fault:
+            raise ValueError(f"the report's {name} lack a sound column {column!r}") from fault
+    return pd.DataFrame(columns)
+
+
+def is_summary(summary: object) -> bool:
+    return (
+        isinstance(summary, dict)
+        and isinstance(summary.get("model"), str)
+        and all(isinstance(summary[key], kind) for key, kind in _SUMMARY.items() if key in summary)
+    )

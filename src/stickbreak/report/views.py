@@ -1,0 +1,154 @@
+"""A report's tables, arranged as the page shows them."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stickbreak.report import plane
+from stickbreak.report.content import Content
+
+_FEATURED = 6  # Charts in a section of the front page.
+_CHARTED = 300  # Only the largest components get charts and passages, which bounds the page's size.
+_QUOTATIONS = 900  # In all; a component gets from three to five.
+_SHOWN_COLUMNS = 20
+_CONFUSION_CLASSES, _CONFUSIONS = 20, 15
+
+Rows = list[Any]  # Named tuples.
+
+
+class Views:
+    def __init__(self, content: Content) -> None:
+        self._content, self.leaders = content, content.leaders
+        self._table = content.components.sort_values("share", ascending=False, kind="stable")
+        self.components: Rows = list(self._table.itertuples(index=False))
+        self.by_id = {component.id: component for component in self.components}
+        self.major = [component for component in self.components if component.major]
+        self.minor = [component for component in self.components if not component.major]
+        self.charted = {component.id for component in self.components[:_CHARTED]}
+        self.words = self._by_component(content.words)
+        self.related = self._by_component(content.related)
+        self.trends = self._by_component(content.trends)
+        self.shifts = self._by_component(content.shifts)
+        self.groups = self._by_component(content.groups)
+        self.class_topics = self._by_component(content.class_topics)
+
+    def component(self, id: int) -> Any:
+        return self.by_id[self.leaders[id]]
+
+    @cached_property
+    def n_rows(self) -> int:
+        origin = self._content.summary.get("input", {})
+        return sum(batch.get("rows", 0) for batch in (origin, *origin.get("updates", ())))
+
+    @cached_property
+    def quotations(self) -> dict[int, Rows]:
+        n = min(_QUOTATIONS // len(self.charted), 5)
+        return {
+            id: sorted(rows, key=lambda row: -row.share)[:n]
+            for id, rows in self._by_component(self._content.quotations).items()
+            if id in self.charted
+        }
+
+    @cached_property
+    def profiles(self) -> dict[int, Rows]:
+        """Each cluster's columns, those that set it furthest apart first.
+
+        `gap` is the distance from the mean of all rows, in their standard deviations. For that
+        mean, the members of a pool count alike.
+        """
+        if (table := self._content.profiles) is None:
+            return {}
+        shares = {id: self.component(id).share / self._n_members(id) + 1e-12 for id in self.leaders}
+        weights, columns = table["id"].map(shares), table["column"]
+
+        def mean(values: pd.Series) -> pd.Series:
+            totals = (values * weights).groupby(columns).transform("sum")
+            return totals / weights.groupby(columns).transform("sum")
+
+        offsets = table["centre"] - mean(table["centre"])
+        gaps = (offsets / mean(offsets**2 + table["spread"] ** 2) ** 0.5).fillna(0)
+        table = table.assign(gap=gaps).sort_values("gap", key=lambda gap: -gap.abs(), kind="stable")
+        return self._by_component(table.groupby("id").head(_SHOWN_COLUMNS))
+
+    def movers(self, sign: int) -> Rows:
+        """The major components that rose (1) or fell (-1) most; clear changes come first."""
+        rows = [row for each in self.major for row in self.shifts.get(each.id, ())]
+        rows = [row for row in rows if row.change * sign > 1e-9 and row.id in self.trends]
+        return sorted(rows, key=lambda row: (not row.differs, -abs(row.change)))[: _FEATURED // 2]
+
+    @cached_property
+    def differences(self) -> Rows:
+        """The strongest difference of each of a few components; clear ones first, by size."""
+
+        def strength(row: Any) -> tuple[bool, float, float]:
+            size = abs(row.difference) * (1 if row.differs else row.units**0.5)
+            return row.differs, 0 if row.differs else -row.p_value, size
+
+        best = []
+        for id, rows in self.groups.items():
+            tested = [row for row in rows if not np.isnan(row.p_value) and row.difference]
+            if len(rows) == 2:  # They mirror each other, and "more" reads better than "less".
+                tested = [row for row in tested if row.difference > 0]
+            if tested and (self.by_id[id].major or any(row.differs for row in tested)):
+                best.append(max(tested, key=strength))
+        return sorted(best, key=strength, reverse=True)[:_FEATURED]
+
+    @cached_property
+    def maps(self) -> dict[str, plane.Map]:
+        places = self._content.map
+        return {} if places is None or len(places) < 2 else plane.bubble_maps(places, self._table)
+
+    @cached_property
+    def scatter(self) -> plane.Scatter | None:
+        points, ellipses = self._content.points, self._content.ellipses
+        if points is None or ellipses is None:
+            return None
+        points, ellipses = (t.assign(id=t["id"].map(self.leaders)) for t in (points, ellipses))
+        return plane.scatter(points, ellipses, {each.id: each.name for each in self.major})
+
+    @cached_property
+    def confusion(self) -> dict[str, Any] | None:
+        """The whole table if it is small, and otherwise the commonest mistakes."""
+        table = self._content.confusion
+        if table is None or not table["rows"].any():
+            return None
+        labels = list(dict.fromkeys([*table["actual"], *table["predicted"]]))
+        sizes = table.groupby("actual")["rows"].sum().to_dict()
+        mistakes = table[(table["actual"] != table["predicted"]) & (table["rows"] > 0)]
+        return {
+            "labels": labels if len(labels) <= _CONFUSION_CLASSES else None,
+            "counts": table.groupby(["actual", "predicted"])["rows"].sum().to_dict(),
+            "sizes": sizes,
+            "baseline": max(sizes.values()) / sum(sizes.values()),
+            "mistakes": list(mistakes.nlargest(_CONFUSIONS, "rows").itertuples()),
+        }
+
+    @cached_property
+    def script_data(self) -> dict[str, Any]:
+        """For the script: flat lists of (word, probability, lift) and of (id, percentage)."""
+        index = defaultdict(list)
+        for id, rows in self._by_component(self._content.search).items():
+            for row in rows:
+                index[row.word] += [id, round(100 * row.share)]
+        words = {
+            id: [x for row in rows for x in (row.word, _brief(row.probability), _brief(row.lift))]
+            for id, rows in self.words.items()
+        }
+        return {"index": list(index.items()), "words": words}
+
+    def _n_members(self, id: int) -> int:
+        return len(getattr(self.component(id), "members", ())) or 1
+
+    def _by_component(self, table: pd.DataFrame | None) -> dict[int, Rows]:
+        parts: dict[int, Rows] = {}
+        rows: Rows = [] if table is None else list(table.itertuples(index=False))
+        for row in rows:
+            parts.setdefault(self.leaders[row.id], []).append(row)
+        return parts
+
+
+def _brief(value: float) -> float:
+    return float(f"{value:.4g}")
