@@ -86,13 +86,13 @@ def planted_difference(data, runs=400, n_topics=20):
     means[0] = [0.1] + [0.9 / (n_topics - 1)] * (n_topics - 1)
     for concentration, n_documents in ((40, 1), (20, 1), (5, 1), (5, 5), (5, 10), (2, 10), (2, 20)):
         units = pd.Series(np.arange(100).repeat(n_documents))
-        found = []
+        found, spread = [], ((n_topics - 1) / (concentration + 1) / n_documents) ** 0.5
         for _ in range(runs):
             shares = [rng.dirichlet(concentration * mean, 50 * n_documents) for mean in means]
             found.append(groups(pd.DataFrame(np.vstack(shares)), units // 50, units)["differs"][0])
         yield {
             "concentration": concentration,
             "documents a unit": n_documents,
-            "spread of a unit's share / its mean": f"{(19 / (concentration + 1) / n_documents) ** 0.5:.2f}",
+            "spread of a unit's share / its mean": f"{spread:.2f}",
             "found": f"{np.mean(found):.0%}",
         }

@@ -42,7 +42,7 @@ def encode(labels: pd.Series) -> tuple[Ints, list[str]]:
     Labels that differ only in case, spacing or Unicode form are the same.
     """
     spelled = labels.astype("string").str.normalize("NFC").str.split().str.join(" ")
-    spelled = spelled.astype("string").replace("", pd.NA).reset_index(drop=True)
+    spelled = spelled.astype("string").mask(spelled == "").reset_index(drop=True)
     codes, _ = pd.factorize(spelled.str.casefold())
     uses = pd.DataFrame({"code": codes, "name": spelled}).value_counts(sort=False)
     commonest = uses.sort_values(ascending=False, kind="stable").index.to_frame(index=False)
@@ -67,7 +67,7 @@ class Cells:
         cells = cells.ravel()
         averaging = sparse.csr_array((1 / sizes[cells], (cells, kept)), (len(pairs), len(sets)))
         return cls(
-            averaging @ rows.shares,
+            np.asarray(averaging @ rows.shares),
             np.r_[0, np.bincount(pairs[:, 0]).cumsum()],
             np.unique(pairs[:, 1], return_inverse=True)[1],
             np.bincount(sets[kept]),
@@ -124,13 +124,14 @@ class _Pool:
     """Sums over all cells, so that comparing one set with the rest costs only that set's size."""
 
     def __init__(self, cells: Cells) -> None:
-        self.values, self.units = cells.shares - cells.shares.mean(axis=0), cells.units
+        self.mean, self.units = cells.shares.mean(axis=0), cells.units
+        self.values = cells.shares - self.mean
         self.n, self.sizes = len(cells.units), np.bincount(cells.units)
         self.sums = sparse.csr_array((np.ones(self.n), (self.units, range(self.n)))) @ self.values
         self.squared_sums = np.einsum("uk,uk->k", self.sums, self.sums)
         self.sized_sums = np.einsum("u,uk->k", self.sizes, self.sums)
 
-        squares = np.einsum("ck,ck->k", self.values, self.values)
+        self.squares = squares = np.einsum("ck,ck->k", self.values, self.values)
         cubes = np.einsum("ck,ck,ck->k", self.values, self.values, self.values)
         self.skew = cubes / self.n / np.maximum(squares / self.n, _ROUNDING**2) ** 1.5
         explained = np.einsum("u,uk,uk->k", 1 / self.sizes, self.sums, self.sums)
@@ -165,7 +166,7 @@ class _Pool:
         return np.asarray(np.maximum(stats.pearson3.sf(z, skew * np.sign(gap)), stats.norm.sf(z)))
 
     def _welch_tail(self, gap: Floats, side: slice, inside: Ints, outside: Ints) -> Floats:
-        """A t test whose variance adds up by unit. It allows unequal spreads, but not skew."""
+        """A t test whose variance adds up by unit. It allows unequal spreads, and mild skew."""
         values, units = self.values[side], self.units[side]
         n_in, n_out = len(values), self.n - len(values)
         rest = -values.sum(axis=0) / n_out
@@ -176,12 +177,29 @@ class _Pool:
         present = (values - values.mean(axis=0)) * scale_in - (whole - values + rest) * scale_out
         everyone = self.squared_sums - 2 * rest * self.sized_sums + rest**2 * (self.sizes**2).sum()
         absent = np.maximum(everyone - (whole**2).sum(axis=0), 0) * scale_out**2
-        error = np.maximum(np.sqrt((present**2).sum(axis=0) + absent), _ROUNDING)
+        variance = ((present**2).sum(axis=0) + absent) * self._inflation(gap, values, rest)
+        error = np.maximum(np.sqrt(variance), _ROUNDING)
 
         # Satterthwaite's degrees of freedom, from the design alone: a few spreads can mislead.
         parts = inside * scale_in**2 + (outside * scale_out) ** 2
         freedom = max(parts.sum() ** 2 / (parts**2).sum() - 1, 1)
         return np.asarray(stats.t.sf(np.abs(gap) / error, freedom))
+
+    def _inflation(self, gap: Floats, values: Floats, rest: Floats) -> Floats:
+        """A side that fell near 0 or 1 by chance also shows too little spread.
+
+        So, as in a score test, scale its variance to the mean that both would share were there no
+        difference. Each side moves towards that mean by its part of the variance.
+        """
+        n_in, n_out = len(values), self.n - len(values)
+        own = values.var(axis=0) / n_in
+        other = np.maximum((self.squares - (values**2).sum(axis=0)) / n_out - rest**2, 0) / n_out
+        parts = np.array([own, other]) / np.maximum(own + other, _ROUNDING**2)
+        means = self.mean + np.array([rest + gap, rest])
+        to_bound = np.where(np.array([gap, -gap]) < 0, means, 1 - means)
+        return np.asarray(
+            1 + (parts**2 * np.abs(gap) / np.maximum(to_bound, _ROUNDING)).sum(axis=0)
+        )
 
 
 def _holm(p_values: Floats) -> Floats:

@@ -40,7 +40,7 @@ class Periods:
 def instants(times: pd.Series) -> Array:
     """Return floats or datetimes, with NaN or NaT for a missing one. Zoned times stay local."""
     if pd.api.types.is_datetime64_any_dtype(times):
-        return times.dt.tz_localize(None).to_numpy().astype("datetime64[s]")
+        return np.asarray(times.dt.tz_localize(None)).astype("datetime64[s]")
     if not pd.api.types.is_numeric_dtype(times) and times.notna().any():
         raise InputError("The times are neither numbers nor dates; give --time a column of either.")
     values = times.to_numpy(float, na_value=np.nan)

@@ -82,7 +82,7 @@ class Content:
         for name in schema.TABLES:
             if (table := getattr(self, name)) is not None:
                 object.__setattr__(self, name, schema.conform(name, table))
-        if self.axes is not None:
+        if isinstance(self.axes, list):
             object.__setattr__(self, "axes", tuple(self.axes))
         for fault, sound in self._conditions().items():
             if not sound:
@@ -106,7 +106,7 @@ class Content:
             "trends lack their column's name": self.trends is None or self.time is not None,
             "groups lack their column's name": self.groups is None or self.by is not None,
             "axes are not two names": self.axes is None
-            or [type(axis) for axis in self.axes] == [str, str],
+            or (isinstance(self.axes, tuple) and list(map(type, self.axes)) == [str, str]),
             "points, ellipses and axes must come together": (self.points is None)
             == (self.ellipses is None)
             == (self.axes is None),
@@ -117,11 +117,8 @@ class Content:
     @property
     def leaders(self) -> dict[int, int]:
         """The id under which each component is reported: its own, unless it was pooled."""
-        ids = self.components["id"].tolist()
-        members = self.components["members"] if "members" in self.components else [[]] * len(ids)
-        return {
-            member: id for id, pooled in zip(ids, members, strict=True) for member in (id, *pooled)
-        }
+        rows: list[Any] = list(self.components.itertuples())
+        return {id: row.id for row in rows for id in (row.id, *getattr(row, "members", ()))}
 
     def to_json(self) -> dict[str, Any]:
         """Return plain data for `json.dumps`: tables by column, and None for a missing number."""
@@ -139,13 +136,8 @@ class Content:
         """Rebuild what `to_json` returned, or raise ValueError."""
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise ValueError(f"the report is not of format {FORMAT}")
-        try:
-            return cls(
-                **{
-                    field.name: pd.DataFrame(value) if field.name in schema.TABLES else value
-                    for field in fields(cls)
-                    if (value := data.get(field.name)) is not None
-                }
-            )
-        except TypeError as fault:
-            raise ValueError("the report lacks a part, or has one of the wrong type") from fault
+        parts: dict[str, Any] = {field.name: data.get(field.name) for field in fields(cls)}
+        for name in schema.TABLES:
+            if parts[name] is not None:
+                parts[name] = schema.read(name, parts[name])
+        return cls(**parts)

@@ -56,7 +56,8 @@ def bubble_maps(places: pd.DataFrame, components: pd.DataFrame) -> dict[str, Map
     table = components.merge(places, on="id")
     names = dict(zip(table["id"], table["name"], strict=True))
     shares = table["share"].to_numpy() + 1e-12
-    radii = np.sqrt(shares / shares.sum() * _INKED * WIDTH * HEIGHT / np.pi).clip(*_RADII)
+    radii = np.sqrt(shares / shares.sum() * _INKED * WIDTH * HEIGHT / np.pi)
+    radii = np.maximum(radii * min(_RADII[1] / radii.max(), 1), _RADII[0])
     spots = table[["x", "y"]].to_numpy()
     spots = spots - (spots.min(axis=0) + spots.max(axis=0)) / 2
     # Each direction fills its room, unless that would blow a near line up into a cloud.
@@ -70,7 +71,7 @@ def bubble_maps(places: pd.DataFrame, components: pd.DataFrame) -> dict[str, Map
         centres = _parted(turned * (size - 2 * _MARGIN) + size / 2, radii, size)
         bubbles = np.column_stack([table["id"], centres, radii]).round().astype(int).tolist()
         labels = _labels(names, centres, radii, _FONTS["wide"], size)
-        maps[screen] = Map(*size.round().astype(int).tolist(), bubbles, labels)
+        maps[screen] = Map(round(size[0]), round(size[1]), bubbles, labels)
     return maps
 
 
@@ -86,7 +87,7 @@ def scatter(points: pd.DataFrame, ellipses: pd.DataFrame, names: Mapping[int, st
         outlines.setdefault(int(id), []).append(arms @ [np.cos(turn), np.sin(turn)] + [[x], [y]])
     drawn = [points[["x", "y"]].to_numpy().T, *(o for each in outlines.values() for o in each)]
     x_axis, y_axis = (
-        Axis.around(*((row.min(), row.max()) if len(row) else (0, 1)), n_steps)
+        Axis.around(min(row, default=0), max(row, default=1), n_steps)
         for row, n_steps in zip(np.hstack(drawn), (4, 6), strict=True)
     )
 
@@ -123,7 +124,7 @@ def _parted(centres: Floats, radii: Floats, size: Floats) -> Floats:
         overlaps = np.maximum(radii[:, None] + radii + gap - distances, 0)
         centres = centres + (offsets * (overlaps / distances / 2)[..., None]).sum(axis=1)
         centres = centres.clip(radii[:, None] + 1, size - radii[:, None] - 1)
-    return centres
+    return np.asarray(centres)
 
 
 def _labels(

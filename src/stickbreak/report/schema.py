@@ -108,6 +108,17 @@ def conform(name: str, table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
+def read(name: str, columns: object) -> pd.DataFrame:
+    """Return the table of some columns from JSON, or raise ValueError."""
+    if not (
+        isinstance(columns, dict)
+        and all(isinstance(column, list) for column in columns.values())
+        and len(set(map(len, columns.values()))) == 1
+    ):
+        raise ValueError(f"the report's {name} are not a table")
+    return pd.DataFrame(columns, dtype=object)
+
+
 def is_summary(summary: object) -> bool:
     return (
         isinstance(summary, dict)

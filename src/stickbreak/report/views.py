@@ -41,7 +41,7 @@ class Views:
     @cached_property
     def n_rows(self) -> int:
         origin = self._content.summary.get("input", {})
-        return sum(batch.get("rows", 0) for batch in (origin, *origin.get("updates", ())))
+        return sum(int(batch.get("rows", 0)) for batch in (origin, *origin.get("updates", ())))
 
     @cached_property
     def quotations(self) -> dict[int, Rows]:
@@ -129,7 +129,7 @@ class Views:
     @cached_property
     def script_data(self) -> dict[str, Any]:
         """For the script: flat lists of (word, probability, lift) and of (id, percentage)."""
-        index = defaultdict(list)
+        index: dict[str, list[int]] = defaultdict(list)
         for id, rows in self._by_component(self._content.search).items():
             for row in rows:
                 index[row.word] += [id, round(100 * row.share)]

@@ -69,7 +69,7 @@ def likeliest(row: Floats, n: int) -> Ints:
     """The likeliest words, best first. Those tied at the bottom have only the prior, and go."""
     bottom = row == row.min()
     held = np.flatnonzero(~bottom if 1 < bottom.sum() < len(row) else row > 0)
-    return held[np.argsort(-row[held], kind="stable")[:n]]
+    return np.asarray(held[np.argsort(-row[held], kind="stable")[:n]])
 
 
 def _weights(components: pd.DataFrame) -> Floats:
