@@ -140,6 +140,17 @@ def test_every_kind_of_page_is_sensible_and_legible(visit, name):
             assert page.evaluate(INSPECT) == [], (fragment, width)
 
 
+def test_300_topics_make_a_small_page_that_works(visit):
+    model = examples.word_model([f"subject{i}x" for i in range(300)], n_own=40)
+    labels = [f"Group {i % 20}" for i in range(120)]
+    html = report.render(examples.topics(model, labels=labels, text="Many words. " * 35))
+    assert len(html.encode()) < 5e6
+    page = visit(html)
+    page.locator("#query").fill("subject299x39")
+    page.locator("#results a").click()
+    expect(page.locator("#topic-299 .slider li")).to_have_count(15)
+
+
 def test_the_inspection_notices_faults(visit, html):
     page = visit(html)
     page.add_style_tag(content="h1 { margin: 0 0 -3rem -9rem } footer { color: #999 }")

@@ -57,11 +57,13 @@ def sparkline(rows: Sequence[Any]) -> str:
     return path((start - start[0]) / (np.ptp(start) or 1), share / (share.max() or 1))
 
 
-def by_group(rows: Sequence[Any]) -> Ranges:
-    """One component's rows of `groups`: the largest groups, with any that differ, by share."""
-    rows = sorted(rows, key=lambda row: (-abs(row.difference) if row.differs else 0, -row.units))[
-        :SHOWN_GROUPS
-    ]
+def by_group(rows: Sequence[Any], featured: str | None = None) -> Ranges:
+    """One component's rows of `groups`, by share: any that is featured or differs, or is large."""
+
+    def claim(row: Any) -> tuple[bool, float, int]:
+        return row.group == featured, abs(row.difference) if row.differs else 0, row.units
+
+    rows = sorted(rows, key=claim, reverse=True)[:SHOWN_GROUPS]
     rows = sorted(rows, key=lambda row: -row.share)
     share, low, high = _columns(rows, "share", "low", "high")
     axis = _share_axis(share, high, n_steps=2)

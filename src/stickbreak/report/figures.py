@@ -9,8 +9,8 @@ from stickbreak.arrays import Array, Floats
 
 
 def percent(share: float) -> str:
-    if 0 < share < 0.0005:
-        return "<0.1%"
+    if 0 < share < 0.00995:
+        return "<0.1%" if share < 0.001 else f"{share:.2%}"
     return f"{share:.1%}" if 0 < share < 0.0995 or 0.995 <= share < 0.9995 else f"{share:.0%}"
 
 

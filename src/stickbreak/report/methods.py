@@ -54,8 +54,8 @@ def stop(summary: dict[str, Any]) -> str | None:
         "plateau": "once the likelihood had levelled off",
         "max_iter": "the number that was asked for"
         if as_asked
-        else "at its limit, without having found the likelihood level",
-        "max_time": "when its time ran out, before the likelihood had levelled off",
+        else "at its limit, without having detected a plateau in the likelihood",
+        "max_time": "when its time ran out, without having detected a plateau in the likelihood",
         "interrupt": "when it was interrupted, so it is unfinished",
     }.get(summary.get("stop_reason", ""))
     steps = counted(summary["sweeps"], step_name(summary))

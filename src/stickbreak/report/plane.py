@@ -19,7 +19,7 @@ _FONTS = {"wide": 15, "narrow": 40}  # By width of screen, in the drawing's unit
 _LEADING = 1.15
 _LINE_CHARACTERS, _LINES = 14, 3
 _ROOMY = 24  # A circle of this radius takes its label upon it.
-_MARGIN = 62
+_MARGIN, _RIM = 62, 14  # From the edge, to the outermost centre and to any circle.
 _INKED, _RADII = 0.09, (4, 60)  # Bubbles cover this share of the map, within these sizes.
 _GAP = 140  # Between bubbles, over the root of their number.
 _PARTING_STEPS = 100
@@ -123,7 +123,7 @@ def _parted(centres: Floats, radii: Floats, size: Floats) -> Floats:
         distances = np.maximum(np.linalg.norm(offsets, axis=2), 1e-9)
         overlaps = np.maximum(radii[:, None] + radii + gap - distances, 0)
         centres = centres + (offsets * (overlaps / distances / 2)[..., None]).sum(axis=1)
-        centres = centres.clip(radii[:, None] + 1, size - radii[:, None] - 1)
+        centres = centres.clip(radii[:, None] + _RIM, size - radii[:, None] - _RIM)
     return np.asarray(centres)
 
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from stickbreak.arrays import Array, Floats
 from stickbreak.report.words import distributions
 
-MAPPED = 150
+MAPPED = 60  # More would leave no room for names.
 _RELATED, _NEIGHBOURS = 5, 3
 _LEAST_DISTANCE = 0.05  # Identical components lie side by side.
 _LAYOUT_STEPS = 200
