@@ -12,7 +12,8 @@ from stickbreak.inference.hdp_direct import HDPDirect
 from stickbreak.inference.hdp_franchise import HDPFranchise
 from stickbreak.inference.hdp_sampler import HDPSampler
 from stickbreak.inference.token_state import MAX_TOPICS, TokenState
-from stickbreak.inference.topic_sampler import TopicEstimate, TopicSampler
+from stickbreak.inference.topic_chain import TopicChain
+from stickbreak.inference.topic_sampler import TopicEstimate
 from stickbreak.inference.topic_search import has_structure
 from stickbreak.models import validation
 from stickbreak.models.seeding import SeedWords
@@ -60,7 +61,7 @@ class HDP(TopicModel):
         A 90% interval for the number of major topics. With several chains it predicts what
         another would find. With one it is only that chain's own spread, which is far narrower.
 
-    It also has all the attributes of `LDA`, for the topics in use, largest first. If the
+    It also has the attributes of a Gibbs `LDA`, for the topics in use, largest first. If the
     documents turn out not to differ in their topics, those are pooled into one, with a warning.
     """
 
@@ -152,7 +153,8 @@ class HDP(TopicModel):
         topics = serve(lengths, *self._concentrations(), rng)
         return topics, int(topics.max(initial=0)) + 1
 
-    def _estimate(self, chain: TopicSampler, finished: bool) -> TopicEstimate:
+    def _estimate(self, chain: TopicChain, finished: bool) -> TopicEstimate:
+        assert isinstance(chain, HDPSampler)
         estimate = chain.estimate(self.average)
         if finished and self.average and not chain.state.anchors:
             with self._threads() as threads:

@@ -3,7 +3,7 @@
 import json
 import warnings
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any
 
@@ -15,12 +15,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from stickbreak.arrays import Array, CountMatrix, Counts, Floats, Ints
 from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.inference import agreement, fold_in
+from stickbreak.inference import agreement, fold_in, likelihood
 from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.blocks import Tokens
 from stickbreak.inference.driver import Hooks
-from stickbreak.inference.schedule import Stage, Step
+from stickbreak.inference.schedule import Place, Stage, Step
 from stickbreak.inference.token_state import TokenState
+from stickbreak.inference.topic_chain import Start, TopicChain, WordPriors
 from stickbreak.inference.topic_sampler import TopicEstimate, TopicSampler
 from stickbreak.memory import require_memory
 from stickbreak.models import generating, seeding, validation
@@ -29,6 +30,7 @@ from stickbreak.storage import Archive, checked
 
 _BYTES_A_TOKEN = 12
 _USUAL_LENGTH = 100
+_MOST_EFFORT = 100_000
 
 
 class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):  # type: ignore[misc]
@@ -63,6 +65,34 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         approximation to the posterior mean; an empty document gets the prior mean.
         """
         return self._explain(self._new_counts(X))[0]
+
+    def log_likelihood(
+        self, X: Any, estimator: str = "left-to-right", *, effort: int | None = None, seed: int = 0
+    ) -> likelihood.Likelihoods:
+        """Estimate each document's log probability under the frozen topics and document prior.
+
+        "left-to-right" (a particle filter) and "annealed" (importance sampling) score every
+        token, and are unbiased for the probability, so their logarithms are a little low.
+        "completion" scores a random half of the tokens given the rest. `effort` is the number of
+        particles or of annealing steps. A document's answer depends only on its words and `seed`.
+        """
+        counts = self._new_counts(X)
+        estimator = validation.one_of("estimator", estimator, likelihood.ESTIMATORS)
+        seed = validation.whole_number("seed", seed, least=0)
+        if effort is not None:
+            effort = validation.whole_number("effort", effort, most=_MOST_EFFORT)
+            require_memory(4 * effort * self.n_components_, "That effort", "ask for less")
+        model = self.topic_word_, self.doc_topic_prior_
+        with self._threads() as threads:
+            return likelihood.estimate(counts, *model, estimator, effort, seed, threads)
+
+    def score_samples(self, X: Any) -> Floats:
+        """Return each document's log probability, by the left-to-right estimator."""
+        return self.log_likelihood(X).log_probabilities
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return the sum of `score_samples`. `y` is ignored."""
+        return float(self.score_samples(X).sum())
 
     def chain(self, X: Any) -> Iterator[Counts]:
         """Yield, without end, every token's topic after each sweep of the exact moves.
@@ -136,44 +166,53 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
             raise InputError(f"topic_word has {len(rows)} rows, and this sample needs {n_topics}.")
         return rows
 
-    def _start(self, counts: CountMatrix, updating: bool = False) -> list[TopicSampler]:
+    def _prepare(self, counts: CountMatrix, updating: bool, cell_bytes: int) -> Start:
         (n_docs, n_words), n_tokens = counts.shape, int(counts.data.sum(dtype=np.int64))
         n_chains = 1 if updating else validation.whole_number("n_chains", self.n_chains, most=100)
         seeds = [] if updating else seeding.checked_seeds(self.seed_words, n_words)
         prior = self._starting_prior(len(seeds), updating)
         require_memory(
-            n_chains * (BYTES_A_CELL * len(prior) * (n_docs + n_words) + _BYTES_A_TOKEN * n_tokens),
+            n_chains * (cell_bytes * len(prior) * (n_docs + n_words) + _BYTES_A_TOKEN * n_tokens),
             f"A model of {len(prior):,} topics, {n_words:,} words and {n_docs:,} documents",
             "ask for fewer topics or keep fewer words",
         )
-        n_blocks = self.n_blocks
-        if n_blocks is not None:
-            n_blocks = validation.whole_number("n_blocks", n_blocks, most=1024)
-        tokens = Tokens.from_counts(counts, n_blocks)
         if updating:
             anchors = Anchors.rounding(self._word_counts, self._anchor_tables())
             word_prior = self.topic_word_prior_
         else:
-            anchors = seeding.anchors(seeds, tokens.frequencies)
+            anchors = seeding.anchors(seeds, counts.sum(axis=0, dtype=np.int64))
             word_prior = validation.prior("topic_word_prior", self.topic_word_prior)
+        rng = validation.generator(self.random_state)
+        streams = [int(rng.integers(2**63)) for _ in range(n_chains)]
+        return Start(prior, word_prior, anchors, seeds, streams)
+
+    def _start(self, counts: CountMatrix, updating: bool = False) -> list[TopicSampler]:
+        prior, word_prior, anchors, seeds, streams = self._prepare(counts, updating, BYTES_A_CELL)
+        n_blocks = self.n_blocks
+        if n_blocks is not None:
+            n_blocks = validation.whole_number("n_blocks", n_blocks, most=1024)
+        tokens = Tokens.from_counts(counts, n_blocks)
 
         def start(seed: int) -> TopicSampler:
             topics = np.random.default_rng(seed).integers(
-                len(prior), size=n_tokens, dtype=np.uint16
+                len(prior), size=len(tokens.words), dtype=np.uint16
             )
             seeding.plant(seeds, tokens.words, topics)
             state = TokenState.initialise(tokens, topics, prior, word_prior, anchors)
             return self._sampler(state, seed, updating)
 
-        rng = validation.generator(self.random_state)
-        return [start(int(rng.integers(2**63))) for _ in range(n_chains)]
+        return [start(seed) for seed in streams]
+
+    def _chains(self, counts: CountMatrix, updating: bool) -> Sequence[TopicChain]:
+        return self._start(counts, updating)
 
     def _anchor_tables(self) -> Floats:
         return np.ones(self.n_components_)
 
     def _fit(self, X: Any, hooks: Hooks) -> None:
-        chains = self._start(self._counts(X))
+        chains = self._chains(self._counts(X), updating=False)
         place = self._run(chains, hooks)
+        chains = self._best_first(chains, place)
         validate_data(self, X, skip_check_array=True)  # Only now: a failed refit changes nothing.
         state, finished = chains[0].state, place.reason != "interrupt"
         estimate, *others = (self._estimate(chain, finished) for chain in chains)
@@ -189,7 +228,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         self._warn()
 
     def _update(self, counts: CountMatrix, hooks: Hooks) -> None:
-        chain = self._start(counts, updating=True)[0]
+        chain = self._chains(counts, updating=True)[0]
         place = self._run([chain], hooks)
         if place.reason == "interrupt":
             raise KeyboardInterrupt
@@ -202,7 +241,14 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         self._conclude([])
         self._warn()
 
-    def _estimate(self, chain: TopicSampler, finished: bool) -> TopicEstimate:
+    def _best_first(self, chains: Sequence[TopicChain], place: Place) -> Sequence[TopicChain]:
+        """Restarts of a climb can be ranked. Samplers cannot, so the first gives the topics."""
+        if not self._climbs():
+            return chains
+        heights = np.array([measures["log_likelihood"] for measures in place.trace[-1]])
+        return [chains[index] for index in np.argsort(-heights, kind="stable")]
+
+    def _estimate(self, chain: TopicChain, finished: bool) -> TopicEstimate:
         return chain.estimate(self.average)
 
     def _conclude(self, other_chains: list[Floats]) -> None:
@@ -222,7 +268,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
     def _adopt(
         self,
         estimate: TopicEstimate,
-        state: TokenState,
+        state: WordPriors,
         counts: CountMatrix,
         sizes: Floats,
         n_docs: int,
@@ -234,10 +280,12 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         self._set_components(
             estimate.word_counts[order] + enlarged(counts, n_topics),
             estimate.sizes[order] + np.pad(sizes, (0, n_topics - len(sizes))),
-            n_docs + int(np.count_nonzero(state.tokens.lengths)),
+            n_docs + int(estimate.doc_counts.any(axis=1).sum()),
         )
-        self.doc_topic_ = estimate.doc_counts[:, order] + self.doc_topic_prior_
-        self.doc_topic_ /= self.doc_topic_.sum(axis=1, keepdims=True)
+        self._set_documents(estimate.doc_counts[:, order] + self.doc_topic_prior_)
+
+    def _set_documents(self, pseudo_counts: Floats) -> None:
+        self.doc_topic_ = pseudo_counts / pseudo_counts.sum(axis=1, keepdims=True)
 
     def _n_fixed(self, n_anchored: int) -> int:
         """How many topics keep their place; the others are sorted by size."""
