@@ -21,7 +21,7 @@ from stickbreak.inference.topic_sampler import TopicEstimate
 from stickbreak.storage import checked
 
 _CANDIDATES_A_TOPIC, _LEAST_CANDIDATES = 10, 500
-_NEGLIGIBLE = 1e-6  # Of the word prior. Smaller counts are left out of the fitted model.
+_TRACE = 1e-6  # Of the word prior.
 
 
 @dataclass
@@ -41,7 +41,9 @@ class VariationalState:
         if seed is None:
             counts = np.zeros((len(batch.words), n_topics))
         else:
-            counts = _starting_counts(batch, n_topics, start.seed_words, np.random.default_rng(seed))
+            counts = _starting_counts(
+                batch, n_topics, start.seed_words, np.random.default_rng(seed)
+            )
         return cls(batch, counts, start.doc_prior, start.word_prior, start.anchors)
 
     def __post_init__(self) -> None:
@@ -50,19 +52,28 @@ class VariationalState:
         self._prior[:, : len(self.anchors)] += self.anchors.counts[:, self.batch.words].T.toarray()
         self._prior_totals = np.full(n_topics, n_words * self.word_prior)
         self._prior_totals[: len(self.anchors)] += self.anchors.totals
-        self._log_normaliser = gammaln(self._prior_totals).sum() - gammaln(self._prior).sum()
+        self._prior_digammas = digamma(self._prior)
 
     def expected_logs(self, rows: Ints | slice = slice(None)) -> Floats:
         """E ln P(word | topic), for some of the words present."""
         totals = self._prior_totals + self.word_counts.sum(axis=0)
-        return np.asarray(digamma(self._prior[rows] + self.word_counts[rows]) - digamma(totals))
+        logs, counts = self._prior_digammas[rows].copy(), self.word_counts[rows]
+        cells = self.held(counts)
+        logs.flat[cells] = digamma(self._prior[rows].take(cells) + counts.take(cells))
+        logs -= digamma(totals)
+        return np.asarray(logs)
 
     def divergence(self, expected_logs: Floats) -> float:
         """KL(q ‖ p) of the topics. Words that are absent add nothing but their prior's mass."""
         totals = self._prior_totals + self.word_counts.sum(axis=0)
-        log_normaliser = gammaln(totals).sum() - gammaln(self._prior + self.word_counts).sum()
-        cross = (self.word_counts * expected_logs).sum()
-        return float(log_normaliser - self._log_normaliser + cross)
+        cells = self.held(self.word_counts)
+        counts, prior = self.word_counts.take(cells), self._prior.take(cells)
+        by_cell = gammaln(prior) - gammaln(prior + counts) + counts * expected_logs.take(cells)
+        return float((gammaln(totals) - gammaln(self._prior_totals)).sum() + by_cell.sum())
+
+    def held(self, counts: Floats) -> Ints:
+        """The flat indices of the few cells that hold more than a trace. The rest count as 0."""
+        return np.flatnonzero(counts > _TRACE * min(self.word_prior, 1))
 
 
 @dataclass
@@ -109,7 +120,7 @@ class LDAVariational:
 
     def estimate(self, average: bool) -> TopicEstimate:
         state, counts = self.state, self.state.word_counts
-        rows, topics = np.nonzero(counts > _NEGLIGIBLE * min(state.word_prior, 1))
+        rows, topics = np.unravel_index(state.held(counts), counts.shape)
         shape = len(state.doc_prior), state.anchors.counts.shape[1]
         cells = counts[rows, topics].astype(np.float32), (topics, state.batch.words[rows])
         doc_counts = self.expectations.doc_counts.astype(np.float32)

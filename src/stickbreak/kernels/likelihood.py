@@ -156,7 +156,10 @@ def _anneal(
     seed: int,
     runs: Floats,
 ) -> None:
-    """Add to each of `LANES` runs its log weight in annealed importance sampling (Neal 2001)."""
+    """Add to each of `LANES` runs its log weight in annealed importance sampling (Neal 2001).
+
+    The power rises as the square of the step, because the posterior changes fastest at first.
+    """
     n_topics, zeros = len(prior), broadcast(float32(0))
     counts, running = aligned_floats(n_topics * LANES), aligned_floats(n_topics * LANES)
     # No token has a topic yet, so the first sweep is the urn's own draw from the prior.
@@ -165,14 +168,16 @@ def _anneal(
     logs, growth = np.empty_like(tempered), np.empty_like(tempered)
     for cell in range(len(words)):
         for k in range(n_topics):
-            logs[cell, k] = math.log(np.float64(word_topic[words[cell], k])) / n_steps
+            logs[cell, k] = math.log(np.float64(word_topic[words[cell], k])) / n_steps**2
             growth[cell, k] = math.exp(logs[cell, k])
+    acceleration = growth * growth
     for step in range(n_steps):
         stream, token = _derive(seed, step), 0
         for cell in range(len(words)):
             for k in range(n_topics):
                 word[k] = tempered[cell, k]
                 tempered[cell, k] *= growth[cell, k]
+                growth[cell, k] *= acceleration[cell, k]
             for _ in range(repeats[cell]):
                 old, before = load(topics, token), zeros
                 for k in range(n_topics):
@@ -184,7 +189,7 @@ def _anneal(
                 _weigh(counts, signed(0), prior, word, running)
                 _draw(counts, signed(0), running, topics, signed(token))
                 for lane in range(LANES):
-                    runs[lane] += logs[cell, int(topics[token + lane])]
+                    runs[lane] += (2 * step + 1) * logs[cell, int(topics[token + lane])]
                 token += LANES
 
 

@@ -24,7 +24,8 @@ from stickbreak.kernels.vectors import (
 
 LOG_FLOOR = -40.0  # The product of two floored weights is still a normal float32.
 _MAX_PASSES = 100
-_SETTLED = 2e-3  # The share of a document's tokens that may still move in its last pass.
+_TRACE = 1e-12  # Of a topic's prior. Most topics get less, and add nothing to the bound.
+_SETTLED = 5e-3  # The share of a document's tokens that may still move in its last pass.
 
 
 class Document(NamedTuple):
@@ -60,12 +61,12 @@ def _ascend(
     for _ in range(max_passes):
         for k in range(len(prior)):
             weights[k] = exp_digamma(prior[k] + expected[k])
+        sums[:] = 0
         for cell in range(len(words)):
             row, lane_totals = words[cell] * width, broadcast(np.float32(0))
             for k in range(0, width, LANES):
                 lane_totals = multiply_add(load(weights, k), load(word_topic, row + k), lane_totals)
             scales[cell] = np.float32(repeats[cell]) / total(lane_totals)
-        sums[:] = 0
         for cell in range(len(words)):
             row, scale = words[cell] * width, broadcast(scales[cell])
             for k in range(0, width, LANES):
@@ -80,8 +81,9 @@ def _ascend(
     expected *= length / expected.sum()
     bound = math.lgamma(prior.sum()) - math.lgamma(prior.sum() + length)
     for k in range(len(prior)):
-        bound += math.lgamma(prior[k] + expected[k]) - math.lgamma(prior[k])
-        bound -= expected[k] * math.log(np.float64(weights[k]))
+        if expected[k] > _TRACE * prior[k]:
+            bound += math.lgamma(prior[k] + expected[k]) - math.lgamma(prior[k])
+            bound -= expected[k] * math.log(np.float64(weights[k]))
     for cell in range(len(words)):
         bound += repeats[cell] * math.log(repeats[cell] / np.float64(scales[cell]))
     return float(bound)

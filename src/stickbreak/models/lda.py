@@ -246,7 +246,9 @@ class LDA(TopicModel):
         if method != "dirichlet":
             unigram = self._word_counts.sum(axis=0, dtype=np.float64) + 1
             counts = self._word_counts.toarray()
-            self.topic_word_ = smoothing.smooth_rows(counts, method, unigram / unigram.sum(), weight)
+            self.topic_word_ = smoothing.smooth_rows(
+                counts, method, unigram / unigram.sum(), weight
+            )
 
     def _set_documents(self, pseudo_counts: Floats) -> None:
         super()._set_documents(pseudo_counts)
