@@ -7,40 +7,67 @@ The names in `__all__` are the public interface. They load on first use, so that
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from stickbreak import models
 from stickbreak._version import __version__
 from stickbreak.errors import InputError, StickbreakWarning
 
 if TYPE_CHECKING:
-    from stickbreak.analysis import TopicAnalysis, load, resume, topics
+    from stickbreak import probability
+    from stickbreak.analysis.analysis import Analysis
+    from stickbreak.analysis.choosing import choose_k
+    from stickbreak.analysis.classes import classify
+    from stickbreak.analysis.clusters import cluster
+    from stickbreak.analysis.reopening import load, resume
+    from stickbreak.analysis.topics import topics
+    from stickbreak.evaluation.over_k import average_over_k
+    from stickbreak.models.classifier import GenerativeClassifier
+    from stickbreak.models.dp_gaussian import DPGaussianMixture
+    from stickbreak.models.dp_multinomial import DPMultinomialMixture
+    from stickbreak.models.gaussian_mixture import GaussianMixture
     from stickbreak.models.hdp import HDP
     from stickbreak.models.lda import LDA
+    from stickbreak.models.ngram_mixture import NGramMixture
+    from stickbreak.models.topic_mixture import TopicMixture
 
 __all__ = [
     "HDP",
     "LDA",
+    "Analysis",
+    "DPGaussianMixture",
+    "DPMultinomialMixture",
+    "GaussianMixture",
+    "GenerativeClassifier",
     "InputError",
+    "NGramMixture",
     "StickbreakWarning",
-    "TopicAnalysis",
+    "TopicMixture",
     "__version__",
+    "average_over_k",
+    "choose_k",
+    "classify",
+    "cluster",
     "load",
+    "probability",
     "resume",
     "topics",
 ]
 
 _HOMES = {
-    "DPGaussianMixture": "models.dp_gaussian",
-    "DPMultinomialMixture": "models.dp_multinomial",
-    "GaussianMixture": "models.gaussian_mixture",
-    "HDP": "models.hdp",
-    "LDA": "models.lda",
-    "TopicAnalysis": "analysis",
-    "load": "analysis",
-    "resume": "analysis",
-    "topics": "analysis",
+    **{name: f"models.{module}" for name, module in models.HOMES.items()},
+    "Analysis": "analysis.analysis",
+    "average_over_k": "evaluation.over_k",
+    "choose_k": "analysis.choosing",
+    "classify": "analysis.classes",
+    "cluster": "analysis.clusters",
+    "load": "analysis.reopening",
+    "resume": "analysis.reopening",
+    "topics": "analysis.topics",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "probability":
+        return import_module("stickbreak.probability")
     if name not in _HOMES:
         raise AttributeError(f"module 'stickbreak' has no attribute {name!r}")
     return getattr(import_module(f"stickbreak.{_HOMES[name]}"), name)

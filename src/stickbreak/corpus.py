@@ -1,14 +1,17 @@
 """Prepared text as flat arrays: word ids in reading order, grouped into passages and rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from stickbreak.arrays import Array, CountMatrix, Flags, Ints, WordIds
+from stickbreak.memory import STRETCH, Spool
 from stickbreak.storage import checked, checked_starts
+from stickbreak.validation import within_token_limit
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,13 @@ class Corpus:
     unknown: Ints  # (n_passages,) words that are neither function words nor in the vocabulary
     blank: Flags  # (n_rows,) whether the text was missing or only white space
 
+    @classmethod
+    def of_words(cls, words: Array, lengths: Ints, n_words: int) -> Self:
+        """Rows that came from no text, each as one passage."""
+        n, starts = len(lengths), offsets(lengths)
+        spans, unknown = np.zeros((n, 2), np.int64), np.zeros(n, np.int64)
+        return cls(words.astype(np.uint32), n_words, starts, spans, np.arange(n + 1), unknown, lengths == 0)
+
     @property
     def n_rows(self) -> int:
         return len(self.row_starts) - 1
@@ -39,13 +49,54 @@ class Corpus:
     def row_lengths(self) -> Ints:
         return np.diff(self.passage_starts[self.row_starts])
 
+    @property
+    def passage_rows(self) -> Ints:
+        return np.arange(self.n_rows).repeat(np.diff(self.row_starts))
+
+    def parts(self, most_rows: int = STRETCH) -> Iterator[Self]:
+        """Yield runs of whole rows that are small enough to work on at once."""
+        marks = np.arange(0, len(self.words), STRETCH)
+        by_tokens = self.passage_starts[self.row_starts].searchsorted(marks)
+        cuts = np.unique(np.r_[by_tokens, 0 : self.n_rows : most_rows, self.n_rows])
+        for first, end in pairwise(cuts):
+            passages = slice(self.row_starts[first], self.row_starts[end])
+            starts = self.passage_starts[passages.start : passages.stop + 1]
+            yield type(self)(
+                self.words[starts[0] : starts[-1]],
+                self.n_words,
+                starts - starts[0],
+                self.passage_spans[passages],
+                self.row_starts[first : end + 1] - passages.start,
+                self.unknown[passages],
+                self.blank[first:end],
+            )
+
+    def take(self, rows: Ints) -> Self:
+        passages = runs(self.row_starts, rows)
+        return type(self)(
+            self.words[runs(self.passage_starts, passages)],
+            self.n_words,
+            offsets(self.passage_lengths[passages]),
+            self.passage_spans[passages],
+            offsets(np.diff(self.row_starts)[rows]),
+            self.unknown[passages],
+            self.blank[rows],
+        )
+
     def counts(self) -> CountMatrix:
         """Return the word counts of each passage, of shape (n_passages, n_words)."""
-        ones = np.ones(len(self.words), np.int32)
-        shape = len(self.passage_starts) - 1, self.n_words
-        counts = sparse.csr_array((ones, self.words, self.passage_starts), shape=shape, copy=True)
-        counts.sum_duplicates()
-        return counts
+        values, columns, sizes = Spool(), Spool(), [np.zeros(0, np.int64)]
+        for part in self.parts():
+            ones, shape = np.ones(len(part.words), np.int32), (len(part.unknown), self.n_words)
+            counts = sparse.csr_array((ones, part.words, part.passage_starts), shape, copy=True)
+            counts.sum_duplicates()
+            values.write(counts.data)
+            columns.write(counts.indices.astype(np.int32))
+            sizes.append(np.diff(counts.indptr))
+        within_token_limit(len(self.words))
+        starts = offsets(np.concatenate(sizes)).astype(np.int32)
+        cells = values.to_array(np.int32), columns.to_array(np.int32), starts
+        return sparse.csr_array(cells, shape=(len(self.unknown), self.n_words))
 
     def sum_by_row(self, by_passage: Array) -> Array:
         return np.add.reduceat(by_passage, self.row_starts[:-1], axis=0)
@@ -69,3 +120,18 @@ class Corpus:
             checked(arrays["unknown"], np.int64, (n_passages,)),
             checked(arrays["blank"], np.bool_, (len(row_starts) - 1,)),
         )
+
+
+def offsets(lengths: Array) -> Ints:
+    """Return where each of some consecutive runs starts, and where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def runs(starts: Ints, chosen: Array) -> Ints:
+    """Return the positions within some of the runs that begin at `starts`, end to end."""
+    lengths = starts[1:][chosen] - starts[chosen]
+    places = np.repeat(starts[chosen] - offsets(lengths)[:-1], lengths)
+    places += np.arange(len(places))
+    return places

@@ -13,12 +13,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
+from scipy import sparse
 
-from stickbreak.arrays import Array
+from stickbreak.arrays import Array, CountMatrix
 from stickbreak.errors import InputError
-from stickbreak.memory import require_memory
+from stickbreak.memory import copied, in_memory, require_memory, scratch, stretches
 
 FORMAT_VERSION = 1
+
+# Text packs about four to one. A packed file is refused only when it is past both limits.
+MAX_UNPACKED_RATIO = 100
+MAX_UNPACKED_BYTES = 256 << 20
+
 _MANIFEST = "manifest.json"
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -69,7 +75,7 @@ def reading_archive(path: Path, kind: str) -> Iterator[Archive]:
     """Read an archive. A fault met while its content is checked is reported as damage too."""
     with reporting_damage(path):
         with zipfile.ZipFile(path) as file:
-            require_memory(sum(member.file_size for member in file.infolist()), f"Opening {path}")
+            _check_size(path, file)
             manifest = json.loads(file.read(_MANIFEST))
             if manifest["format"] > FORMAT_VERSION:
                 raise InputError(
@@ -98,14 +104,26 @@ def reporting_damage(path: Path | str) -> Iterator[None]:
         ) from fault
 
 
+def _check_size(path: Path, file: zipfile.ZipFile) -> None:
+    sizes = [member.file_size for member in file.infolist()]
+    if sum(sizes) > max(MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO * path.stat().st_size):
+        raise InputError(
+            f"{path} unpacks to over {MAX_UNPACKED_RATIO} times its size, which is the limit and "
+            "more than any model does; restore it from a copy, or fit again."
+        )
+    require_memory(sum(map(in_memory, sizes)), f"Opening {path}")
+
+
 def _read_array(file: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
     with file.open(member) as stream:
         np.lib.format.read_magic(stream)
-        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+        shape, by_columns, dtype = np.lib.format.read_array_header_1_0(stream)
         if math.prod(shape) * dtype.itemsize != member.file_size - stream.tell():
             raise ValueError("an array's header disagrees with its size")
-        stream.seek(0)
-        return np.asarray(np.lib.format.read_array(stream, allow_pickle=False))
+        cells = scratch((member.file_size - stream.tell(),), np.uint8)
+        for part in stretches(len(cells)):
+            cells[part] = np.frombuffer(stream.read(part.stop - part.start), np.uint8)
+        return cells.view(dtype).reshape(shape, order="F" if by_columns else "C")
 
 
 def checked(
@@ -118,7 +136,7 @@ def checked(
         raise ValueError("an array has the wrong shape")
     if array.size and not 0 <= array.min() <= array.max() < below:
         raise ValueError("an array has values out of range")
-    return array.copy()
+    return copied(array)
 
 
 def checked_starts(array: Array, end: int) -> Array:
@@ -127,6 +145,22 @@ def checked_starts(array: Array, end: int) -> Array:
     if starts[0] != 0 or starts[-1] != end or (np.diff(starts) < 0).any():
         raise ValueError("offsets are out of order")
     return starts
+
+
+def counts_to_arrays(counts: CountMatrix) -> dict[str, Array]:
+    """Store each component's counts of words."""
+    return {
+        "component_starts": counts.indptr.astype(np.int64),
+        "words": counts.indices.astype(np.int32),
+        "counts": counts.data.astype(np.float32),
+    }
+
+
+def counts_from_arrays(arrays: Mapping[str, Array], n_words: int) -> CountMatrix:
+    counts = checked(arrays["counts"], np.float32, (None,), below=2**31)
+    words = checked(arrays["words"], np.int32, counts.shape, below=n_words)
+    starts = checked_starts(arrays["component_starts"], len(counts))
+    return sparse.csr_array((counts, words, starts), shape=(len(starts) - 1, n_words))
 
 
 def nested(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

@@ -8,7 +8,7 @@ import stickbreak as sb
 from stickbreak.evaluation import choosing
 from stickbreak.evaluation.choosing import choose_k
 from stickbreak.evaluation.trials import Trials
-from stickbreak.models.validation import word_counts
+from stickbreak.validation import word_counts
 
 COUNTS, _ = planted(6)
 TINY = np.tile([[2, 1, 0, 0], [0, 0, 1, 2]], (6, 1))

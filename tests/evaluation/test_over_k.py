@@ -12,7 +12,7 @@ from stickbreak.evaluation.over_k import average_over_k, corpus_posterior
 from stickbreak.inference.blocks import Tokens
 from stickbreak.inference.evidence import log_evidence
 from stickbreak.inference.threads import Threads
-from stickbreak.models.validation import word_counts
+from stickbreak.validation import word_counts
 
 PRIORS, KS = (0.9, WORD_PRIOR), [1, 2, 3, 4]
 

@@ -14,7 +14,7 @@ from stickbreak.inference import concentrations
 from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.token_state import TokenState
-from stickbreak.models.validation import word_counts
+from stickbreak.validation import word_counts
 
 ALPHA, GAMMA, N_DRAWS = 0.7, 1.6, 20_000
 EXACT = enumeration.hdp(CORPUS, VOCABULARY_SIZE, ALPHA, GAMMA, WORD_PRIOR)

@@ -11,7 +11,7 @@ import stickbreak as sb
 from stickbreak.inference import concentrations
 from stickbreak.inference.fold_in import fold_in
 from stickbreak.inference.threads import Threads
-from stickbreak.models.validation import word_counts
+from stickbreak.validation import word_counts
 
 N_DRAWS = 30_000
 FIXED = {"learn_priors": False, "random_state": 0, "topic_word_prior": WORD_PRIOR}

@@ -14,7 +14,7 @@ from stickbreak.inference.blocks import Tokens, default_n_blocks
 from stickbreak.inference.polya import Polya, log_joint
 from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.threads import Threads
-from stickbreak.models.validation import word_counts
+from stickbreak.validation import word_counts
 
 small_counts = arrays(
     np.int64, array_shapes(min_dims=2, max_dims=2, max_side=9), elements=st.integers(0, 4)

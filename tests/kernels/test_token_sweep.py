@@ -13,7 +13,7 @@ from stickbreak.kernels.draws import draw, weigh
 from stickbreak.kernels.randomness import random_bits
 from stickbreak.kernels.token_sweep import STREAMS
 from stickbreak.kernels.vectors import padded
-from stickbreak.models.validation import word_counts
+from stickbreak.validation import word_counts
 
 REPEATS, WORD_PRIOR = 3000, 0.2
 ALMOST_ONE = np.float32(1 - 2.0**-24)

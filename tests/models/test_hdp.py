@@ -12,7 +12,7 @@ import stickbreak as sb
 from stickbreak.inference import agreement, topic_search
 from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.threads import Threads
-from stickbreak.models.validation import word_counts
+from stickbreak.validation import word_counts
 from stickbreak.weights import is_major
 
 COUNTS, TOPICS = planted(8, n_docs=500, n_words=500)

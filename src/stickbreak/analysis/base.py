@@ -26,7 +26,7 @@ from stickbreak.arrays import Floats
 from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
 from stickbreak.inference.driver import Hooks
-from stickbreak.models import validation
+from stickbreak import validation
 from stickbreak.models.catalogue import MODELS
 from stickbreak.models.count_model import CountModel
 from stickbreak.novelty import NoveltyScale, reference_rows

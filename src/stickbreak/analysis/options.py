@@ -3,7 +3,7 @@
 from typing import Any
 
 from stickbreak.errors import InputError
-from stickbreak.models import validation
+from stickbreak import validation
 
 DEFAULT_SEED = 0
 

@@ -15,7 +15,7 @@ from stickbreak.arrays import CountMatrix, Ints
 from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
 from stickbreak.inference.token_state import MAX_TOPICS
-from stickbreak.models import validation
+from stickbreak import validation
 from stickbreak.models.hdp import HDP
 from stickbreak.models.lda import LDA
 from stickbreak.models.topic_model import TopicModel

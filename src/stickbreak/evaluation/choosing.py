@@ -15,7 +15,7 @@ from stickbreak.evaluation import curves
 from stickbreak.evaluation.over_k import corpus_posterior
 from stickbreak.evaluation.trials import NEGLIGIBLE, Trials
 from stickbreak.inference.token_state import MAX_TOPICS
-from stickbreak.models import validation
+from stickbreak import validation
 from stickbreak.models.hdp import HDP
 from stickbreak.models.lda import LDA
 

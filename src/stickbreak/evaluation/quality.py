@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.inference.likelihood import Likelihoods
-from stickbreak.models import validation
+from stickbreak import validation
 
 TOP_WORDS = 10
 

@@ -50,6 +50,7 @@ class Progress(NamedTuple):
     end_is_known: bool  # Otherwise `end` and `seconds_left` are bounds.
     seconds_left: float
     n_components: int
+    step: str = "Sweep"  # What `iteration` counts.
 
 
 @dataclass(frozen=True)

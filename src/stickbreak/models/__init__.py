@@ -1,1 +1,13 @@
 """The estimators: validate, run the driver, expose the results."""
+
+
+HOMES = {  # Each estimator's module, which is imported only when it is needed.
+    "DPGaussianMixture": "dp_gaussian",
+    "DPMultinomialMixture": "dp_multinomial",
+    "GaussianMixture": "gaussian_mixture",
+    "GenerativeClassifier": "classifier",
+    "HDP": "hdp",
+    "LDA": "lda",
+    "NGramMixture": "ngram_mixture",
+    "TopicMixture": "topic_mixture",
+}

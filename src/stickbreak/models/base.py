@@ -16,8 +16,11 @@ from stickbreak.inference import driver
 from stickbreak.inference.driver import Hooks, Sampler
 from stickbreak.inference.schedule import MEASURE_EVERY, Budget, Place
 from stickbreak.inference.threads import Threads
-from stickbreak.models import validation
+from stickbreak import validation
 from stickbreak.storage import Archive
+
+
+_MACHINES = "n_jobs", "scheduler"  # Where a fit ran is no part of the model.
 
 
 class Model(BaseEstimator, ABC):  # type: ignore[misc]
@@ -54,6 +57,9 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
 
     def _threads(self) -> Threads:
         return Threads(validation.n_threads(self.n_jobs))
+
+    def _generator(self, random_state: validation.RandomState = None) -> np.random.Generator:
+        return validation.generator(self.random_state if random_state is None else random_state)
 
     @contextmanager
     def _using(self, **parameters: Any) -> Iterator[None]:
@@ -105,9 +111,9 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
         return np.ones(self.n_components_, bool)
 
     def _recipe(self) -> dict[str, Any]:
-        """The class and its parameters, as plain data. Threads are the machine's business."""
-        parameters = {name: _plain(value) for name, value in self.get_params().items()}
-        del parameters["n_jobs"]
+        """The class and its parameters, as plain data."""
+        given = self.get_params(deep=False)
+        parameters = {name: plain(value) for name, value in given.items() if name not in _MACHINES}
         return {"class": type(self).__name__, "parameters": parameters}
 
     def _summary(self) -> dict[str, Any]:
@@ -117,7 +123,7 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
             "n_features": self.n_features_in_,
             "sweeps": self.n_iter_,
             "stop_reason": self.stop_reason_,
-            "priors": {name: _plain(getattr(self, f"{name}_")) for name in self._priors},
+            "priors": {name: plain(getattr(self, f"{name}_")) for name in self._priors},
             "trace": self.trace_.to_dict("list"),
         }
 
@@ -132,12 +138,6 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
         }
         return Archive(manifest, {})
 
-    @classmethod
-    def _from_archive(cls, archive: Archive) -> Self:
-        model = cls(**archive.manifest["parameters"])
-        model._take_up(archive)
-        return model
-
     def _take_up(self, archive: Archive) -> None:
         """Validate and set the fitted attributes, or raise ValueError."""
         manifest = archive.manifest
@@ -145,10 +145,14 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
         self.trace_ = pd.DataFrame(manifest["trace"])
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Return a parameter as JSON can hold it. A live random generator cannot be kept."""
     if isinstance(value, np.random.Generator | np.random.RandomState):
         return None
+    if isinstance(value, Model):
+        return value._recipe()
+    if isinstance(value, dict):
+        return {name: plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple | set | range):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value

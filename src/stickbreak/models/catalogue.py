@@ -1,7 +1,22 @@
-"""The estimators that a model file may name."""
+"""From a model file's record of an estimator to the estimator."""
 
-from stickbreak.models.base import Model
-from stickbreak.models.hdp import HDP
-from stickbreak.models.lda import LDA
+from importlib import import_module
+from typing import Any
 
-MODELS: dict[str, type[Model]] = {model.__name__: model for model in (HDP, LDA)}
+from stickbreak.models import HOMES
+from stickbreak.storage import Archive
+
+
+def unfitted(recipe: dict[str, Any]) -> Any:
+    """Build what `Model._recipe` describes. Only the estimators in `HOMES` can be named."""
+    module = import_module(f"stickbreak.models.{HOMES[recipe['class']]}")
+    parameters = dict(recipe["parameters"])
+    if parameters.get("estimator") is not None:
+        parameters["estimator"] = unfitted(parameters["estimator"])
+    return getattr(module, recipe["class"])(**parameters)
+
+
+def fitted(archive: Archive) -> Any:
+    model = unfitted(archive.manifest)
+    model._take_up(archive)
+    return model

@@ -11,9 +11,9 @@ from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.inference.driver import Hooks
 from stickbreak.memory import require_memory
-from stickbreak.models import validation
+from stickbreak import validation
 from stickbreak.models.base import Model
-from stickbreak.storage import Archive, checked, checked_starts
+from stickbreak.storage import Archive, checked, counts_from_arrays, counts_to_arrays
 
 BYTES_A_CELL = 28  # A count, its running sum, and the fitted tables made from them.
 
@@ -92,26 +92,17 @@ class CountModel(Model):
     def _to_archive(self) -> Archive:
         manifest, arrays = super()._to_archive()
         manifest |= {"n_words": self.n_features_in_, "n_docs": self._n_docs}
-        arrays |= {
-            "sizes": self._sizes,
-            "component_starts": self._word_counts.indptr.astype(np.int64),
-            "words": self._word_counts.indices.astype(np.int32),
-            "counts": self._word_counts.data,
-        }
-        return Archive(manifest, arrays)
+        return Archive(manifest, arrays | {"sizes": self._sizes} | counts_to_arrays(self._word_counts))
 
     def _take_up(self, archive: Archive) -> None:
         super()._take_up(archive)
         manifest, arrays = archive
         n_words, n_docs = int(manifest["n_words"]), int(manifest["n_docs"])
-        counts = checked(arrays["counts"], np.float32, (None,), below=2**31)
-        words = checked(arrays["words"], np.int32, counts.shape, below=n_words)
-        starts = checked_starts(arrays["component_starts"], len(counts))
-        sizes = checked(arrays["sizes"], np.float64, (len(starts) - 1,))
+        word_counts = counts_from_arrays(arrays, n_words)
+        sizes = checked(arrays["sizes"], np.float64, word_counts.shape[:1])
         if not (sizes.any() and n_docs > 0):
             raise ValueError("the components are empty")
         require_memory(BYTES_A_CELL * len(sizes) * n_words, "This model")
-        word_counts = sparse.csr_array((counts, words, starts), shape=(len(sizes), n_words))
         self._set_components(word_counts, sizes, n_docs)
 
 

@@ -19,7 +19,8 @@ from stickbreak.inference.gaussian_components import Base, GaussianComponents
 from stickbreak.inference.moments import Moments
 from stickbreak.inference.partition_sampler import PartitionSampler
 from stickbreak.memory import require_memory
-from stickbreak.models import generating, validation
+from stickbreak import validation
+from stickbreak.models import generating
 from stickbreak.models.dp_mixture import DPMixture, distribution, sizes_of
 from stickbreak.models.gaussian_priors import base_measure, blurred
 from stickbreak.models.point_model import PointModel, Units, draw_points, nearest_seeds
@@ -143,7 +144,7 @@ class DPGaussianMixture(DPMixture, PointModel):
         require_memory(
             2000 * n_particles * base.scatter.size, "This estimate", "use fewer particles"
         )
-        streams = validation.generator(self.random_state).spawn(
+        streams = self._generator().spawn(
             validation.whole_number("n_runs", n_runs, 2, 10**6)
         )
         with self._threads() as threads:
@@ -171,7 +172,7 @@ class DPGaussianMixture(DPMixture, PointModel):
         A fitted model uses its own. Given `n_features`, sticks are broken and Gaussians drawn from
         the given priors, which by default are those for standardised columns.
         """
-        rng = validation.generator(self.random_state if random_state is None else random_state)
+        rng = self._generator(random_state)
         n_samples = validation.whole_number("n_samples", n_samples)
         if n_features is None:
             check_is_fitted(self, msg="Fit %(name)s first, or give n_features.")
@@ -202,7 +203,7 @@ class DPGaussianMixture(DPMixture, PointModel):
         return self._start(*self._standardised(X), updating=False)
 
     def _start(self, points: Floats, units: Units, updating: bool) -> PartitionSampler:
-        rng = validation.generator(self.random_state)
+        rng = self._generator()
         n_fresh = min(
             validation.whole_number("n_components_init", self.n_components_init), len(points)
         )

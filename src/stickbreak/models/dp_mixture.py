@@ -16,7 +16,7 @@ from stickbreak.inference.partition_sampler import Components, PartitionSampler
 from stickbreak.inference.partition_summary import memberships
 from stickbreak.inference.schedule import Place, Stage, Step
 from stickbreak.kernels.mixture_scores import score_left_out
-from stickbreak.models import validation
+from stickbreak import validation
 from stickbreak.models.mixture import Mixture
 from stickbreak.storage import Archive
 from stickbreak.weights import is_major

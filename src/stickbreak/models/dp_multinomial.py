@@ -16,7 +16,8 @@ from stickbreak.inference.driver import Hooks
 from stickbreak.inference.partition_sampler import SEARCH_EVERY, PartitionSampler
 from stickbreak.inference.word_components import WordComponents, score_documents
 from stickbreak.memory import require_memory
-from stickbreak.models import generating, validation
+from stickbreak import validation
+from stickbreak.models import generating
 from stickbreak.models.count_model import BYTES_A_CELL, CountModel, enlarged
 from stickbreak.models.dp_mixture import DPMixture, sizes_of
 from stickbreak.storage import Archive, checked
@@ -127,7 +128,7 @@ class DPMultinomialMixture(DPMixture, CountModel):
         random_state: validation.RandomState,
         n_features: int | None,
     ) -> tuple[Ints, Ints, Ints, int]:
-        rng = validation.generator(self.random_state if random_state is None else random_state)
+        rng = self._generator(random_state)
         if n_features is None:
             check_is_fitted(self, msg="Fit %(name)s first, or give n_features.")
         usual = self._mean_length if n_features is None else _USUAL_LENGTH
@@ -196,7 +197,7 @@ class DPMultinomialMixture(DPMixture, CountModel):
         else:
             anchors = Anchors.none(n_words)
             prior = self._prior_for(tokens.frequencies, len(tokens.words) / n_docs)
-        rng = validation.generator(self.random_state)
+        rng = self._generator()
         learns = self.learn_priors and self.word_prior is None and not updating
         labels = len(anchors) + rng.integers(n_fresh, size=n_docs)
         components = WordComponents(tokens, prior, anchors, learns)

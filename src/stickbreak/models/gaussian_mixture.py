@@ -10,7 +10,8 @@ from stickbreak.inference.driver import Hooks
 from stickbreak.inference.gaussian_em import GaussianEM, covariances, expectation
 from stickbreak.inference.moments import Moments
 from stickbreak.memory import require_memory
-from stickbreak.models import generating, validation
+from stickbreak import validation
+from stickbreak.models import generating
 from stickbreak.models.point_model import PointModel, Units, draw_points, nearest_seeds
 from stickbreak.storage import Archive
 
@@ -80,11 +81,11 @@ class GaussianMixture(PointModel):
         random_state: validation.RandomState = None,
     ) -> tuple[Floats, Ints]:
         """Generate points and their components, from the fit or from the three given parameters."""
-        rng = validation.generator(self.random_state if random_state is None else random_state)
+        rng = self._generator(random_state)
         if weights is None and means is None and covariances is None:
             check_is_fitted(self, msg="Fit %(name)s first, or give weights, means and covariances.")
             weights, means, covariances = self.weights_, self.means_, self.covariances_
-        shares = generating.given_distributions("[weights]", [weights])[0]
+        shares = generating.given_weights("weights", weights, np.size(np.asarray(weights)))
         try:
             centres = np.array(means, float).reshape(len(shares), *self._blocks(np.shape(means)[1]))  # type: ignore[arg-type]
             roots = np.linalg.cholesky(
@@ -116,7 +117,7 @@ class GaussianMixture(PointModel):
         require_memory(
             8 * (n_init + 4) * len(points) * n_components, "This mixture", "ask for fewer clusters"
         )
-        rng = validation.generator(self.random_state)
+        rng = self._generator()
         seedings = (
             nearest_seeds(points, n_components, rng, _SEEDING_TRIALS) for _ in range(n_init)
         )

@@ -8,7 +8,7 @@ from scipy import sparse
 from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.memory import require_memory
-from stickbreak.models import validation
+from stickbreak import validation
 
 _BYTES_A_TOKEN = 80
 
@@ -42,6 +42,14 @@ def given_distributions(name: str, value: Any) -> Floats:
     if rows.ndim != 2 or not rows.size or not (rows >= 0).all() or not np.allclose(rows.sum(1), 1):
         raise InputError(f"{name} must be a matrix whose rows are probabilities that sum to 1.")
     return np.asarray(rows / rows.sum(axis=1, keepdims=True))
+
+
+def given_weights(name: str, weights: Any, n: int) -> Floats:
+    """Equal ones by default."""
+    shares = np.full(n, 1 / n) if weights is None else np.asarray(weights, float)
+    if shares.shape != (n,) or not (shares >= 0).all() or not np.isclose(shares.sum(), 1):
+        raise InputError(f"{name} must be {n:,} probabilities that sum to 1.")
+    return np.asarray(shares / shares.sum())
 
 
 def break_sticks(n: int, concentration: float, rng: np.random.Generator) -> Ints:

@@ -15,7 +15,7 @@ from stickbreak.inference.token_state import MAX_TOPICS, TokenState
 from stickbreak.inference.topic_chain import TopicChain
 from stickbreak.inference.topic_sampler import TopicEstimate
 from stickbreak.inference.topic_search import has_structure
-from stickbreak.models import validation
+from stickbreak import validation
 from stickbreak.models.seeding import SeedWords
 from stickbreak.models.topic_model import TopicModel
 from stickbreak.probability.restaurant import serve

@@ -20,7 +20,7 @@ from stickbreak.inference.lda_variational import LDAVariational, VariationalStat
 from stickbreak.inference.schedule import Budget
 from stickbreak.inference.token_state import MAX_TOPICS, TokenState
 from stickbreak.inference.topic_chain import TopicChain
-from stickbreak.models import validation
+from stickbreak import validation
 from stickbreak.models.seeding import SeedWords
 from stickbreak.models.topic_model import TopicModel, dirichlet_topics
 

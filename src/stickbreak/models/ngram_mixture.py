@@ -19,10 +19,11 @@ from stickbreak.inference.ngram_models import NGramModels, Smoothing
 from stickbreak.inference.schedule import Place
 from stickbreak.kernels.smoothing import presence, witten_bell_mass
 from stickbreak.memory import require_memory
-from stickbreak.models import ngram_sampling, token_lists, validation
+from stickbreak import validation
+from stickbreak.models import ngram_sampling, token_lists
 from stickbreak.models.base import Model
 from stickbreak.models.count_model import BYTES_A_CELL
-from stickbreak.models.mixture_weights import given_weights
+from stickbreak.models.generating import given_weights
 from stickbreak.models.token_lists import Token, Vocabulary
 from stickbreak.storage import Archive, checked
 
@@ -206,7 +207,7 @@ class NGramMixture(Model):
                 )
                 mean_length = _USUAL_LENGTH if mean_length is None else mean_length
             models = ngram_sampling.given_models(transitions, order)
-            shares = given_weights(weights, models.row_counts.shape[1])
+            shares = given_weights("weights", weights, models.row_counts.shape[1])
             documents, clusters = ngram_sampling.draw_documents(
                 models, shares, n_samples, mean_length, _USUAL_LENGTH, rng
             )
@@ -228,15 +229,12 @@ class NGramMixture(Model):
         shares = self.weights_ if weights is None else weights
         return ngram_sampling.draw_documents(
             self._models,
-            given_weights(shares, self.n_components_),
+            given_weights("weights", shares, self.n_components_),
             n,
             mean_length,
             self._mean_length,
             self._generator(seed),
         )
-
-    def _generator(self, random_state: validation.RandomState) -> np.random.Generator:
-        return validation.generator(self.random_state if random_state is None else random_state)
 
     def _climbs(self) -> bool:
         return True
@@ -298,7 +296,7 @@ class NGramMixture(Model):
         hard = validation.one_of("assignment", self.assignment, ("soft", "hard")) == "hard"
         anneal = validation.one_of("init", self.init, ("anneal", "documents")) == "anneal"
         n_init = validation.whole_number("n_init", self.n_init, most=1000)
-        rng, rows = self._generator(None), np.flatnonzero(documents.lengths)
+        rng, rows = self._generator(), np.flatnonzero(documents.lengths)
         if not len(rows):
             raise InputError("X holds no words, so there is nothing to fit.")
         if earlier is None:

@@ -10,7 +10,8 @@ from stickbreak.errors import InputError
 from stickbreak.inference.grams import Grams, Sequences
 from stickbreak.inference.ngram_models import NGramModels, Smoothing
 from stickbreak.memory import require_memory
-from stickbreak.models import generating, validation
+from stickbreak import validation
+from stickbreak.models import generating
 
 _BYTES_A_CELL = 200  # A probability, and its share of the numbering of its gram.
 _SPARE_SYMBOLS = 10**7  # A sample may take this many more than four times its usual size.

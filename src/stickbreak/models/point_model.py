@@ -14,7 +14,7 @@ from stickbreak.errors import InputError
 from stickbreak.inference.driver import Hooks
 from stickbreak.inference.moments import outer
 from stickbreak.memory import require_memory
-from stickbreak.models import validation
+from stickbreak import validation
 from stickbreak.models.mixture import Mixture
 from stickbreak.storage import Archive, checked
 
@@ -75,14 +75,7 @@ class PointModel(Mixture):
 
     def _standardised(self, X: Any) -> tuple[Floats, Units]:
         X = check_array(X, dtype=np.float64, order="C")
-        if np.abs(X).max() > LARGEST_VALUE:
-            raise InputError(f"X holds a value beyond ±{LARGEST_VALUE:g}; rescale it.")
-        if self.scale is None:
-            scale = np.where(np.ptp(X, axis=0) > 1 / LARGEST_VALUE, X.std(axis=0), 1)
-        else:
-            scale = np.full(
-                X.shape[1], validation.number("scale", self.scale, 1 / LARGEST_VALUE, LARGEST_VALUE)
-            )
+        scale = column_scales(X, self.scale)
         units = Units(X.mean(axis=0), scale, self._blocks(X.shape[1]))
         return units.standardised(X), units
 
@@ -119,6 +112,14 @@ class PointModel(Mixture):
         if not (scale.min() > 0 and np.isfinite(centre).all()):
             raise ValueError("the units are out of range")
         return Units(centre, scale, self._blocks(len(scale)))
+
+
+def column_scales(X: Floats, given: float | None) -> Floats:
+    if np.abs(X).max() > LARGEST_VALUE:
+        raise InputError(f"X holds a value beyond ±{LARGEST_VALUE:g}; rescale it.")
+    if given is None:
+        return np.where(np.ptp(X, axis=0) > 1 / LARGEST_VALUE, X.std(axis=0), 1)
+    return np.full(X.shape[1], validation.number("scale", given, 1 / LARGEST_VALUE, LARGEST_VALUE))
 
 
 def nearest_seeds(

@@ -9,7 +9,7 @@ from scipy import sparse
 from stickbreak.arrays import Ints, TopicIds, WordIds
 from stickbreak.errors import InputError
 from stickbreak.inference.anchors import Anchors
-from stickbreak.models import validation
+from stickbreak import validation
 
 SeedWords: TypeAlias = Sequence[Sequence[int]]
 

@@ -11,7 +11,7 @@ from scipy import sparse
 from stickbreak.arrays import Array, Ints
 from stickbreak.errors import InputError
 from stickbreak.inference.grams import Sequences
-from stickbreak.models import validation
+from stickbreak import validation
 
 Token: TypeAlias = str | int
 Vocabulary: TypeAlias = dict[Token, int]

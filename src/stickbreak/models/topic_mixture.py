@@ -15,9 +15,10 @@ from stickbreak.inference.driver import Hooks
 from stickbreak.inference.schedule import Place
 from stickbreak.inference.topic_mixture_em import Problem, Statistics, TopicMixtureRestart
 from stickbreak.memory import require_memory
-from stickbreak.models import generating, validation
+from stickbreak import validation
+from stickbreak.models import generating
 from stickbreak.models.count_model import BYTES_A_CELL, CountModel
-from stickbreak.models.mixture_weights import given_weights
+from stickbreak.models.generating import given_weights
 from stickbreak.storage import Archive, checked
 
 _USUAL_LENGTH = 100
@@ -121,7 +122,7 @@ class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel
         In place of a fit, give `topic_word`. Unless they are given too, `mixture_topic` is then
         the identity, `weights` are equal and `mean_length` is 100.
         """
-        rng = validation.generator(self.random_state if random_state is None else random_state)
+        rng = self._generator(random_state)
         usual_length: float = _USUAL_LENGTH
         if topic_word is None:
             check_is_fitted(self, msg="Fit %(name)s first, or give topic_word.")
@@ -136,7 +137,7 @@ class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel
             raise InputError(f"mixture_topic must have {len(topics)} columns, one for each topic.")
         length = usual_length if mean_length is None else mean_length
         lengths = generating.draw_lengths(n_samples, length, rng)
-        clusters = rng.choice(len(vectors), len(lengths), p=given_weights(weights, len(vectors)))
+        clusters = rng.choice(len(vectors), len(lengths), p=given_weights("weights", weights, len(vectors)))
         sources = generating.draw_choices(vectors, clusters.repeat(lengths), rng)
         words = generating.draw_choices(topics, sources, rng)
         return generating.tally(lengths, words, topics.shape[1]), clusters
@@ -175,7 +176,7 @@ class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel
         self._adopt(statistics, counts, place)
 
     def _train(self, problem: Problem, n_init: int, hooks: Hooks) -> tuple[Statistics, Place]:
-        seeds = validation.generator(self.random_state).integers(2**63, size=n_init).tolist()
+        seeds = self._generator().integers(2**63, size=n_init).tolist()
         restarts = [TopicMixtureRestart(problem, seed) for seed in seeds]
         place = self._run(restarts, hooks)
         best = int(np.argmax([restart.measure()["objective"] for restart in restarts]))

@@ -24,7 +24,8 @@ from stickbreak.inference.token_state import TokenState
 from stickbreak.inference.topic_chain import Start, TopicChain, WordPriors
 from stickbreak.inference.topic_sampler import TopicEstimate, TopicSampler
 from stickbreak.memory import require_memory
-from stickbreak.models import generating, seeding, validation
+from stickbreak import validation
+from stickbreak.models import generating, seeding
 from stickbreak.models.count_model import BYTES_A_CELL, CountModel, enlarged
 from stickbreak.storage import Archive, checked
 
@@ -139,7 +140,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         topic_word: ArrayLike | None = None,
         n_features: int | None = None,
     ) -> tuple[Ints, Ints, Ints, tuple[int, ...]]:
-        rng = validation.generator(self.random_state if random_state is None else random_state)
+        rng = self._generator(random_state)
         from_fit = topic_word is None and n_features is None
         if from_fit:
             check_is_fitted(self, msg="Fit %(name)s first, or give topic_word or n_features.")
@@ -182,7 +183,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         else:
             anchors = seeding.anchors(seeds, counts.sum(axis=0, dtype=np.int64))
             word_prior = validation.prior("topic_word_prior", self.topic_word_prior)
-        rng = validation.generator(self.random_state)
+        rng = self._generator()
         streams = [int(rng.integers(2**63)) for _ in range(n_chains)]
         return Start(prior, word_prior, anchors, seeds, streams)
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from stickbreak.arrays import Floats
 from stickbreak.errors import InputError
-from stickbreak.models import validation
+from stickbreak import validation
 from stickbreak.probability import arguments
 
 

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.errors import InputError
-from stickbreak.models import validation
-from stickbreak.models.validation import RandomState
+from stickbreak import validation
+from stickbreak.validation import RandomState
 from stickbreak.probability import arguments
 from stickbreak.probability.measures import (
     Base,

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from stickbreak.arrays import Array, Floats
 from stickbreak.errors import InputError
-from stickbreak.models import validation
-from stickbreak.models.validation import RandomState
+from stickbreak import validation
+from stickbreak.validation import RandomState
 from stickbreak.probability import arguments
 
 

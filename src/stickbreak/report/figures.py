@@ -23,14 +23,6 @@ def number(value: float, spread: float = 0) -> str:
     return f"{value:,.{decimals}f}".replace("-", "−")
 
 
-def plural(noun: str) -> str:
-    return noun + ("es" if noun.endswith("s") else "s")
-
-
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun if n == 1 else plural(noun)}"
-
-
 class Tick(NamedTuple):
     place: float  # In hundredths of the axis.
     label: str

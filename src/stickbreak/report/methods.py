@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from stickbreak.report.figures import counted, number, plural
+from stickbreak.report.figures import number
+from stickbreak.wording import counted, plural
 
 _MODELS = {
     "HDP": "a hierarchical Dirichlet process topic model (Teh, Jordan, Beal and Blei 2006)",

@@ -12,6 +12,7 @@ from markupsafe import Markup
 from stickbreak.report import charts, figures, methods, plane, quoting, words
 from stickbreak.report.content import Content
 from stickbreak.report.views import Views
+from stickbreak.wording import counted, plural
 
 
 def render(content: Content) -> str:
@@ -37,7 +38,7 @@ def _page(content: Content, framed: bool) -> str:
             summary=content.summary,
             views=Views(content),
             kind=content.kind,
-            kinds=figures.plural(content.kind),
+            kinds=plural(content.kind),
             row_name="row" if content.profiles is not None else "document",
             framed=framed,
             styles=Markup(styles),
@@ -57,7 +58,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        percent=figures.percent, number=figures.number, counted=figures.counted
+        percent=figures.percent, number=figures.number, counted=counted
     )
     environment.tests["known"] = lambda value: isinstance(value, float) and not math.isnan(value)
     environment.globals.update(

@@ -11,10 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from stickbreak.errors import InputError
-
-# Text packs about four to one. A packed file is refused only when it is past both limits.
-MAX_UNPACKED_RATIO = 100
-MAX_UNPACKED_BYTES = 256 << 20
+from stickbreak.storage import MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO
 
 ZIP_MAGIC = b"PK\x03\x04"
 _GZIP_MAGIC = b"\x1f\x8b"

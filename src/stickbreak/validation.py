@@ -1,4 +1,4 @@
-"""Checks on what users hand to an estimator. Kernels trust whatever has passed them."""
+"""Checks on what users hand over. Kernels trust whatever has passed them."""
 
 from numbers import Integral, Real
 from typing import Any, TypeAlias

@@ -1,0 +1,48 @@
+"""Texts laid end to end as bytes, which can lie in a file where strings cannot."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+
+from stickbreak.arrays import Array, Ints
+from stickbreak.memory import Spool
+from stickbreak.storage import checked, checked_starts
+
+
+class Texts(Protocol):
+    """What is asked of a list of strings, so that they need not all be in memory."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, row: int, /) -> str: ...
+    def __iter__(self) -> Iterator[str]: ...
+
+
+@dataclass(frozen=True)
+class PackedTexts:
+    characters: Array  # UTF-8
+    starts: Ints  # (n_texts + 1,)
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> Self:
+        spool, starts = Spool(), [0]
+        for text in texts:
+            spool.write(text.encode(errors="surrogatepass"))
+            starts.append(spool.size)
+        return cls(spool.to_array(np.uint8), np.array(starts, np.int64))
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        characters = checked(arrays["characters"], np.uint8, (None,))
+        return cls(characters, checked_starts(arrays["starts"], len(characters)))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, row: int) -> str:
+        packed = self.characters[self.starts[row] : self.starts[row + 1]]
+        return packed.tobytes().decode(errors="surrogatepass")
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.__getitem__, range(len(self)))
