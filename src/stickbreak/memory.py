@@ -94,18 +94,18 @@ class Spool:
     def write(self, data: bytes | Array) -> None:
         self.size += data.nbytes if isinstance(data, np.ndarray) else len(data)
         self._held += data.tobytes() if isinstance(data, np.ndarray) else data
-        if is_large(self.size) and len(self._held) >= STRETCH:
+        if is_large(self.size) and (self._file is None or len(self._held) >= STRETCH):
             self._flush()
 
-    def to_buffer(self) -> bytearray | mmap.mmap:
+    def to_buffer(self) -> bytes | mmap.mmap:
         """Finish, and return all that was written."""
-        if not is_large(self.size) and self._file is None:
-            return self._held
+        if self._file is None:
+            return bytes(self._held)
         with self._flush() as file:
             return mmap.mmap(file.fileno(), 0)
 
     def to_array(self, dtype: DTypeLike) -> Array:
-        return np.frombuffer(self.to_buffer(), dtype)
+        return np.frombuffer(self.to_buffer() if self._file else self._held, dtype)
 
     def _flush(self) -> IO[bytes]:
         self._file = self._file or tempfile.TemporaryFile(dir=_folder.get())  # noqa: SIM115

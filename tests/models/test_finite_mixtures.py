@@ -106,7 +106,7 @@ def test_resuming_and_loading_change_nothing(model, X):
     clone(whole).set_params(max_iter=25)._fit(X, Hooks(on_checkpoint=saved.append))
     resumed = clone(whole)
     resumed._fit(X, Hooks(resume_from=saved[-1]))
-    loaded = type(model)._from_archive(resumed._to_archive())
+    loaded = fitted(resumed._to_archive())
     assert np.array_equal(loaded.score_samples(X), whole.score_samples(X))
     assert loaded.extend_vocabulary(2).topic_word_.shape[1] == whole.n_features_in_ + 2
 

@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import stickbreak as sb
 from stickbreak.inference.driver import Hooks
+from stickbreak.models.catalogue import fitted
 
 COUNTS, TOPICS = planted(5)
 
@@ -69,7 +70,7 @@ def test_ctrl_c_keeps_the_work_and_a_resumed_fit_equals_an_unbroken_one(model):
 
 def test_a_saved_model_scores_and_learns_as_the_original(model):
     model.set_params(smoothing="interpolated").fit(COUNTS[:200])
-    loaded = sb.LDA._from_archive(model._to_archive())
+    loaded = fitted(model._to_archive())
     assert (loaded.bound_, loaded.score(COUNTS)) == (model.bound_, model.score(COUNTS))
     assert_same_fit(loaded.partial_fit(COUNTS[200:]), model.partial_fit(COUNTS[200:]))
 

@@ -16,6 +16,7 @@ import stickbreak as sb
 from stickbreak.inference.driver import Hooks
 from stickbreak.inference.partition_summary import memberships
 from stickbreak.inference.valleys import group_gaussians
+from stickbreak.models.catalogue import fitted
 
 TRUTH = np.arange(600) % 6
 POINTS = 12 * np.c_[TRUTH % 3, TRUTH // 3] + np.random.default_rng(0).normal(size=(600, 2))
@@ -78,7 +79,7 @@ def test_threads_batches_saving_and_resuming_change_nothing(case):
         clone(model)._fit(data, Hooks(press, checkpoints.append))
     resumed._fit(data, Hooks(resume_from=checkpoints[-1]))
     model.set_params(n_jobs=1).fit(data)
-    loaded, order = type(model)._from_archive(model._to_archive()), np.arange(600)[::-7]
+    loaded, order = fitted(model._to_archive()), np.arange(600)[::-7]
     assert resumed.trace_.equals(model.trace_)
     for method in ("predict_proba", "score_samples", "novelty"):
         expected = getattr(model, method)(data)

@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 import pandas as pd
 
+from stickbreak import validation
 from stickbreak._version import __version__
 from stickbreak.analysis import folder, options
 from stickbreak.analysis.changes import compare
@@ -26,7 +27,6 @@ from stickbreak.arrays import Floats
 from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
 from stickbreak.inference.driver import Hooks
-from stickbreak import validation
 from stickbreak.models.catalogue import MODELS
 from stickbreak.models.count_model import CountModel
 from stickbreak.novelty import NoveltyScale, reference_rows

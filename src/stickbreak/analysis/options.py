@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from stickbreak.errors import InputError
 from stickbreak import validation
+from stickbreak.errors import InputError
 
 DEFAULT_SEED = 0
 

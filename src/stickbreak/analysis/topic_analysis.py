@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from stickbreak import validation
 from stickbreak.analysis import describing, folder, options, rows
 from stickbreak.analysis.base import Analysis
 from stickbreak.analysis.job import Job
@@ -15,7 +16,6 @@ from stickbreak.arrays import CountMatrix, Ints
 from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
 from stickbreak.inference.token_state import MAX_TOPICS
-from stickbreak import validation
 from stickbreak.models.hdp import HDP
 from stickbreak.models.lda import LDA
 from stickbreak.models.topic_model import TopicModel

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from stickbreak import validation
 from stickbreak.arrays import CountMatrix, Ints
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.evaluation import curves
 from stickbreak.evaluation.over_k import corpus_posterior
 from stickbreak.evaluation.trials import NEGLIGIBLE, Trials
 from stickbreak.inference.token_state import MAX_TOPICS
-from stickbreak import validation
 from stickbreak.models.hdp import HDP
 from stickbreak.models.lda import LDA
 

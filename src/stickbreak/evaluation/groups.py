@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from stickbreak.arrays import Ints
 from stickbreak.errors import InputError
 from stickbreak.evaluation.contrasts import LEVEL, Cells, checked_rows, encode
 
@@ -17,16 +18,11 @@ def groups(shares: pd.DataFrame, groups: pd.Series, units: pd.Series | None = No
     p_value, differs`; within a component, the group of most units is first. `p_value` is
     corrected for every comparison in the table, and is missing for a group of one unit.
     """
-    codes, names = encode(groups)
+    codes, names = checked_groups(groups)
     rows = checked_rows(shares, codes >= 0, units)
     present = np.unique(codes[rows.usable])
     if not len(present):
         raise InputError("No row has both an answer and a group; choose another column with --by.")
-    if len(present) > MAX_GROUPS:
-        raise InputError(
-            f"The column holds {len(present):,} groups, and the limit is {MAX_GROUPS:,}; "
-            "choose one with fewer values for --by."
-        )
     cells = Cells.of(rows, np.where(rows.usable, np.searchsorted(present, codes), -1))
     gaps, p_values = cells.differences()
     table = pd.DataFrame(
@@ -42,3 +38,13 @@ def groups(shares: pd.DataFrame, groups: pd.Series, units: pd.Series | None = No
     return table.sort_values(
         ["id", "units", "group"], ascending=[True, False, True], ignore_index=True
     )
+
+
+def checked_groups(labels: pd.Series) -> tuple[Ints, list[str]]:
+    codes, names = encode(labels)
+    if not 0 < len(names) <= MAX_GROUPS:
+        raise InputError(
+            f"The column holds {len(names):,} groups, and from 1 to {MAX_GROUPS:,} can be "
+            "compared; choose another for --by."
+        )
+    return codes, names

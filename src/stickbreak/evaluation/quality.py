@@ -1,6 +1,7 @@
 """Measures of a fit, on plain arrays. Topics are rows of shape (n_topics, n_words)."""
 
 import warnings
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
+from stickbreak import validation
 from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.inference.likelihood import Likelihoods
-from stickbreak import validation
 
 TOP_WORDS = 10
 
@@ -60,18 +61,26 @@ def coherence(topic_word: Floats, counts: CountMatrix, top: int = TOP_WORDS) -> 
             f"The topics have {topic_word.shape[1]:,} words and the corpus {counts.shape[1]:,}; "
             "count it with the model's vocabulary."
         )
-    present = counts[np.diff(counts.indptr) > 0].sign().tocsc()
-    ranked, n_docs = _top_words(topic_word, top), present.shape[0]
-    if n_absent := np.count_nonzero(np.diff(present.indptr)[np.unique(ranked)] == 0):
+    return npmi(list(_top_words(topic_word, top)), counts)
+
+
+def npmi(ranked: Sequence[Ints], counts: CountMatrix) -> Floats:
+    """The same, given each topic's top words."""
+    wanted = np.unique(np.concatenate(ranked))
+    present = counts[np.diff(counts.indptr) > 0][:, wanted].sign().tocsc()
+    if n_absent := np.count_nonzero(np.diff(present.indptr) == 0):
         message = (
             f"The corpus lacks {n_absent:,} of the topics' top words, whose pairs count as 0 in "
             "the coherence; a larger corpus would judge them."
         )
-        warnings.warn(message, StickbreakWarning, stacklevel=2)
-    first, second = np.triu_indices(ranked.shape[1], 1)
+        warnings.warn(message, StickbreakWarning, stacklevel=3)
 
     def score(words: Ints) -> float:
-        joint = (present[:, words].T @ present[:, words]).toarray() / max(n_docs, 1)
+        columns, (first, second) = (
+            present[:, wanted.searchsorted(words)],
+            np.triu_indices(len(words), 1),
+        )
+        joint = (columns.T @ columns).toarray() / max(present.shape[0], 1)
         together, by_chance = joint[first, second], joint[first, first] * joint[second, second]
         npmi, met = np.where(together < by_chance, -1.0, 0.0), (together > 0) & (together < 1)
         npmi[met] = np.log(together[met] / by_chance[met]) / -np.log(together[met])

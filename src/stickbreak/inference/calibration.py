@@ -28,7 +28,9 @@ class Temperature(NamedTuple):
             return cls()
 
         def loss(point: Floats) -> float:
-            logs = cls(np.exp(point[0]), point[1]).log_posterior(log_likelihoods, log_prior, lengths)
+            logs = cls(np.exp(point[0]), point[1]).log_posterior(
+                log_likelihoods, log_prior, lengths
+            )
             # The penalty keeps classes that are never confused from driving it to zero.
             return float((point[0] ** 2 / 2 - logs[np.arange(n), labels].sum()) / n)
 

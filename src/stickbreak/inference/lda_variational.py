@@ -10,7 +10,7 @@ from scipy.special import digamma, gammaln
 from sklearn.cluster import kmeans_plusplus
 from sklearn.preprocessing import normalize
 
-from stickbreak.arrays import Array, CountMatrix, Floats, Ints
+from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.inference import dirichlet_newton
 from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.e_step import Batch, Expectations, expect

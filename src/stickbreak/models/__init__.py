@@ -1,6 +1,5 @@
 """The estimators: validate, run the driver, expose the results."""
 
-
 HOMES = {  # Each estimator's module, which is imported only when it is needed.
     "DPGaussianMixture": "dp_gaussian",
     "DPMultinomialMixture": "dp_multinomial",

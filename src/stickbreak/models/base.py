@@ -11,14 +11,13 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from stickbreak import validation
 from stickbreak.arrays import Flags, Floats
 from stickbreak.inference import driver
 from stickbreak.inference.driver import Hooks, Sampler
 from stickbreak.inference.schedule import MEASURE_EVERY, Budget, Place
 from stickbreak.inference.threads import Threads
-from stickbreak import validation
 from stickbreak.storage import Archive
-
 
 _MACHINES = "n_jobs", "scheduler"  # Where a fit ran is no part of the model.
 

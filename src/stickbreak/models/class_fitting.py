@@ -66,7 +66,9 @@ class Candidate:
         for fold in np.unique(folds):
             held = np.flatnonzero(folds == fold)
             models = self.fit(np.where(folds == fold, -1, labels), len(log_prior), threads)
-            scores[held] = log_likelihoods(models, self.inputs.take(self.data, held), len(held), threads)
+            scores[held] = log_likelihoods(
+                models, self.inputs.take(self.data, held), len(held), threads
+            )
             on_fold()
         lengths, own = self.inputs.lengths(self.data), (np.arange(len(labels)), labels)
         fair = scores[own] > _IMPOSSIBLE  # Not the only example of its class.

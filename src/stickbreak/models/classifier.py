@@ -203,7 +203,9 @@ class GenerativeClassifier(ClassifierMixin, Model):  # type: ignore[misc]
     ) -> tuple[Ints, Ints, Ints]:
         rng = self._generator(random_state)
         sizes = rng.multinomial(n_samples, self.class_prior_)
-        parts = [self.estimators_[k]._generate(n, mean_length, rng) for k, n in enumerate(sizes) if n]
+        parts = [
+            self.estimators_[k]._generate(n, mean_length, rng) for k, n in enumerate(sizes) if n
+        ]
         lengths, words = (np.concatenate([part[i] for part in parts]) for i in (0, 1))
         return lengths, words, np.arange(len(sizes)).repeat(sizes).repeat(lengths)
 
@@ -288,7 +290,9 @@ def _read_labels(y: Any, lengths: Floats) -> tuple[Array, Ints]:
             "check that the labels are not ids."
         )
     if len(empty := classes[np.bincount(labels, lengths) == 0]):
-        raise InputError(f"No document of class {plain(empty[0])!r} has any word; add one that has.")
+        raise InputError(
+            f"No document of class {plain(empty[0])!r} has any word; add one that has."
+        )
     return classes, labels
 
 

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from stickbreak import validation
 from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.inference.driver import Hooks
 from stickbreak.memory import require_memory
-from stickbreak import validation
 from stickbreak.models.base import Model
 from stickbreak.storage import Archive, checked, counts_from_arrays, counts_to_arrays
 
@@ -92,7 +92,9 @@ class CountModel(Model):
     def _to_archive(self) -> Archive:
         manifest, arrays = super()._to_archive()
         manifest |= {"n_words": self.n_features_in_, "n_docs": self._n_docs}
-        return Archive(manifest, arrays | {"sizes": self._sizes} | counts_to_arrays(self._word_counts))
+        return Archive(
+            manifest, arrays | {"sizes": self._sizes} | counts_to_arrays(self._word_counts)
+        )
 
     def _take_up(self, archive: Archive) -> None:
         super()._take_up(archive)

@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.special import logsumexp
 from sklearn.utils.validation import check_is_fitted
 
+from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
 from stickbreak.inference import particles
 from stickbreak.inference.driver import Hooks
@@ -19,7 +20,6 @@ from stickbreak.inference.gaussian_components import Base, GaussianComponents
 from stickbreak.inference.moments import Moments
 from stickbreak.inference.partition_sampler import PartitionSampler
 from stickbreak.memory import require_memory
-from stickbreak import validation
 from stickbreak.models import generating
 from stickbreak.models.dp_mixture import DPMixture, distribution, sizes_of
 from stickbreak.models.gaussian_priors import base_measure, blurred
@@ -144,9 +144,7 @@ class DPGaussianMixture(DPMixture, PointModel):
         require_memory(
             2000 * n_particles * base.scatter.size, "This estimate", "use fewer particles"
         )
-        streams = self._generator().spawn(
-            validation.whole_number("n_runs", n_runs, 2, 10**6)
-        )
+        streams = self._generator().spawn(validation.whole_number("n_runs", n_runs, 2, 10**6))
         with self._threads() as threads:
             logs = np.array(
                 threads.map(

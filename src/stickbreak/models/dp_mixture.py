@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
+from stickbreak import validation
 from stickbreak.arrays import Array, CountMatrix, Counts, Flags, Floats
 from stickbreak.errors import InputError
 from stickbreak.inference import agreement
@@ -16,7 +17,6 @@ from stickbreak.inference.partition_sampler import Components, PartitionSampler
 from stickbreak.inference.partition_summary import memberships
 from stickbreak.inference.schedule import Place, Stage, Step
 from stickbreak.kernels.mixture_scores import score_left_out
-from stickbreak import validation
 from stickbreak.models.mixture import Mixture
 from stickbreak.storage import Archive
 from stickbreak.weights import is_major

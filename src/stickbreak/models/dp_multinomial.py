@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from stickbreak import validation
 from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.inference.anchors import Anchors
@@ -16,7 +17,6 @@ from stickbreak.inference.driver import Hooks
 from stickbreak.inference.partition_sampler import SEARCH_EVERY, PartitionSampler
 from stickbreak.inference.word_components import WordComponents, score_documents
 from stickbreak.memory import require_memory
-from stickbreak import validation
 from stickbreak.models import generating
 from stickbreak.models.count_model import BYTES_A_CELL, CountModel, enlarged
 from stickbreak.models.dp_mixture import DPMixture, sizes_of

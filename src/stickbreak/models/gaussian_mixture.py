@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.inference.driver import Hooks
 from stickbreak.inference.gaussian_em import GaussianEM, covariances, expectation
 from stickbreak.inference.moments import Moments
 from stickbreak.memory import require_memory
-from stickbreak import validation
 from stickbreak.models import generating
 from stickbreak.models.point_model import PointModel, Units, draw_points, nearest_seeds
 from stickbreak.storage import Archive

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from stickbreak import validation
 from stickbreak.arrays import Floats
 from stickbreak.errors import InputError
 from stickbreak.inference.gaussian_components import Base
 from stickbreak.inference.moments import outer
-from stickbreak import validation
 from stickbreak.models.point_model import Units
 
 _USUAL_VARIANCE = 0.05  # Of a cluster, as a share of that of all the points.

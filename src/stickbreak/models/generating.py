@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from stickbreak import validation
 from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.memory import require_memory
-from stickbreak import validation
 
 _BYTES_A_TOKEN = 80
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from stickbreak import validation
 from stickbreak.arrays import Flags, Floats, Ints
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.inference import agreement
@@ -15,7 +16,6 @@ from stickbreak.inference.token_state import MAX_TOPICS, TokenState
 from stickbreak.inference.topic_chain import TopicChain
 from stickbreak.inference.topic_sampler import TopicEstimate
 from stickbreak.inference.topic_search import has_structure
-from stickbreak import validation
 from stickbreak.models.seeding import SeedWords
 from stickbreak.models.topic_model import TopicModel
 from stickbreak.probability.restaurant import serve

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from stickbreak import validation
 from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.inference import fold_in, smoothing
@@ -20,7 +21,6 @@ from stickbreak.inference.lda_variational import LDAVariational, VariationalStat
 from stickbreak.inference.schedule import Budget
 from stickbreak.inference.token_state import MAX_TOPICS, TokenState
 from stickbreak.inference.topic_chain import TopicChain
-from stickbreak import validation
 from stickbreak.models.seeding import SeedWords
 from stickbreak.models.topic_model import TopicModel, dirichlet_topics
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
+from stickbreak import validation
 from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
@@ -19,7 +20,6 @@ from stickbreak.inference.ngram_models import NGramModels, Smoothing
 from stickbreak.inference.schedule import Place
 from stickbreak.kernels.smoothing import presence, witten_bell_mass
 from stickbreak.memory import require_memory
-from stickbreak import validation
 from stickbreak.models import ngram_sampling, token_lists
 from stickbreak.models.base import Model
 from stickbreak.models.count_model import BYTES_A_CELL

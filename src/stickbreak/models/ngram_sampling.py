@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.inference.grams import Grams, Sequences
 from stickbreak.inference.ngram_models import NGramModels, Smoothing
 from stickbreak.memory import require_memory
-from stickbreak import validation
 from stickbreak.models import generating
 
 _BYTES_A_CELL = 200  # A probability, and its share of the numbering of its gram.

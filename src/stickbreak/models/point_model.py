@@ -9,12 +9,12 @@ from sklearn.cluster import kmeans_plusplus
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.inference.driver import Hooks
 from stickbreak.inference.moments import outer
 from stickbreak.memory import require_memory
-from stickbreak import validation
 from stickbreak.models.mixture import Mixture
 from stickbreak.storage import Archive, checked
 

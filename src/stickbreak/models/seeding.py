@@ -6,10 +6,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from stickbreak import validation
 from stickbreak.arrays import Ints, TopicIds, WordIds
 from stickbreak.errors import InputError
 from stickbreak.inference.anchors import Anchors
-from stickbreak import validation
 
 SeedWords: TypeAlias = Sequence[Sequence[int]]
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from stickbreak import validation
 from stickbreak.arrays import Array, Ints
 from stickbreak.errors import InputError
 from stickbreak.inference.grams import Sequences
-from stickbreak import validation
 
 Token: TypeAlias = str | int
 Vocabulary: TypeAlias = dict[Token, int]

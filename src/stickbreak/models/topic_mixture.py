@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from stickbreak import validation
 from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.inference import annealing
@@ -15,7 +16,6 @@ from stickbreak.inference.driver import Hooks
 from stickbreak.inference.schedule import Place
 from stickbreak.inference.topic_mixture_em import Problem, Statistics, TopicMixtureRestart
 from stickbreak.memory import require_memory
-from stickbreak import validation
 from stickbreak.models import generating
 from stickbreak.models.count_model import BYTES_A_CELL, CountModel
 from stickbreak.models.generating import given_weights
@@ -137,7 +137,9 @@ class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel
             raise InputError(f"mixture_topic must have {len(topics)} columns, one for each topic.")
         length = usual_length if mean_length is None else mean_length
         lengths = generating.draw_lengths(n_samples, length, rng)
-        clusters = rng.choice(len(vectors), len(lengths), p=given_weights("weights", weights, len(vectors)))
+        clusters = rng.choice(
+            len(vectors), len(lengths), p=given_weights("weights", weights, len(vectors))
+        )
         sources = generating.draw_choices(vectors, clusters.repeat(lengths), rng)
         words = generating.draw_choices(topics, sources, rng)
         return generating.tally(lengths, words, topics.shape[1]), clusters

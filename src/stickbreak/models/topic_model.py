@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from stickbreak import validation
 from stickbreak.arrays import Array, CountMatrix, Counts, Floats, Ints
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.inference import agreement, fold_in, likelihood
@@ -24,7 +25,6 @@ from stickbreak.inference.token_state import TokenState
 from stickbreak.inference.topic_chain import Start, TopicChain, WordPriors
 from stickbreak.inference.topic_sampler import TopicEstimate, TopicSampler
 from stickbreak.memory import require_memory
-from stickbreak import validation
 from stickbreak.models import generating, seeding
 from stickbreak.models.count_model import BYTES_A_CELL, CountModel, enlarged
 from stickbreak.storage import Archive, checked

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from stickbreak import validation
 from stickbreak.arrays import Array, Floats
 from stickbreak.errors import InputError
 from stickbreak.memory import require_memory
-from stickbreak import validation
 
 _LARGEST = 1e100  # Squares and their sums stay finite.
 _WEIGHT_RANGE = 1e-100, 1e12  # Far above it, one more observation is lost in rounding.

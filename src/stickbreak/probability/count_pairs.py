@@ -11,9 +11,9 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
+from stickbreak import validation
 from stickbreak.arrays import Floats
 from stickbreak.errors import InputError
-from stickbreak import validation
 from stickbreak.probability import arguments
 
 

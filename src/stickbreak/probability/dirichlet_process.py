@@ -9,10 +9,9 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
+from stickbreak import validation
 from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.errors import InputError
-from stickbreak import validation
-from stickbreak.validation import RandomState
 from stickbreak.probability import arguments
 from stickbreak.probability.measures import (
     Base,
@@ -22,6 +21,7 @@ from stickbreak.probability.measures import (
     draw_atoms,
 )
 from stickbreak.probability.restaurant import seat, seat_franchise
+from stickbreak.validation import RandomState
 
 MAX_ITEMS_FOR_LAW = 1_000_000
 

@@ -11,11 +11,11 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
+from stickbreak import validation
 from stickbreak.arrays import Array, Floats
 from stickbreak.errors import InputError
-from stickbreak import validation
-from stickbreak.validation import RandomState
 from stickbreak.probability import arguments
+from stickbreak.validation import RandomState
 
 
 @dataclass(init=False, eq=False)

@@ -10,11 +10,11 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stickbreak import validation
 from stickbreak.arrays import Array, Floats
 from stickbreak.errors import InputError
-from stickbreak import validation
-from stickbreak.validation import RandomState
 from stickbreak.probability import arguments
+from stickbreak.validation import RandomState
 
 _FIRST_STICKS = 32
 _ROUNDING_DEPTH = -np.log(np.finfo(np.float64).eps)

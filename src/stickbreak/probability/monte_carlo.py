@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stickbreak import validation
 from stickbreak.arrays import Floats
 from stickbreak.errors import InputError
-from stickbreak import validation
-from stickbreak.validation import RandomState
 from stickbreak.probability import arguments
+from stickbreak.validation import RandomState
 
 
 class Estimate(NamedTuple):

@@ -33,6 +33,8 @@ class Content:
         `source` is the document's id, and `marks` lists (start, end) in characters of `text`.
     time, by, unit : str
         The names of the user's columns. Without `unit`, rows are the independent units.
+    day_first : bool
+        How the dates in `time` were read, if the user had to say.
     trends, shifts, groups
         From the functions of those names in `stickbreak.evaluation`.
     profiles : id, column, centre, spread
@@ -66,6 +68,7 @@ class Content:
     time: str | None = None
     by: str | None = None
     unit: str | None = None
+    day_first: bool | None = None
     trends: pd.DataFrame | None = None
     shifts: pd.DataFrame | None = None
     groups: pd.DataFrame | None = None

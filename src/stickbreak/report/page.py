@@ -57,9 +57,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        percent=figures.percent, number=figures.number, counted=counted
-    )
+    environment.filters.update(percent=figures.percent, number=figures.number, counted=counted)
     environment.tests["known"] = lambda value: isinstance(value, float) and not math.isnan(value)
     environment.globals.update(
         charts=charts, methods=methods, plane=plane, pieces=quoting.pieces, word_limits=words

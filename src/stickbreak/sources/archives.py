@@ -1,7 +1,10 @@
-"""Files in memory, and the limit on what a packed one may unpack to."""
+"""Files as bytes, and the limit on what a packed one may unpack to."""
 
+import errno
 import gzip
 import io
+import mmap
+import shutil
 import sys
 import zipfile
 import zlib
@@ -9,8 +12,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
+from typing import IO
 
 from stickbreak.errors import InputError
+from stickbreak.memory import Spool
 from stickbreak.storage import MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO
 
 ZIP_MAGIC = b"PK\x03\x04"
@@ -20,7 +25,7 @@ _GZIP_MAGIC = b"\x1f\x8b"
 @dataclass(frozen=True)
 class File:
     name: str  # as the user would recognise it
-    data: bytes
+    data: bytes | mmap.mmap  # A large one is mapped.
 
     def __str__(self) -> str:
         return self.name
@@ -29,15 +34,24 @@ class File:
 def read_file(path: Path) -> File:
     """Read a file, and unpack it if it is gzipped, whatever its name."""
     try:
-        return gunzip(File(str(path), path.read_bytes()))
+        with path.open("rb") as stream:
+            return _unpacked(str(path), stream)
     except OSError as error:
+        if error.errno == errno.ENOSPC:  # No fault of the file's.
+            raise
         raise unreadable(path, error) from None
 
 
 def read_standard_input() -> File:
     if sys.stdin is None or sys.stdin.isatty():
         raise InputError("Nothing is piped to standard input; pipe a file in, or name it.")
-    return gunzip(File("standard input", sys.stdin.buffer.read()))
+    return _unpacked("standard input", sys.stdin.buffer)
+
+
+def _unpacked(name: str, stream: IO[bytes]) -> File:
+    spool = Spool()
+    shutil.copyfileobj(stream, spool)
+    return gunzip(File(name, spool.to_buffer()))
 
 
 def unreadable(path: Path, error: OSError) -> InputError:
@@ -52,19 +66,19 @@ def format_suffix(name: str) -> str:
 
 
 def gunzip(file: File) -> File:
-    if not file.data.startswith(_GZIP_MAGIC):
+    if file.data[:2] != _GZIP_MAGIC:
         return file
-    unpacked = io.BytesIO()
+    unpacked, packed = Spool(), io.BytesIO(file.data) if isinstance(file.data, bytes) else file.data
     try:
-        with gzip.GzipFile(fileobj=io.BytesIO(file.data)) as stream:
+        with gzip.GzipFile(fileobj=packed, mode="rb") as stream:
             while block := stream.read(1 << 20):
                 unpacked.write(block)
-                check_unpacked_size(file, unpacked.tell())
+                check_unpacked_size(file, unpacked.size)
     except InputError:
         raise
-    except (OSError, EOFError, zlib.error):
+    except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{file} is a damaged or incomplete gzip file; copy it again.") from None
-    return File(file.name, unpacked.getvalue())
+    return File(file.name, unpacked.to_buffer())
 
 
 @contextmanager

@@ -1,12 +1,13 @@
 """Choose the text and id columns: by the name given, or else by what they hold."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
 import regex
 
 from stickbreak.errors import InputError
+from stickbreak.sources.shelf import Shelved
 
 NEAR_TIE = 0.9
 
@@ -80,10 +81,25 @@ def guess_id_column(frame: pd.DataFrame) -> str | None:
     return None
 
 
-def as_strings(column: "pd.Series[Any]") -> list[str]:
-    """Return the cells as strings, with "" for any kind of missing value."""
+def each_string(column: "pd.Series[Any]") -> Iterator[str]:
+    """Yield the cells as strings, with "" for any kind of missing value."""
     cells = zip(column.tolist(), column.isna().tolist(), strict=True)
-    return ["" if missing else str(cell) for cell, missing in cells]
+    return ("" if missing else str(cell) for cell, missing in cells)
+
+
+def as_strings(column: "pd.Series[Any]") -> list[str]:
+    return list(each_string(column))
+
+
+def is_shelved(column: "pd.Series[Any]") -> bool:
+    return column.dtype == object and Shelved in set(map(type, column.tolist()))
+
+
+def in_full(frame: pd.DataFrame) -> pd.DataFrame:
+    """Fetch any cells that are on the shelf."""
+    return frame.assign(
+        **{name: frame[name].map(str) for name in frame.columns if is_shelved(frame[name])}
+    )
 
 
 def is_missing(cell: str) -> bool:
@@ -93,8 +109,8 @@ def is_missing(cell: str) -> bool:
 
 def _count_words(column: "pd.Series[Any]") -> float:
     """Estimate the words in a column from evenly spaced cells. Numbers and dates have none."""
-    cells = [cell for cell in column.tolist() if isinstance(cell, str) and cell]
-    sample = [cell[:_SAMPLE_CHARACTERS] for cell in cells[:: len(cells) // _SAMPLE_ROWS + 1]]
+    cells = [cell for cell in column.tolist() if isinstance(cell, str | Shelved) and cell]
+    sample = [str(cell)[:_SAMPLE_CHARACTERS] for cell in cells[:: len(cells) // _SAMPLE_ROWS + 1]]
     # Chinese, Japanese and Thai have no spaces to count, and about two characters a word.
     words = sum(
         len(cell.split()) + (0 if cell.isascii() else len(_UNSPACED_PAIR.findall(cell)))

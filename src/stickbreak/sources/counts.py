@@ -62,11 +62,12 @@ def _read_triples(file: File, settings: Settings, pattern: re.Pattern[str], open
     """Read lines of "document word count", both numbered from 1, under a header of three sizes."""
     words = _require_vocabulary(file, settings)
     decoded = decode(file, settings.encoding)
-    header = pattern.match(decoded.text)
+    text = decoded.text
+    header = pattern.match(text)
     if header is None:
         raise InputError(f"Line 1 of {file} must start {opening}; check the file and its --format.")
     n_documents, n_words, n_entries = map(int, header.groups())
-    body, first_line = decoded.text[header.end() :], header[0].count("\n") + 1
+    body, first_line = text[header.end() :], header[0].count("\n") + 1
 
     def line_of(entry: int) -> int:
         lines = (n for n, line in enumerate(body.split("\n"), first_line) if line.strip())

@@ -13,6 +13,7 @@ from stickbreak.errors import InputError
 from stickbreak.sources.archives import File
 from stickbreak.sources.decoding import Decoded, decode
 from stickbreak.sources.header import ROWS_SEARCHED, find_header, name_columns, used_width
+from stickbreak.sources.shelf import Shelf
 from stickbreak.sources.table import Settings, Table
 
 SEPARATORS = ",\t;|"
@@ -39,19 +40,18 @@ def read_delimited(file: File, settings: Settings) -> Table:
 
 
 def parse_delimited(decoded: Decoded, file: File, settings: Settings) -> Table:
-    text = decoded.text.rstrip("\n")
-    if not text.strip():
+    if not decoded.opening:
         raise InputError(f"{file} is empty; give a file with a header and some rows.")
     # The limit is global, and its default is less than a long speech.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
 
-    layout = _find_layout(text)
+    layout = _find_layout(decoded.opening)
     try:
-        rows = _parse(text, layout, file)
+        rows = _parse(decoded, layout, file)
     except _BrokenQuoteError:
-        if not _quotes_may_be_prose(text, layout):
+        if not _quotes_may_be_prose(decoded, layout):
             raise
-        rows = _parse(text, replace(layout, quoted=False), file)
+        rows = _parse(decoded, replace(layout, quoted=False), file)
 
     header, rows = name_columns(rows, settings.header, file.name)
     return Table.of_strings(
@@ -61,7 +61,7 @@ def parse_delimited(decoded: Decoded, file: File, settings: Settings) -> Table:
 
 def _find_layout(text: str) -> Layout:
     """Take the best separator under which the text has a header of several names."""
-    sample = text[:_SAMPLE_CHARACTERS].replace("\0", " ")  # CleverCSV refuses NUL
+    sample = text[:_SAMPLE_CHARACTERS].rstrip("\n").replace("\0", " ")  # CleverCSV refuses NUL
     for separator in _rank_separators(sample):
         rows = _first_rows(sample, separator)
         header = find_header(rows)
@@ -91,21 +91,21 @@ def _first_rows(sample: str, separator: str) -> list[list[str]]:
     return rows
 
 
-def _quotes_may_be_prose(text: str, layout: Layout) -> bool:
+def _quotes_may_be_prose(decoded: Decoded, layout: Layout) -> bool:
     """Whether this may be a plain list or tab-separated file, which never quotes its cells."""
     if layout.separator not in ("\t", _NO_SEPARATOR):
         return False
     # A line with an odd number of quotes may be part of a cell, which must not become a row.
     # Between tabs, the count of cells would show that; in a list, nothing would.
-    return layout.separator == "\t" or not any(line.count('"') % 2 for line in text.split("\n"))
+    return layout.separator == "\t" or not any(line.count('"') % 2 for line in decoded.lines())
 
 
-def _parse(text: str, layout: Layout, file: File) -> list[list[str]]:
+def _parse(decoded: Decoded, layout: Layout, file: File) -> list[list[str]]:
     """Return the rows from the header on, all of one width."""
-    records = islice(_records(text, layout, file), layout.header, None)
+    records = islice(_records(decoded, layout, file), layout.header, None)
     header = next(records, (0, []))[1] or [""]
     n_named = used_width(header)
-    rows = [header]
+    rows, shelf, n_rows = [header], Shelf(), 1
     for line, cells in records:
         width = used_width(cells)
         if width > len(header) or (width and len(cells) < n_named):
@@ -114,16 +114,18 @@ def _parse(text: str, layout: Layout, file: File) -> list[list[str]]:
                 f"header has {len(header)}; complete the row, or put quotes around any text that "
                 f"holds {layout.separator!r} or a line break."
             )
-        rows.append(cells[: len(header)] + [""] * (len(header) - len(cells)))
-
-    used = [place for place in range(len(header)) if any(row[place].strip() for row in rows)] or [0]
+        rows.append([*map(shelf.keep, cells[: len(header)]), *[""] * (len(header) - len(cells))])
+        n_rows = len(rows) if cells else n_rows
+    del rows[n_rows:]  # Empty lines at the end are no rows.
+    places = range(len(header))
+    used = [place for place in places if any(str(row[place]).strip() for row in rows)] or [0]
     return rows if len(used) == len(header) else [[row[place] for place in used] for row in rows]
 
 
-def _records(text: str, layout: Layout, file: File) -> Iterator[tuple[int, list[str]]]:
+def _records(decoded: Decoded, layout: Layout, file: File) -> Iterator[tuple[int, list[str]]]:
     """Yield each row with the line that it starts on."""
     reader = csv.reader(
-        io.StringIO(text),
+        decoded.lines(),
         delimiter=layout.separator,
         skipinitialspace=layout.padded,
         quoting=csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE,

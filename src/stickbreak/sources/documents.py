@@ -10,15 +10,19 @@ import pandas as pd
 from stickbreak.errors import InputError
 from stickbreak.sources.columns import (
     as_strings,
+    each_string,
     find_column,
     guess_id_column,
     guess_text_column,
+    in_full,
+    is_shelved,
     match_column,
     split_names,
 )
 from stickbreak.sources.loading import AnyPath, as_paths, load_table
 from stickbreak.sources.table import Settings, Table
 from stickbreak.sources.word_lists import read_vocabulary
+from stickbreak.texts import PackedTexts, Texts
 
 Source: TypeAlias = (
     AnyPath | Sequence[os.PathLike[str]] | pd.DataFrame | pd.Series | Iterable[str | None]
@@ -41,7 +45,7 @@ class ReadingOptions(TypedDict, total=False):
 class Documents:
     """One entry for each row of a source, in its order."""
 
-    texts: list[str]  # "" where missing
+    texts: Texts  # "" where missing
     ids: list[str]  # as typed; else relative paths, or row numbers from 1
     columns: pd.DataFrame  # the other columns; cells from a file are strings, as typed
     text_column: str | None  # several are joined by commas
@@ -86,11 +90,13 @@ def read_documents(
     else:
         texts, id = _choose_columns(frame, text, id, usual_text, usual_id)
     table.require_everywhere(texts)
-    parts = zip(*(as_strings(frame[name]) for name in texts), strict=True)
+    parts = zip(*(each_string(frame[name]) for name in texts), strict=True)
+    joined = (row[0] if len(row) == 1 else "\n\n".join(filter(None, row)) for row in parts)
+    large = any(is_shelved(frame[name]) for name in texts)
     return Documents(
-        texts=[row[0] if len(row) == 1 else "\n\n".join(filter(None, row)) for row in parts],
+        texts=PackedTexts.of(joined) if large else list(joined),
         ids=_row_numbers(len(frame)) if id is None else as_strings(frame[id]),
-        columns=_without(frame, *texts, id),
+        columns=in_full(_without(frame, *texts, id)),
         text_column=None if table.fixed else ",".join(texts),
         id_column=None if table.fixed else id,
         encoding=table.encoding,

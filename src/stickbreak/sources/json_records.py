@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,6 +10,7 @@ from stickbreak.errors import InputError
 from stickbreak.sources.archives import File
 from stickbreak.sources.decoding import Decoded, decode
 from stickbreak.sources.header import is_familiar
+from stickbreak.sources.shelf import Shelf
 from stickbreak.sources.table import Settings, Table
 
 MAX_DEPTH = 100
@@ -33,9 +34,9 @@ _DECODER = json.JSONDecoder(
 
 def read_json_lines(file: File, settings: Settings) -> Table:
     decoded = decode(file, settings.encoding)
-    if re.match(r"\s*\[", decoded.text):  # each of the two formats is often named as the other
+    if re.match(r"\s*\[", decoded.opening):  # each of the two formats is often named as the other
         return _read_whole(decoded, file)
-    return _tabulate(list(_lines(decoded, file)), decoded)
+    return _tabulate(lambda: _lines(decoded, file), decoded)
 
 
 def read_json(file: File, settings: Settings) -> Table:
@@ -47,17 +48,16 @@ def _read_whole(decoded: Decoded, file: File) -> Table:
     with _reporting(file, 1):
         value, end = _DECODER.raw_decode(text, len(text) - len(text.lstrip()))
         if text[end:].strip():
-            return _tabulate(list(_lines(decoded, file)), decoded)
-        records = enumerate(_find_records(value), 1)
-        return _tabulate([(f"Item {n} of {file}", record) for n, record in records], decoded)
+            return _tabulate(lambda: _lines(decoded, file), decoded)
+        items = [(f"Item {n} of {file}", item) for n, item in enumerate(_find_records(value), 1)]
+        return _tabulate(lambda: items, decoded)
 
 
 def _lines(decoded: Decoded, file: File) -> Iterator[tuple[str, object]]:
-    # Not splitlines, which also splits at characters that a JSON string may hold.
-    for number, line in enumerate(decoded.text.split("\n"), 1):
+    for number, line in enumerate(decoded.lines(), 1):
         if line.strip():
             with _reporting(file, number):
-                value = _DECODER.decode(line)
+                value = _DECODER.decode(line.removesuffix("\n"))
             yield f"Line {number} of {file}", value
 
 
@@ -109,13 +109,13 @@ def _find_records(value: Any) -> list[Any]:
     return [value]
 
 
-def _tabulate(values: list[tuple[str, object]], decoded: Decoded) -> Table:
+def _tabulate(values: Callable[[], Iterable[tuple[str, object]]], decoded: Decoded) -> Table:
     """Give inner keys columns such as user.name, unless they are too many to be column names."""
     for flatten in (True, False):
-        records = []
+        records, shelf = [], Shelf()
         keys: dict[str, str] = {}
-        for where, value in values:
-            records.append(_record(value, where, flatten))
+        for where, value in values():
+            records.append({k: shelf.keep(v) for k, v in _record(value, where, flatten).items()})
             keys.update(records[-1])
             if len(keys) > MAX_KEYS:
                 break

@@ -8,6 +8,7 @@ from stickbreak.sources.archives import File
 from stickbreak.sources.decoding import Decoded, decode
 from stickbreak.sources.delimited import SEPARATORS, parse_delimited
 from stickbreak.sources.header import ROWS_SEARCHED, is_familiar, is_figure, name_columns
+from stickbreak.sources.shelf import Shelf
 from stickbreak.sources.table import Settings, Table
 
 _MALLET_LINE = re.compile(r"\s*([^\s,]+)[\s,]+([^\s,]+)[\s,]*(.*)")
@@ -20,7 +21,7 @@ def read_lines(file: File, settings: Settings) -> Table:
 def read_plain(file: File, settings: Settings) -> Table:
     """Read a .txt file as a table if it plainly is one, as Excel's "Unicode Text" is."""
     decoded = decode(file, settings.encoding)
-    first = [line[0] for line in islice(re.finditer(r".*\S.*", decoded.text), ROWS_SEARCHED)]
+    first = [line[0] for line in islice(re.finditer(r".*\S.*", decoded.opening), ROWS_SEARCHED)]
     if len(first) > 1:
         tabs = {line.strip().count("\t") for line in first}
         names = re.split(f"[{SEPARATORS}]", first[0].replace('"', ""))
@@ -33,12 +34,12 @@ def read_plain(file: File, settings: Settings) -> Table:
 
 def read_mallet(file: File, settings: Settings) -> Table:
     decoded = decode(file, settings.encoding)
-    rows = []
-    for number, line in enumerate(decoded.text.split("\n"), 1):
+    rows, shelf = [], Shelf()
+    for number, line in enumerate(decoded.lines(), 1):
         if line.count("\t") >= 2:  # then an id or a label may hold spaces
-            rows.append(line.split("\t", 2))
+            rows.append([*map(shelf.keep, line.rstrip("\n").split("\t", 2))])
         elif cells := _MALLET_LINE.match(line):
-            rows.append(list(cells.groups()))
+            rows.append([*map(shelf.keep, cells.groups())])
         elif line.strip():
             raise InputError(
                 f"Line {number} of {file} has no label; write an id, a label and the text."
@@ -49,16 +50,19 @@ def read_mallet(file: File, settings: Settings) -> Table:
 
 def _table_of_lines(decoded: Decoded, file: File, settings: Settings) -> Table:
     """An empty line is an empty text, so that row numbers are line numbers."""
-    if not decoded.text.strip():
+    if not decoded.opening:
         raise InputError(f"{file} is empty; give a file with one document a line.")
-    lines = decoded.text.rstrip("\n").split("\n")
+    shelf = Shelf()
+    lines = [shelf.keep(line.removesuffix("\n")) for line in decoded.lines()]
+    while lines[-1] == "":
+        lines.pop()
     return Table.of_texts(lines[bool(settings.header) :], decoded.encoding)
 
 
 def _table_of_figures(decoded: Decoded, file: File, settings: Settings) -> Table:
     """Read columns of numbers that are set apart by spaces, as `numpy.savetxt` writes them."""
     rows: list[list[str]] = []
-    for number, line in enumerate(decoded.text.split("\n"), 1):
+    for number, line in enumerate(decoded.lines(), 1):
         if cells := line.removeprefix("#").split():
             rows.append(cells)
             if len(cells) != len(rows[0]):

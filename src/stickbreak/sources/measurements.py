@@ -19,8 +19,10 @@ from stickbreak.sources.columns import (
     as_strings,
     find_column,
     guess_id_column,
+    in_full,
     is_missing,
     match_column,
+    split_names,
 )
 from stickbreak.sources.loading import AnyPath, as_paths, load_table
 from stickbreak.sources.numerals import Numerals
@@ -39,6 +41,7 @@ class Numbers:
     columns: pd.DataFrame  # all the user's columns but the id; none for an array
     id_column: str | None
     encoding: str | None
+    is_array: bool  # Its columns have no names, and are taken to share a unit.
 
 
 def read_numbers(
@@ -47,6 +50,7 @@ def read_numbers(
     columns: Sequence[str] | None = None,
     id: str | None = None,
     usual_id: str | None = None,
+    apart: Sequence[str] = (),
     encoding: str | None = None,
     format: str | None = None,
     sheet: str | int | None = None,
@@ -55,7 +59,8 @@ def read_numbers(
 ) -> Numbers:
     """Read the named columns of a table or an array, or else all that hold mostly numbers.
 
-    `decimal` is "point" or "comma", and is needed only where the numbers could be read both ways.
+    Those in `apart`, such as a label, are used only if they are named. `decimal` is "point" or "comma", and is needed
+    only where the numbers could be read both ways.
     """
     loaded: object = Table.of_frame(source) if isinstance(source, pd.DataFrame) else source
     if paths := as_paths(source):
@@ -75,7 +80,8 @@ def read_numbers(
         id = find_column(frame.columns, id)
     own = [name for name in frame.columns if name != id]
     numerals = {name: Numerals.of(frame[name]) for name in names or own}
-    names = names or [name for name, column in numerals.items() if _is_numeric(column)]
+    spared = {match_column(own, name) for name in apart}
+    names = names or [name for name in own if name not in spared and _is_numeric(numerals[name])]
     if not names:
         raise InputError("None of the columns holds numbers; give a table of measurements.")
     for name in names:
@@ -89,14 +95,16 @@ def read_numbers(
         values=np.column_stack([numerals[name].values(decimal, hints) for name in names]),
         names=names,
         ids=[str(row + 1) for row in frame.index] if id is None else as_strings(frame[id]),
-        columns=frame[own if isinstance(loaded, Table) else []],
+        columns=in_full(frame[own if isinstance(loaded, Table) else []]),
         id_column=id,
         encoding=table.encoding,
+        is_array=not isinstance(loaded, Table),
     )
 
 
 def _find_columns(names: list[str], wanted: Sequence[str]) -> list[str]:
-    found = [find_column(names, name) for name in ([wanted] if isinstance(wanted, str) else wanted)]
+    wanted = split_names(names, wanted) if isinstance(wanted, str) else wanted
+    found = [find_column(names, name) for name in wanted]
     if not found:
         raise InputError("No column is named; name at least one.")
     name, uses = Counter(found).most_common(1)[0]

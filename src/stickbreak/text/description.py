@@ -1,22 +1,22 @@
 """An account of a preparation, for checking it before anything is fitted."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from stickbreak.arrays import Flags
 from stickbreak.corpus import Corpus
-from stickbreak.text.duplicates import count_repeats
+from stickbreak.text.duplicates import repeats
 from stickbreak.text.preparation import Preparation
 from stickbreak.text.pruning import Removed
+from stickbreak.texts import Texts
 
 _EXAMPLES = 10
 _SHOWN_CHARACTERS = 300
 
 
 def describe(
-    preparation: Preparation, corpus: Corpus, removed: Removed, texts: Sequence[str], n: int = 3
+    preparation: Preparation, corpus: Corpus, removed: Removed, texts: Texts, n: int = 3
 ) -> dict[str, Any]:
     """Return plain values: what `learn_preparation` kept and removed, and `n` of the documents.
 
@@ -44,7 +44,7 @@ def describe(
         "language": preparation.language,
         "documents": corpus.n_rows,
         "documents_without_words": corpus.n_rows - len(rows),
-        "repeated_documents": count_repeats(texts).total(),
+        "repeated_documents": repeats(texts)[0],
         "passages": len(corpus.passage_lengths),
         "tokens_read": removed.tokens_read,
         "min_count": removed.min_count,
@@ -64,7 +64,7 @@ def describe(
     }
 
 
-def _example(preparation: Preparation, texts: Sequence[str], row: int) -> dict[str, Any]:
+def _example(preparation: Preparation, texts: Texts, row: int) -> dict[str, Any]:
     """Return the start of a document, and the words that are kept of it."""
     text, located = texts[row], preparation.locate(texts[row])
     shown = [place for place in located if place[0] < _SHOWN_CHARACTERS] or located[:1]

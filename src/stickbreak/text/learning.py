@@ -1,6 +1,6 @@
 """Choose a preparation for some texts: their language, their phrases and their vocabulary."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Real
 from typing import TypedDict
@@ -16,6 +16,7 @@ from stickbreak.text.preparation import Preparation, is_count
 from stickbreak.text.pruning import Removed, prune
 from stickbreak.text.tokens import tokenise
 from stickbreak.text.words import split_words
+from stickbreak.texts import Texts
 
 
 class PreparationOptions(TypedDict, total=False):
@@ -31,7 +32,7 @@ class PreparationOptions(TypedDict, total=False):
 
 
 def learn_preparation(
-    texts: Sequence[str],
+    texts: Texts,
     *,
     language: str | None = None,
     min_count: int | None = None,

@@ -1,6 +1,5 @@
 """The record of how texts became a corpus, which a model keeps in order to read new ones."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from numbers import Integral
@@ -10,6 +9,7 @@ from stickbreak.corpus import Corpus
 from stickbreak.text.forms import by_stem, cut_elisions, is_stemmer, merge_stems
 from stickbreak.text.phrases import join_phrases
 from stickbreak.text.tokens import Tokens, find_spans, tokenise
+from stickbreak.texts import Texts
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,11 @@ class Preparation:
     stemmer: str | None = None  # each stem is spelled as the word above that has it
     phrases: tuple[str, ...] = ()  # the pairs that are joined, such as "new york"
 
-    def encode(self, texts: Sequence[str]) -> Corpus:
+    def encode(self, texts: Texts) -> Corpus:
         """Return the corpus of some texts. No row's result depends on the others."""
         return self.restrict(self.tokenise(texts))
 
-    def extend(self, texts: Sequence[str]) -> tuple["Preparation", Corpus]:
+    def extend(self, texts: Texts) -> tuple["Preparation", Corpus]:
         """Append the new words that `min_count` of these documents hold, and encode them."""
         tokens = self.tokenise(texts)
         settled = tokens.among({*self.vocabulary, *self.too_common, *self.unwanted})
@@ -49,7 +49,7 @@ class Preparation:
         ids = [self._ids.get(word) for word in tokens.spellings]
         return [(a, b, index) for (a, b), word in places if (index := ids[word]) is not None]
 
-    def tokenise(self, texts: Sequence[str]) -> Tokens:
+    def tokenise(self, texts: Texts) -> Tokens:
         """Return every word and phrase of some texts, before any is removed."""
         tokens = self.merge_forms(tokenise(texts, self.passage_words, breaks=bool(self.phrases)))
         return join_phrases(tokens, self.phrases) if self.phrases else tokens

@@ -5,20 +5,23 @@ from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import chain, count, islice
 
 import numpy as np
 
-from stickbreak.arrays import Flags, Ints, WordIds
+from stickbreak.arrays import Array, Flags, Ints, WordIds
 from stickbreak.bags import Bag
-from stickbreak.corpus import Corpus
+from stickbreak.corpus import Corpus, offsets, runs
+from stickbreak.memory import STRETCH, Spool, is_large, scratch, stretches
 from stickbreak.text.markup import blank_markup
 from stickbreak.text.passages import cut_passages
 from stickbreak.text.words import locate_words, split_words
+from stickbreak.texts import Texts
 
 BREAK = ""  # stands for punctuation or a number, which no phrase may span
 
 _AS_GIVEN = " "  # starts a word from a bag, as it can start no chunk of a text
+_ROOM_A_CHUNK = 40  # bytes: a quarter of what one takes, so they may fill four large arrays
 _CHUNK = re.compile(r"\S+")  # unlike regex, re agrees with str.split on what white space is
 
 
@@ -35,11 +38,17 @@ class Tokens:
         return {word: n for word, n in uses if word != BREAK}
 
     def occurrences(self) -> Ints:
-        return np.bincount(self.corpus.words, minlength=len(self.spellings))
+        return self._tally(part.words for part in self.corpus.parts())
 
     def document_frequencies(self) -> Ints:
         """Return the number of passages that hold each word."""
-        return np.bincount(self.corpus.counts().indices, minlength=len(self.spellings))
+        return self._tally(part.counts().indices for part in self.corpus.parts())
+
+    def _tally(self, parts: Iterable[Array]) -> Ints:
+        n_words = len(self.spellings)
+        return sum(
+            (np.bincount(part, minlength=n_words) for part in parts), np.zeros(n_words, np.int64)
+        )
 
     def among(self, words: Collection[str]) -> Flags:
         return np.array([word in words for word in self.spellings], dtype=bool)
@@ -52,23 +61,26 @@ class Tokens:
         """Give each word a new spelling. Words that get the same one become one word."""
         if spellings == self.spellings:
             return self
-        return self._renumber(_number([spellings]))
+        return self._renumber(spellings)
 
     def select(self, kept: Flags) -> "Tokens":
         """Keep some of the tokens, and forget the words that are left without any."""
         words = self.corpus.words[kept]
         used = np.bincount(words) > 0
-        words = _offsets(used).astype(np.uint32)[words]
-        starts = _offsets(kept)[self.corpus.passage_starts]
+        words = offsets(used).astype(np.uint32)[words]
+        starts = offsets(kept)[self.corpus.passage_starts]
         corpus = replace(self.corpus, words=words, passage_starts=starts)
         selected = Tokens(corpus, [], None if self.spans is None else self.spans[kept])
-        return selected._renumber(
-            _number([[self.spellings[word] for word in np.flatnonzero(used)]])
-        )
+        return selected._renumber([self.spellings[word] for word in np.flatnonzero(used)])
 
-    def _renumber(self, new: "_Numbered") -> "Tokens":
-        corpus = replace(self.corpus, words=new.ids[self.corpus.words], n_words=len(new.distinct))
-        return Tokens(corpus, new.distinct, self.spans)
+    def _renumber(self, spellings: list[str]) -> "Tokens":
+        numbers = _numbering()
+        ids = np.array([numbers[word] for word in spellings], np.uint32)
+        words = scratch(self.corpus.words.shape, np.uint32)
+        for part in stretches(len(words)):
+            words[part] = ids[self.corpus.words[part]]
+        corpus = replace(self.corpus, words=words, n_words=len(numbers))
+        return Tokens(corpus, list(numbers), self.spans)
 
     def restrict(self, vocabulary: Sequence[str], ignored: Collection[str]) -> Corpus:
         """Keep the words of a vocabulary, and count the others as unknown unless ignored."""
@@ -76,59 +88,96 @@ class Tokens:
         new_ids = np.array([ids.get(word, 0) for word in self.spellings], dtype=np.uint32)
         known = self.among(ids)
         unknown = ~known & ~self.among(ignored)
-        words, starts = self.corpus.words, self.corpus.passage_starts
-        kept = known[words]
+        words, lengths, n_unknown = Spool(), Spool(), Spool()
+        for part in self.corpus.parts():
+            kept = known[part.words]
+            words.write(new_ids[part.words[kept]])
+            lengths.write(np.diff(offsets(kept)[part.passage_starts]))
+            n_unknown.write(np.diff(offsets(unknown[part.words])[part.passage_starts]))
         return replace(
             self.corpus,
-            words=new_ids[words[kept]],
+            words=words.to_array(np.uint32),
             n_words=len(vocabulary),
-            passage_starts=_offsets(kept)[starts],
-            unknown=np.diff(_offsets(unknown[words])[starts]),
+            passage_starts=offsets(lengths.to_array(np.int64)),
+            unknown=n_unknown.to_array(np.int64),
         )
 
 
-def tokenise(texts: Sequence[str], passage_words: int | None, breaks: bool = False) -> Tokens:
-    """Split texts into passages and words, and with `breaks`, mark what else lies between words.
+def tokenise(texts: Texts, passage_words: int | None, breaks: bool = False) -> Tokens:
+    """Split texts into passages and words, and with `breaks`, mark what else lies between words."""
+    splitter, spans, row_sizes, blank = _Splitter(breaks), array("q"), array("q"), array("b")
+    for text in texts:
+        if isinstance(text, Bag):
+            passages = [(0, len(text))]
+            splitter.add([_AS_GIVEN + word for word in text.split()])
+        else:
+            prose = blank_markup(text)
+            passages = cut_passages(prose, passage_words)
+            for start, end in passages:
+                splitter.add(prose[start:end].split())
+        spans.extend(chain.from_iterable(passages))
+        row_sizes.append(len(passages))
+        blank.append(not text or text.isspace())
+    words, lengths, spellings = splitter.finish()
+    corpus = Corpus(
+        words=words,
+        n_words=len(spellings),
+        passage_starts=offsets(lengths),
+        passage_spans=np.array(spans, np.int64).reshape(-1, 2),
+        row_starts=offsets(np.array(row_sizes, np.int64)),
+        unknown=np.zeros(len(lengths), np.int64),
+        blank=np.array(blank, bool),
+    )
+    return Tokens(corpus, spellings)
 
-    Finding words is slow and splitting at white space is fast, so the texts are first split into
-    chunks such as "(COVID-19),", and only the distinct chunks are searched for words.
+
+class _Splitter:
+    """Turns passages, given as their chunks between white space, into numbered words.
+
+    Finding words is slow and splitting at white space is fast, so only the distinct chunks, such
+    as "(COVID-19),", are searched for words. They are forgotten if they outgrow the budget.
     """
-    spans: list[list[tuple[int, int]]] = []
 
-    def chunks_by_passage() -> Iterator[list[str]]:
-        for text in texts:
-            if isinstance(text, Bag):
-                spans.append([(0, len(text))])
-                yield [_AS_GIVEN + word for word in text.split()]
-            else:
-                prose = blank_markup(text)
-                spans.append(cut_passages(prose, passage_words))
-                yield from (prose[start:end].split() for start, end in spans[-1])
+    def __init__(self, breaks: bool) -> None:
+        self._breaks, self._word_numbers = breaks, _numbering()
+        self._words, self._lengths = Spool(), Spool()
+        self._waiting, self._ends = array("I"), array("q", [0])
+        self._forget()
 
-    def words_of(chunk: str) -> list[str]:
+    def add(self, chunks: list[str]) -> None:
+        self._waiting.extend(map(self._chunk_numbers.__getitem__, chunks))
+        self._ends.append(len(self._waiting))
+        if len(self._waiting) >= STRETCH:
+            self._spell_out()
+
+    def finish(self) -> tuple[WordIds, Ints, list[str]]:
+        self._spell_out()
+        return (
+            self._words.to_array(np.uint32),
+            self._lengths.to_array(np.int64),
+            list(self._word_numbers),
+        )
+
+    def _spell_out(self) -> None:
+        """Put the words of each waiting chunk in its place."""
+        for chunk in islice(self._chunk_numbers, len(self._chunk_starts) - 1, None):
+            self._chunk_words.extend(map(self._word_numbers.__getitem__, self._words_of(chunk)))
+            self._chunk_starts.append(len(self._chunk_words))
+        chunks, starts = np.array(self._waiting, np.uint32), np.array(self._chunk_starts)
+        self._words.write(np.array(self._chunk_words, np.uint32)[runs(starts, chunks)])
+        self._lengths.write(np.diff(offsets(np.diff(starts)[chunks])[self._ends]))
+        del self._waiting[:], self._ends[1:]
+        if is_large(_ROOM_A_CHUNK * len(self._chunk_numbers)):
+            self._forget()
+
+    def _words_of(self, chunk: str) -> list[str]:
         if chunk[0] == _AS_GIVEN:
             return [chunk[1:]]
-        return [word for _, _, word in _pieces(chunk)] if breaks else split_words(chunk)
+        return [word for _, _, word in _pieces(chunk)] if self._breaks else split_words(chunk)
 
-    chunks = _number(chunks_by_passage())
-    chunk_words = _number(map(words_of, chunks.distinct))
-
-    # Put the words of each chunk in its place.
-    lengths = np.diff(chunk_words.starts)[chunks.ids]
-    offsets = _offsets(lengths)
-    places = np.repeat(chunk_words.starts[chunks.ids] - offsets[:-1], lengths)
-    places += np.arange(len(places))
-
-    corpus = Corpus(
-        words=chunk_words.ids[places],
-        n_words=len(chunk_words.distinct),
-        passage_starts=offsets[chunks.starts],
-        passage_spans=np.array([span for row in spans for span in row], np.int64).reshape(-1, 2),
-        row_starts=_offsets(np.array([len(row) for row in spans], np.int64)),
-        unknown=np.zeros(len(chunks.starts) - 1, np.int64),
-        blank=np.array([not text or text.isspace() for text in texts], dtype=bool),
-    )
-    return Tokens(corpus, chunk_words.distinct)
+    def _forget(self) -> None:
+        self._chunk_numbers = _numbering()
+        self._chunk_words, self._chunk_starts = array("I"), array("q", [0])
 
 
 def find_spans(text: str, passages: Ints) -> Ints:
@@ -158,26 +207,5 @@ def _pieces(chunk: str) -> Iterator[tuple[int, int, str]]:
         yield reached, len(chunk), BREAK
 
 
-@dataclass(frozen=True)
-class _Numbered:
-    """Lists of strings, laid end to end as indices into the distinct strings."""
-
-    ids: WordIds
-    starts: Ints  # (n_lists + 1,)
-    distinct: list[str]
-
-
-def _number(lists: Iterable[list[str]]) -> _Numbered:
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    ids, starts = array("I"), array("q", [0])
-    for strings in lists:
-        ids.extend(map(numbers.__getitem__, strings))
-        starts.append(len(ids))
-    return _Numbered(np.asarray(ids, np.uint32), np.asarray(starts, np.int64), list(numbers))
-
-
-def _offsets(lengths: Ints | Flags) -> Ints:
-    """Return where each of some consecutive runs starts, and where the last one ends."""
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
+def _numbering() -> defaultdict[str, int]:
+    return defaultdict(count().__next__)

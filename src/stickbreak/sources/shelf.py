@@ -1,0 +1,40 @@
+"""Long cells of a large file wait on disk, and a small stand-in takes their place in the table."""
+
+import mmap
+from functools import cached_property
+from typing import Any
+
+from stickbreak.memory import Spool, is_large
+
+_LONG = 80  # Characters. A shorter cell takes no more room than its stand-in.
+_ALWAYS_HELD = 1000  # Long cells, so that the rows that show a table's layout are plain strings.
+
+
+class Shelf:
+    def __init__(self) -> None:
+        self._spool, self._n_cells, self._n_characters = Spool(), 0, 0
+
+    def keep(self, cell: str) -> Any:
+        """Return the cell or its stand-in, which must not be read until all cells are kept."""
+        if len(cell) < _LONG:
+            return cell
+        self._n_cells, self._n_characters = self._n_cells + 1, self._n_characters + len(cell)
+        if self._n_cells <= _ALWAYS_HELD or not is_large(self._n_characters):
+            return cell
+        start = self._spool.size
+        self._spool.write(cell.encode(errors="surrogatepass"))
+        return Shelved(self, start, self._spool.size)
+
+    @cached_property
+    def content(self) -> bytes | mmap.mmap:
+        return self._spool.to_buffer()
+
+
+class Shelved:
+    __slots__ = "_end", "_shelf", "_start"
+
+    def __init__(self, shelf: Shelf, start: int, end: int) -> None:
+        self._shelf, self._start, self._end = shelf, start, end
+
+    def __str__(self) -> str:
+        return self._shelf.content[self._start : self._end].decode(errors="surrogatepass")
