@@ -34,9 +34,9 @@ def test_an_update_adds_topics_and_rows_and_keeps_ids_and_names(tmp_path):
 def test_a_failed_update_changes_nothing(monkeypatch):
     analysis = sb.topics(texts())
     before = analysis.apply(texts(["space"])), analysis.summary, analysis.vocabulary
-    with pytest.raises(sb.InputError, match="no word"):
+    with pytest.raises(sb.InputError, match="a word that"):
         analysis.update(["the of", ""])
-    monkeypatch.setattr("stickbreak.analysis.base.compare", lambda *_: 1 / 0)
+    monkeypatch.setattr("stickbreak.analysis.updating.compare", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         analysis.update(texts(["space"]))
     assert_frame_equal(analysis.apply(texts(["space"])), before[0])

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from stickbreak.analysis.describing import LISTED_WORDS
+from stickbreak.analysis.vocabularies import LISTED_WORDS
 
 _GROWTH, _LEAST_GAIN = 1.2, 0.002  # A share must rise by this factor, and by this much.
 _WORDS_KEPT = 0.7

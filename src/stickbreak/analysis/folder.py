@@ -1,23 +1,37 @@
 """The output folder. Its files are all written before any of them replaces an older one."""
 
+import hashlib
 import os
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeAlias
 
+from stickbreak.analysis.options import Learning
 from stickbreak.errors import InputError
 from stickbreak.storage import replacing
 
 MODEL, CHECKPOINT, DOCUMENTS = "model.sbk", "checkpoint.sbk", "documents.csv"
+SUMMARY, REPORT, REPORT_DATA = "summary.json", "report.html", "report.json"
 
-PathLike: TypeAlias = str | os.PathLike[str]
 Writer: TypeAlias = Callable[[Path], object]
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(place for place in (path, *path.absolute().parents) if place.exists())
+
+
+def checked_output(options: Learning) -> Path | None:
+    if "output" not in options:
+        return None
+    output = Path(options["output"] or "").expanduser()
+    check_output(output, bool(options.get("force")))
+    return output
 
 
 def check_output(folder: Path, force: bool) -> None:
     """Refuse a folder that cannot be written or, without `force`, that holds earlier work."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    nearest = nearest_existing(folder)
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file; give a folder for the output.")
     if not os.access(nearest, os.W_OK):
@@ -59,3 +73,8 @@ def find_model(path: Path) -> Path:
             f"The fit in {path} is unfinished; continue it with `stickbreak resume {path}`."
         )
     raise InputError(f"{path} holds no {MODEL}; give the output folder of a fit.")
+
+
+def digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

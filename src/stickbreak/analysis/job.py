@@ -1,75 +1,69 @@
 """A fit that is ready to run. Its checkpoint holds all of it, so resuming needs no input file."""
 
-import io
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-import numpy as np
-import pandas as pd
-
+from stickbreak.analysis.batch import Batch
+from stickbreak.analysis.encoder import Encoder
+from stickbreak.analysis.findings import Findings, checked_origin
 from stickbreak.analysis.folder import CHECKPOINT, write_files
 from stickbreak.analysis.narrator import Narrator
-from stickbreak.analysis.spreadsheet import read_csv, write_csv
-from stickbreak.corpus import Corpus
+from stickbreak.arrays import Array
 from stickbreak.inference.driver import Checkpoint, Hooks
 from stickbreak.inference.schedule import Place
-from stickbreak.models.base import Model
-from stickbreak.models.catalogue import MODELS
+from stickbreak.models import catalogue
 from stickbreak.storage import Archive, nested, within, write_archive
-from stickbreak.text import Preparation
 
 
 @dataclass(frozen=True)
 class Job:
-    kind: str  # What the model finds: "topic".
-    model: Model
-    preparation: Preparation
-    corpus: Corpus
-    rows: pd.DataFrame  # The ids and the user's other columns.
-    origin: dict[str, Any]  # How the input was read and prepared, as plain data.
-    names: list[str] = field(default_factory=list)  # Of the first components.
+    plan: Findings  # Its model is not yet fitted, and only seeded components have names.
+    batch: Batch
     checkpoint: Checkpoint | None = None
     finished_at: int | None = None  # The last sweep, once the fit has run its course.
 
-    def run(self, data: Any, output: Path | None, narrator: Narrator) -> Self:
-        """Fit the model, with checkpoints in `output`; return the job with its last one."""
-        latest = replace(self, finished_at=None)
+    def run(self, output: Path | None, narrator: Narrator) -> tuple[Findings, Self]:
+        """Fit, with checkpoints in `output`; return the findings, and the job with its last one."""
+        model, latest = self.plan.model, replace(self, finished_at=None)
+        data, batch_arrays = (
+            self.plan.encoder.model_input(self.batch, model),
+            cache(self.batch.to_arrays),
+        )
 
         def keep(checkpoint: Checkpoint) -> None:
             nonlocal latest
             latest = replace(latest, checkpoint=checkpoint)
             if output:
-                write_files(output, {CHECKPOINT: latest.write})
+                write_files(output, {CHECKPOINT: lambda path: latest.write(path, batch_arrays())})
 
         try:
-            with narrator.following(self.kind) as show:
-                self.model._fit(data, Hooks(show, keep, self.checkpoint))
+            with narrator.following(self.plan.kind) as show:
+                model._fit(data, Hooks(show, keep, self.checkpoint))
         except KeyboardInterrupt as interrupt:
             if output and latest.checkpoint:
                 interrupt.add_note(
                     f"The work is saved; continue with `stickbreak resume {output}`."
                 )
             raise
-        cut_short = self.model.stop_reason_ == "max_time"
-        return replace(latest, finished_at=None if cut_short else self.model.n_iter_)
+        finished_at = None if model.stop_reason_ == "max_time" else model.n_iter_
+        return self.plan.after_fitting(self.batch, data), replace(latest, finished_at=finished_at)
 
-    def write(self, path: Path) -> None:
+    def write(self, path: Path, batch_arrays: dict[str, Array] | None = None) -> None:
         assert self.checkpoint is not None
-        rows = io.StringIO()
-        write_csv(self.rows, rows)
+        plan, encoder = self.plan, self.plan.encoder.to_archive()
         manifest = {
-            "finds": self.kind,
-            "model": self.model._recipe(),
-            "preparation": self.preparation.to_json(),
-            "origin": self.origin,
-            "names": self.names,
+            "finds": plan.kind,
+            "model": plan.model._recipe(),
+            **encoder.manifest,
+            "names": plan.names,
+            "origin": plan.origin,
             "place": asdict(self.checkpoint.place),
             "n_chains": len(self.checkpoint.snapshots),
             "finished_at": self.finished_at,
         }
-        arrays = nested("corpus", self.corpus.to_arrays())
-        arrays["rows"] = np.frombuffer(rows.getvalue().encode(), np.uint8)
+        arrays = encoder.arrays | (batch_arrays or self.batch.to_arrays())
         for chain, snapshot in enumerate(self.checkpoint.snapshots):
             arrays |= nested(f"chain{chain}", snapshot)
         write_archive(path, "checkpoint", Archive(manifest, arrays), compress=False)
@@ -77,21 +71,12 @@ class Job:
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
         manifest, arrays = archive
-        preparation = Preparation.from_json(manifest["preparation"])
-        corpus = Corpus.from_arrays(within("corpus", arrays), len(preparation.vocabulary))
-        rows = read_csv(io.StringIO(arrays["rows"].tobytes().decode()))
-        if len(rows) != corpus.n_rows:
-            raise ValueError("the rows and the corpus differ in length")
-        recipe, finished_at = manifest["model"], manifest["finished_at"]
+        encoder, finished_at = Encoder.from_archive(archive), manifest["finished_at"]
+        model, origin = catalogue.unfitted(manifest["model"]), checked_origin(manifest["origin"])
         snapshots = [within(f"chain{chain}", arrays) for chain in range(manifest["n_chains"])]
         return cls(
-            manifest["finds"],
-            MODELS[recipe["class"]](**recipe["parameters"]),
-            preparation,
-            corpus,
-            rows,
-            dict(manifest["origin"]),
-            [str(name) for name in manifest["names"]],
+            Findings(manifest["finds"], model, encoder, origin, tuple(map(str, manifest["names"]))),
+            Batch.from_arrays(arrays, len(encoder.vocabulary), len(encoder.columns)),
             Checkpoint(Place.from_json(manifest["place"]), snapshots),
             None if finished_at is None else int(finished_at),
         )

@@ -8,7 +8,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from stickbreak.inference.driver import Progress
-from stickbreak.kernels.compiler import on_compilation
+from stickbreak.wording import counted
 
 _SECONDS_BETWEEN_LINES = 5.0
 
@@ -23,13 +23,6 @@ class Narrator:
         self._console.print(sentence)
 
     @contextmanager
-    def working(self) -> Iterator[None]:
-        """Explain the pause, should kernels have to be compiled."""
-        notice = "Compiling for this processor. This happens once, and takes up to half a minute."
-        with on_compilation(lambda: self.say(notice)):
-            yield
-
-    @contextmanager
     def following(self, noun: str) -> Iterator[Callable[[Progress], None]]:
         """Give a callback that shows a bar on a terminal, and an occasional line in a log."""
         console, due = self._console, 0.0
@@ -42,7 +35,8 @@ class Narrator:
             nonlocal due
             line = _describe(progress, noun)
             bar.update(task, description=line, completed=progress.iteration, total=progress.end)
-            if not live and progress.iteration > 10 and time.monotonic() >= due:
+            settled = progress.iteration > 10 or progress.step != "Sweep"  # So the pace is known.
+            if not live and settled and time.monotonic() >= due:
                 due = time.monotonic() + _SECONDS_BETWEEN_LINES
                 self.say(line)
 
@@ -57,10 +51,6 @@ def _describe(progress: Progress, noun: str) -> str:
     bound = "" if progress.end_is_known else "at most "
     minutes, seconds = divmod(round(progress.seconds_left), 60)
     return (
-        f"Sweep {progress.iteration} of {bound}{progress.end}: "
+        f"{progress.step} {progress.iteration} of {bound}{progress.end}: "
         f"{counted(progress.n_components, noun)}, {bound}{minutes}:{seconds:02} left"
     )
-
-
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}" + ("" if n == 1 else "s")

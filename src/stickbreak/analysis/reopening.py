@@ -1,53 +1,74 @@
 """Taking up an output folder again: its model, or its unfinished fit."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from stickbreak.analysis import folder, options
-from stickbreak.analysis.base import Analysis
+from stickbreak.analysis import folder
+from stickbreak.analysis.analysis import Analysis
+from stickbreak.analysis.findings import Findings
+from stickbreak.analysis.finishing import carry_out
 from stickbreak.analysis.job import Job
-from stickbreak.analysis.narrator import Narrator
-from stickbreak.analysis.topic_analysis import TopicAnalysis
+from stickbreak.analysis.options import PathLike, Running, run_parameters, spelled_out
+from stickbreak.analysis.session import working
 from stickbreak.errors import InputError
 from stickbreak.storage import reading_archive
 
-_KINDS: dict[str, type[Analysis[Any]]] = {kind.kind: kind for kind in (TopicAnalysis,)}
+
+class Resuming(Running, total=False):
+    scheduler: Any
+    force: bool
 
 
-def load(path: folder.PathLike) -> Any:
+def load(path: PathLike) -> Analysis:
     """Open the analysis in an output folder, or in a model file on its own."""
-    model_file = folder.find_model(Path(path))
+    model_file = folder.find_model(Path(path).expanduser())
     with reading_archive(model_file, "model") as archive:
-        return _KINDS[archive.manifest["finds"]]._from_archive(archive, model_file)
+        return Analysis._opened(Findings.from_archive(archive), model_file)
 
 
-def resume(
-    path: folder.PathLike,
-    *,
-    sweeps: int | None = None,
-    max_time: float | None = None,
-    jobs: int | None = None,
-    quiet: bool = False,
-) -> Any:
+@spelled_out
+def resume(path: PathLike, **options: Unpack[Resuming]) -> Analysis:
     """Continue the fit in an output folder, and save it there.
 
     The result is that of a fit that was never stopped. `sweeps` is a new total, which can also
     lengthen a finished fit. An earlier `max_time` no longer applies.
     """
-    output, narrator = Path(path), Narrator(quiet)
+    output, sweeps = Path(path).expanduser(), options.get("sweeps")
     if not (output / folder.CHECKPOINT).is_file():
-        raise InputError(f"{output} holds no {folder.CHECKPOINT}, so there is no fit to resume.")
-    parameters = options.run_parameters(sweeps, max_time, jobs)
-    with reading_archive(output / folder.CHECKPOINT, "checkpoint") as archive:
-        job = Job.from_archive(archive)
-        kind = _KINDS[job.kind]
+        raise InputError(
+            f"{output} holds no {folder.CHECKPOINT}, so there is no fit to resume; "
+            "a classifier or an updated model has none."
+        )
+    parameters = run_parameters(options)
+    with working(options, output) as narrator:
+        with reading_archive(output / folder.CHECKPOINT, "checkpoint") as archive:
+            job = Job.from_archive(archive)
         assert job.checkpoint is not None
-        done = job.finished_at or job.checkpoint.place.iteration
+        done, saved = job.finished_at or job.checkpoint.place.iteration, output / folder.MODEL
         if sweeps is not None and sweeps < done:
             raise InputError(f"This fit has run {done:,} sweeps; give --sweeps a larger total.")
-    if job.finished_at and sweeps in (None, done) and (output / folder.MODEL).exists():
-        narrator.say(f"This fit finished after {done:,} sweeps; a larger --sweeps lengthens it.")
-        return load(output)
-    job.model.set_params(**parameters)
-    narrator.say(f"Resuming from sweep {job.checkpoint.place.iteration:,}.")
-    return kind._from_job(job, output, narrator)
+        if job.finished_at and sweeps in (None, done) and saved.exists():
+            narrator.say(
+                f"This fit finished after {done:,} sweeps; a larger --sweeps lengthens it."
+            )
+            return load(output)
+        if not options.get("force") and _has_given_names(saved):
+            raise InputError(
+                f"More sweeps can renumber the {job.plan.kind}s, so the names that you gave would "
+                "be lost; add --force to go on without them."
+            )
+        if "scheduler" in options:
+            if not hasattr(job.plan.model, "scheduler"):
+                raise InputError("Only LDA and the HDP run on a cluster; drop --scheduler.")
+            parameters["scheduler"] = options["scheduler"]
+
+        job.plan.model.set_params(**parameters)
+        narrator.say(f"Resuming from sweep {job.checkpoint.place.iteration:,}.")
+        return carry_out(job, output, narrator)
+
+
+def _has_given_names(model_file: Path) -> bool:
+    try:
+        return "renamed" in load(model_file).summary["input"]
+    except InputError:  # Resuming is the cure for a missing or damaged model.
+        return False

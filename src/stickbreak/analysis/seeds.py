@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
-from stickbreak.analysis.folder import PathLike
+from stickbreak.analysis.options import PathLike
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.sources.decoding import read_text
 from stickbreak.text import Preparation

@@ -1,12 +1,17 @@
 """CSV that a spreadsheet opens safely: a cell that starts like a formula stays text."""
 
+import csv
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
+
+from stickbreak.memory import stretches
+from stickbreak.sources.columns import each_string
 
 _ENCODING = "utf-8-sig"  # Without the byte-order mark, Excel assumes a legacy encoding.
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?\Z"
@@ -15,8 +20,21 @@ _FORMULA = re.compile(rf"(?!{_NUMBER})'*(?:[\t\r]|\s*[=+\-@])")
 
 
 def write_csv(table: pd.DataFrame, target: Path | IO[str]) -> None:
-    # With both characters in the line end, a cell that holds either one is quoted.
-    _map_text(table, _guard).to_csv(target, index=False, encoding=_ENCODING, lineterminator="\r\n")
+    if isinstance(target, Path):
+        with target.open("w", encoding=_ENCODING, newline="") as file:
+            write_csv(table, file)
+        return
+    writer = csv.writer(target)  # Its line end is CR LF, so a cell that holds either is quoted.
+    writer.writerow(map(_guard, table.columns))
+    for part in stretches(len(table), table.shape[1]):
+        writer.writerows(zip(*(_cells(c) for _, c in table.iloc[part].items()), strict=True))
+
+
+def _cells(column: pd.Series) -> list[Any]:
+    if not is_numeric_dtype(column):
+        return list(map(_guard, each_string(column)))
+    codes, distinct = pd.factorize(column)  # Shares repeat, and spelling a float is slow.
+    return list(np.array([*map(str, distinct.tolist()), ""], object)[codes])
 
 
 def read_csv(source: Path | IO[str], types: Callable[[str], Any] = lambda _: str) -> pd.DataFrame:
@@ -32,15 +50,10 @@ def read_csv(source: Path | IO[str], types: Callable[[str], Any] = lambda _: str
         na_values={name: [""] for name in names if types(name) is not str},
         skip_blank_lines=False,
     )
-    return _map_text(table, _unguard)
-
-
-def _map_text(table: pd.DataFrame, change: Callable[[Any], Any]) -> pd.DataFrame:
-    table = table.copy(deep=False)
     for name, dtype in table.dtypes.items():
         if not is_numeric_dtype(dtype):
-            table[name] = table[name].map(change)
-    return table.rename(columns=change)
+            table[name] = table[name].map(_unguard)
+    return table.rename(columns=_unguard)
 
 
 def _guard(cell: Any) -> Any:

@@ -1,6 +1,7 @@
 """Options that several commands share. Each becomes the keyword of the same name."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -18,40 +19,84 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
     return decorate
 
 
-source = click.argument("source", type=click.Path())
+def _paths(_: click.Context, __: click.Parameter, names: tuple[str, ...]) -> list[Path]:
+    return [Path(name) for name in names]
+
+
+def text(name: str, metavar: str, help: str) -> Callable[[Any], Any]:
+    return option(name, metavar=metavar, help=help)
+
+
+def whole(name: str, help: str) -> Callable[[Any], Any]:
+    return option(name, type=int, metavar="N", help=help)
+
+
+def switch(name: str, help: str) -> Callable[[Any], Any]:
+    return option(name, is_flag=True, default=None, help=help)
+
+
+source = click.argument("source", nargs=-1, required=True, type=click.Path(), callback=_paths)
 folder = click.argument("folder", type=click.Path())
+
 reading = _together(
-    option("--text", metavar="COLUMN", help="The text column. Default: the one with most words."),
-    option("--id", metavar="COLUMN", help="The id column. Default: guessed, or row numbers."),
-    option("--encoding", metavar="NAME", help="The file's encoding. Default: detected."),
+    text("--text", "COLUMNS", "The text, as a or a,b. Default: the column with most words."),
+    text("--id", "COLUMN", "The id column. Default: guessed, or row numbers."),
+    text("--format", "NAME", "csv, json, lines, mallet, uci, ldac and more. Default: by name."),
+    text("--encoding", "NAME", "The file's encoding. Default: detected."),
+    text("--sheet", "NAME", "A workbook's sheet. Default: the fullest."),
+    switch("--header/--no-header", "Whether the first row holds names. Default: guessed."),
+    text("--vocabulary", "FILE", "The words of a bag-of-words file, one a line."),
 )
+measuring = _together(
+    text("--columns", "A,B", "Use these columns of numbers, in place of text."),
+    text("--embeddings", "FILE", "A .npy file with a vector for each row of text."),
+    text("--decimal", "MARK", "point or comma, where numbers could be read both ways."),
+)
+dimensions = whole("--dimensions", "Principal components to keep. Default: 20, past 40 columns.")
 preparing = _together(
-    option("--language", metavar="NAME", help="Whose function words to remove, or 'none'."),
-    option("--min-count", type=int, metavar="N", help="Keep words in at least N documents."),
+    text("--language", "NAME", "Whose function words to remove, or 'none'. Default: detected."),
+    whole("--min-count", "Keep words in at least N documents."),
     option(
         "--max-share", type=float, metavar="X", help="Keep words in at most this share of them."
     ),
+    text("--stop-words", "FILE", "More words to remove."),
+    text("--keep-words", "FILE", "Words never to remove."),
+    switch("--stem", "Join the forms of a word, under the commonest."),
+    switch("--phrases", "Join collocations, such as new_york."),
 )
-seed = option("--seed", type=int, metavar="N", help="The random seed. Default: 0.")
-jobs = option("--jobs", type=int, metavar="N", help="Threads. Default: all cores.")
+focusing = _together(
+    text("--time", "COLUMN", "Dates or years, to show trends."),
+    text("--by", "COLUMN", "Groups to compare."),
+    text("--unit", "COLUMN", "What intervals count as independent. Default: rows."),
+    switch("--day-first/--month-first", "How to read 03/04/2020, if no date settles it."),
+    text("--title", "TEXT", "The report's title."),
+)
+seed = whole("--seed", "The random seed. Default: 0.")
+machine = _together(
+    whole("--jobs", "Threads. Default: all cores."),
+    text("--memory", "SIZE", "Large arrays go to disk to stay near this. Default: 2GB."),
+)
 running = _together(
-    option("--sweeps", type=int, metavar="N", help="Run exactly N. Default: stop on a plateau."),
+    whole("--sweeps", "Run exactly N. Default: stop on a plateau."),
     option("--max-time", type=float, metavar="SECONDS", help="Finish sampling within this time."),
-    jobs,
+    machine,
 )
+scheduler = text("--scheduler", "ADDRESS", "Sweep on the workers of this Dask scheduler.")
 force = option("--force", is_flag=True, help="Replace what the output already holds.")
-saving = _together(
-    option("-o", "--output", metavar="FOLDER", help="Save the model and its tables here."), force
-)
+saving = _together(option("-o", "--output", metavar="FOLDER", help="Save the results here."), force)
 table_output = _together(
     option("-o", "--output", metavar="FILE", help="Write the table here instead of printing it."),
     force,
 )
-detail = option("--detail", metavar="LEVEL", help="coarse, normal (default), fine, or a number.")
+detail = text("--detail", "LEVEL", "coarse, normal (default), fine, or a number.")
 json = option("--json", is_flag=True, help="Print the result as JSON.")
 printing = _together(json, option("--quiet", is_flag=True, help="Print no notes or progress."))
-
-
-def given(options: dict[str, Any]) -> dict[str, Any]:
-    """Drop the options that were left out, so that the library's defaults are the only ones."""
-    return {name: value for name, value in options.items() if value is not None}
+fitting = _together(
+    focusing,
+    reading,
+    preparing,
+    option("--dry-run", is_flag=True, help="Show what is read and removed, and fit nothing."),
+    seed,
+    running,
+    printing,
+)

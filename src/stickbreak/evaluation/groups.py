@@ -9,6 +9,8 @@ from stickbreak.evaluation.contrasts import LEVEL, Cells, checked_rows, encode
 
 MAX_GROUPS = 1000
 
+_NOTHING_TO_COMPARE = "No row has both an answer and a group; choose another column with --by."
+
 
 def groups(shares: pd.DataFrame, groups: pd.Series, units: pd.Series | None = None) -> pd.DataFrame:
     """Return each component's share in each group, and how it differs from the other groups'.
@@ -22,7 +24,7 @@ def groups(shares: pd.DataFrame, groups: pd.Series, units: pd.Series | None = No
     rows = checked_rows(shares, codes >= 0, units)
     present = np.unique(codes[rows.usable])
     if not len(present):
-        raise InputError("No row has both an answer and a group; choose another column with --by.")
+        raise InputError(_NOTHING_TO_COMPARE)
     cells = Cells.of(rows, np.where(rows.usable, np.searchsorted(present, codes), -1))
     gaps, p_values = cells.differences()
     table = pd.DataFrame(
@@ -42,9 +44,11 @@ def groups(shares: pd.DataFrame, groups: pd.Series, units: pd.Series | None = No
 
 def checked_groups(labels: pd.Series) -> tuple[Ints, list[str]]:
     codes, names = encode(labels)
-    if not 0 < len(names) <= MAX_GROUPS:
+    if not names:
+        raise InputError(_NOTHING_TO_COMPARE)
+    if len(names) > MAX_GROUPS:
         raise InputError(
-            f"The column holds {len(names):,} groups, and from 1 to {MAX_GROUPS:,} can be "
-            "compared; choose another for --by."
+            f"The column holds {len(names):,} groups and the limit is {MAX_GROUPS:,}; "
+            "choose another for --by."
         )
     return codes, names

@@ -1,7 +1,9 @@
 """Measures of a fit, on plain arrays. Topics are rows of shape (n_topics, n_words)."""
 
 import warnings
+from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from stickbreak import validation
-from stickbreak.arrays import CountMatrix, Floats, Ints
+from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.inference.likelihood import Likelihoods
 
@@ -84,17 +86,27 @@ def npmi(ranked: Sequence[Ints], counts: CountMatrix) -> Floats:
         together, by_chance = joint[first, second], joint[first, first] * joint[second, second]
         npmi, met = np.where(together < by_chance, -1.0, 0.0), (together > 0) & (together < 1)
         npmi[met] = np.log(together[met] / by_chance[met]) / -np.log(together[met])
-        return float(npmi.sum() / max(len(npmi), 1))
+        return _mean(npmi)
 
     return np.array([score(words) for words in ranked])
 
 
 def exclusivity(topic_word: Floats, top: int = TOP_WORDS) -> Floats:
     """Return each topic's mean share of its top words' probability, summed over all topics."""
-    ranked = _top_words(topic_word, top)
-    own, everywhere = np.take_along_axis(topic_word, ranked, 1), topic_word.sum(axis=0)[ranked]
-    shares = np.divide(own, everywhere, out=np.zeros(own.shape), where=everywhere > 0)
-    return np.asarray(shares.mean(axis=1))
+    return exclusivity_of(
+        list(_top_words(topic_word, top)), topic_word, np.ones(len(topic_word), bool)
+    )
+
+
+def exclusivity_of(ranked: Sequence[Ints], topic_word: Floats, rivals: Flags) -> Floats:
+    """The same, given each topic's top words, and against some of the topics only."""
+    everywhere = topic_word[rivals].sum(axis=0)
+    return np.array(
+        [
+            _mean(row[words] / np.maximum(everywhere[words] + row[words] * ~rival, 1e-300))
+            for row, words, rival in zip(topic_word, ranked, rivals, strict=True)
+        ]
+    )
 
 
 def diversity(topic_word: Floats, top: int = TOP_WORDS) -> Floats:
@@ -102,8 +114,22 @@ def diversity(topic_word: Floats, top: int = TOP_WORDS) -> Floats:
 
     The mean is the usual topic diversity: distinct top words over all top words.
     """
-    ranked = _top_words(topic_word, top)
-    return np.asarray((1 / np.bincount(ranked.ravel())[ranked]).mean(axis=1))
+    return diversity_of(list(_top_words(topic_word, top)), np.ones(len(topic_word), bool))
+
+
+def diversity_of(ranked: Sequence[Ints], rivals: Flags) -> Floats:
+    """The same, given each topic's top words, and against some of the topics only."""
+    uses = Counter(word for words in compress(ranked, rivals) for word in words)
+    return np.array(
+        [
+            _mean(1 / (np.array([uses[word] for word in words]) + ~rival))
+            for words, rival in zip(ranked, rivals, strict=True)
+        ]
+    )
+
+
+def _mean(values: Floats) -> float:
+    return float(values.sum() / max(len(values), 1))
 
 
 def agreement(labels: ArrayLike, found: ArrayLike) -> Agreement:

@@ -81,7 +81,7 @@ class Trials:
         return min(k for k in self.by_k if self.rivals_best(k))
 
     def shortfall(self, k: int) -> tuple[float, float]:
-        """Log perplexity above the best's, and its error. Pairing the documents makes that small."""
+        """Log perplexity above the best's, and its error, which pairing makes small."""
         own, best = self.by_k[k].likelihoods, self.by_k[self.best].likelihoods
         return quality.per_token(best.log_probabilities - own.log_probabilities, own.n_tokens)
 

@@ -95,11 +95,11 @@ class GenerativeClassifier(ClassifierMixin, Model):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Floats:
         """Return shape (n_samples, n_classes). An empty document gets `class_prior_`."""
-        return self._explain(X)[0]
+        return self._explain(self._new_data(X))[0]
 
     def score_samples(self, X: Any) -> Floats:
         """Return each row's log probability, or log density, whatever its class."""
-        return self._explain(X)[1]
+        return self._explain(self._new_data(X))[1]
 
     def sample(
         self, n_samples: int = 1, *, random_state: validation.RandomState = None
@@ -182,9 +182,11 @@ class GenerativeClassifier(ClassifierMixin, Model):  # type: ignore[misc]
         given = sizes / sizes.sum() if self.class_prior is None else self.class_prior
         return generating.given_weights("class_prior", given, len(sizes))
 
-    def _explain(self, X: Any) -> tuple[Floats, Floats]:
+    def _new_data(self, X: Any) -> Any:
         check_is_fitted(self)
-        data = self._inputs.encode(X, self)
+        return self._inputs.encode(X, self)
+
+    def _explain(self, data: Any) -> tuple[Floats, Floats]:
         lengths, log_prior = self._inputs.lengths(data), _logs(self.class_prior_)
         with self._threads() as threads:
             scores = log_likelihoods(self.estimators_, data, len(lengths), threads)
@@ -196,7 +198,7 @@ class GenerativeClassifier(ClassifierMixin, Model):  # type: ignore[misc]
 
     @property
     def _word_counts(self) -> CountMatrix:
-        return sparse.csr_array([model._word_counts.sum(axis=0) for model in self.estimators_])
+        return sparse.csr_array(np.array([m._word_counts.sum(axis=0) for m in self.estimators_]))
 
     def _generate(
         self, n_samples: int, mean_length: float | None, random_state: validation.RandomState

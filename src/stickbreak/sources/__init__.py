@@ -1,7 +1,7 @@
 """Read files, folders or a table in memory into texts or numbers, ids and other columns."""
 
 from stickbreak.sources.columns import find_column
-from stickbreak.sources.documents import Documents, ReadingOptions, Source, read_documents
+from stickbreak.sources.documents import Documents, Source, read_documents
 from stickbreak.sources.formats import READERS
 from stickbreak.sources.measurements import Numbers, NumberSource, read_numbers
 from stickbreak.sources.times import as_times
@@ -14,7 +14,6 @@ __all__ = [
     "Documents",
     "NumberSource",
     "Numbers",
-    "ReadingOptions",
     "Source",
     "as_times",
     "find_column",

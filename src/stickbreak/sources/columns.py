@@ -22,6 +22,10 @@ _OWN_ID = regex.compile(r"(?i)_?id|uuid|guid|identifier|doc(ument)?[ _.-]?id")
 _ANY_ID = regex.compile(r".+[ _.-](?i:id)|.*\p{Ll}I[dD]")  # ticket_id or TicketID, but not paid
 
 
+class NoText(InputError):
+    """A table has no column of words, so it may be one of numbers."""
+
+
 def find_column(names: Iterable[str], wanted: str) -> str:
     """Return the name that matches in any letter case and with stray spaces."""
     names = list(names)
@@ -53,13 +57,14 @@ def split_names(names: Iterable[str], wanted: str) -> list[str]:
 def guess_text_column(frame: pd.DataFrame) -> str:
     """Return the column with the most words, unless another has nearly as many."""
     names = list(frame.columns)
-    if len(names) == 1:
+    if len(names) == 1 and not _count_figures(frame[names[0]]):
         return names[0]
     words = {name: _count_words(frame[name]) for name in names}
     most = max(words.values())
     if most == 0:
-        raise InputError(
-            f"None of the columns {listed(names)} holds any words; give a table with some text."
+        raise NoText(
+            f"None of the columns {listed(names)} holds any words; give a table with some text, "
+            "or cluster its numbers with --columns."
         )
     best = [name for name in names if words[name] >= NEAR_TIE * most]
     if len(best) > 1:
@@ -118,6 +123,10 @@ def _count_words(column: "pd.Series[Any]") -> float:
         if _LETTER.search(cell)
     )
     return words * len(cells) / max(len(sample), 1)
+
+
+def _count_figures(column: "pd.Series[Any]") -> int:
+    return sum(any(map(str.isdigit, cell)) for cell in each_string(column.head(_SAMPLE_ROWS)))
 
 
 def folded(name: str) -> str:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -27,18 +27,6 @@ from stickbreak.texts import PackedTexts, Texts
 Source: TypeAlias = (
     AnyPath | Sequence[os.PathLike[str]] | pd.DataFrame | pd.Series | Iterable[str | None]
 )
-
-
-class ReadingOptions(TypedDict, total=False):
-    """The keywords of `read_documents` that are the user's to choose."""
-
-    text: str | Sequence[str] | None
-    id: str | None
-    encoding: str | None
-    format: str | None
-    sheet: str | int | None
-    header: bool | None
-    vocabulary: AnyPath | Iterable[str] | None
 
 
 @dataclass(frozen=True)
@@ -65,11 +53,13 @@ def read_documents(
     vocabulary: AnyPath | Iterable[str] | None = None,
     usual_text: str | None = None,
     usual_id: str | None = None,
+    apart: Sequence[str] = (),
 ) -> Documents:
     """Read files, folders, a DataFrame or some strings. A lone string is a path, or "-" for a pipe.
 
     `text` and `id` name columns that must exist. `usual_text` and `usual_id` name those that a
-    saved model was fitted on, which are used if they exist. Otherwise the columns are guessed.
+    saved model was fitted on, which are used if they exist. Otherwise the columns are guessed,
+    though never from those in `apart`.
     """
     if paths := as_paths(source):
         words = None if vocabulary is None else read_vocabulary(vocabulary)
@@ -88,7 +78,7 @@ def read_documents(
             )
         texts, id = ["text"], "id" if "id" in frame else None
     else:
-        texts, id = _choose_columns(frame, text, id, usual_text, usual_id)
+        texts, id = _choose_columns(frame, text, id, usual_text, usual_id, apart)
     table.require_everywhere(texts)
     parts = zip(*(each_string(frame[name]) for name in texts), strict=True)
     joined = (row[0] if len(row) == 1 else "\n\n".join(filter(None, row)) for row in parts)
@@ -109,6 +99,7 @@ def _choose_columns(
     id: str | None,
     usual_text: str | None,
     usual_id: str | None,
+    apart: Sequence[str],
 ) -> tuple[list[str], str | None]:
     names = list(frame.columns)
     if text is None and usual_text is not None:
@@ -121,7 +112,8 @@ def _choose_columns(
     elif len(names) > 1:
         others = _without(frame, *texts)
         id = match_column(others.columns, usual_id) or guess_id_column(others)
-    return texts or [guess_text_column(_without(frame, id) if len(names) > 1 else frame)], id
+    free = _without(frame, *{id, *(match_column(names, name) for name in apart)})
+    return texts or [guess_text_column(free if len(free.columns) else frame)], id
 
 
 def _table_in_memory(source: Any) -> Table:

@@ -96,7 +96,7 @@ def _is_header(first: Row, below: Sequence[Row], where: str) -> bool:
 
 
 def _is_total(row: Row) -> bool:
-    label, *rest = [cell for cell in row if cell.strip()] or [""]
+    label, *rest = [cell for cell in map(str, row) if cell.strip()] or [""]
     return bool(_TOTAL.fullmatch(label) and rest) and all(map(is_figure, rest))
 
 
@@ -112,7 +112,7 @@ def is_figure(cell: str) -> bool:
 def used_width(row: Row) -> int:
     """Count the cells up to the last one that holds something."""
     width = len(row)
-    while width and not row[width - 1].strip():
+    while width and not str(row[width - 1]).strip():
         width -= 1
     return width
 

@@ -59,8 +59,8 @@ def read_numbers(
 ) -> Numbers:
     """Read the named columns of a table or an array, or else all that hold mostly numbers.
 
-    Those in `apart`, such as a label, are used only if they are named. `decimal` is "point" or "comma", and is needed
-    only where the numbers could be read both ways.
+    Those in `apart`, such as a label, are used only if they are named. `decimal` is "point" or
+    "comma", and is needed only where the numbers could be read both ways.
     """
     loaded: object = Table.of_frame(source) if isinstance(source, pd.DataFrame) else source
     if paths := as_paths(source):

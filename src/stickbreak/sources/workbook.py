@@ -17,7 +17,7 @@ _CELL_PLACE = re.compile(rb"""c r=["']([A-Z]{1,3})([0-9]{1,10})["'][^<>]*(?<!/)>
 
 
 def read_workbook(file: File, settings: Settings) -> Table:
-    if file.data.startswith(ZIP_MAGIC):
+    if file.data[: len(ZIP_MAGIC)] == ZIP_MAGIC:
         _check_size(file)
     sheets = _read_sheets(file, settings.sheet)
     sizes = {

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Real
-from typing import TypedDict
 
 from stickbreak.bags import Bag
 from stickbreak.corpus import Corpus
@@ -17,18 +16,6 @@ from stickbreak.text.pruning import Removed, prune
 from stickbreak.text.tokens import tokenise
 from stickbreak.text.words import split_words
 from stickbreak.texts import Texts
-
-
-class PreparationOptions(TypedDict, total=False):
-    """The keywords of `learn_preparation` that are the user's to choose."""
-
-    language: str | None
-    min_count: int | None
-    max_share: float | None
-    stop_words: Iterable[str] | None
-    keep_words: Iterable[str] | None
-    stem: bool
-    phrases: bool
 
 
 def learn_preparation(

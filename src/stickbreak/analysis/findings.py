@@ -1,0 +1,192 @@
+"""All that model.sbk holds: a fitted model, and what is needed to feed it and to read it."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from stickbreak._version import __version__
+from stickbreak.analysis import profiles, vocabularies
+from stickbreak.analysis.batch import Batch
+from stickbreak.analysis.encoder import Encoder
+from stickbreak.analysis.rows import Layout
+from stickbreak.arrays import CountMatrix, Floats, Ints
+from stickbreak.corpus import runs
+from stickbreak.errors import StickbreakWarning
+from stickbreak.evaluation import quality
+from stickbreak.models import catalogue
+from stickbreak.models.count_model import enlarged
+from stickbreak.novelty import NoveltyScale, reference_rows
+from stickbreak.storage import Archive, counts_from_arrays, counts_to_arrays, nested, within
+
+KINDS = "topic", "cluster", "class"
+
+_COHERENCE_TOKENS = 3_000_000  # A larger corpus is sampled.
+
+
+@dataclass(frozen=True)
+class Findings:
+    kind: str
+    model: Any
+    encoder: Encoder
+    origin: dict[str, Any]
+    names: tuple[str, ...] = ()
+    scale: NoveltyScale | None = None
+    coherence: tuple[float, ...] = ()
+    described_counts: CountMatrix | None = None  # The words of each cluster of embeddings.
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.kind, self.names if self.kind == "class" else ())
+
+    @property
+    def n_rows(self) -> int:
+        return sum(int(batch["rows"]) for batch in (self.origin, *self.origin["updates"]))
+
+    @property
+    def word_counts(self) -> CountMatrix | None:
+        return self.described_counts if self.encoder.columns else self.model._word_counts
+
+    def ranked_words(self) -> list[Ints]:
+        """A topic's likeliest words; for a cluster or class, those that set it apart."""
+        assert self.encoder.preparation is not None
+        if self.kind == "topic":
+            return vocabularies.likeliest(self.model._word_counts)
+        return vocabularies.distinguishing(self.word_counts, self.encoder.preparation)
+
+    def components(self) -> pd.DataFrame:
+        """One row a component, largest first. Its id is its index in the model."""
+        model, encoder = self.model, self.encoder
+        table = {"id": range(len(self.names)), "name": self.names, "share": model.weights_}
+        table["major"] = model._major()
+        if encoder.preparation:
+            table["words"] = vocabularies.spelled(self.ranked_words(), encoder.vocabulary)
+        else:
+            table |= profiles.columns(model, encoder)
+        if getattr(model, "stability_", None) is not None:
+            table["stability"] = model.stability_
+        return pd.DataFrame(table).sort_values(
+            "share", ascending=False, kind="stable", ignore_index=True
+        )
+
+    def surprises(self, batch: Batch, log_fits: Floats) -> Floats:
+        """By row: minus the log density, or nats a word, where an unknown one counts as seen once."""
+        if batch.values is not None:
+            return -log_fits
+        corpus, counts = batch.corpus, self.model._word_counts
+        assert corpus is not None
+        unknown_cost = np.log(counts.data.sum(dtype=float) + corpus.n_words)
+        n_words = corpus.row_lengths + corpus.sum_by_row(corpus.unknown)
+        nats = corpus.sum_by_row(corpus.unknown * unknown_cost - log_fits)
+        return np.asarray(nats / np.where(n_words > 0, n_words, np.nan))
+
+    def after_fitting(self, batch: Batch, data: Any) -> Self:
+        """Take in a batch that the model has just fitted, as `data`."""
+        fitted = batch if batch.values is None else batch.take(np.flatnonzero(batch.usable))
+        found = replace(self, scale=self._widened_scale(fitted, data))
+        if fitted.corpus is None:
+            return found._named(profiles.names(self.model, self.encoder))
+        if fitted.values is not None:
+            found = replace(found, described_counts=self._described(fitted, data))
+        ranked = found.ranked_words()[len(self.coherence) :]
+        found = replace(found, coherence=self.coherence + _coherence(ranked, fitted))
+        return found._named(vocabularies.names(found.ranked_words(), self.encoder.vocabulary))
+
+    def _named(self, defaults: list[str]) -> Self:
+        """Name the new components. Names must differ, since like ones are reported together."""
+        names = dict.fromkeys(self.names)
+        fresh = []
+        for id, name in list(enumerate(defaults))[len(self.names) :]:
+            while not name or name in names:
+                name = f"{name} ({id})" if name else f"{self.kind} {id}"
+            names[name] = None
+            fresh.append(name)
+        return replace(self, names=(*self.names, *fresh))
+
+    def _widened_scale(self, batch: Batch, data: Any) -> NoveltyScale:
+        lengths = batch.tokens
+        rows = places = reference_rows(lengths)
+        if batch.corpus and batch.values is None:
+            places = runs(batch.corpus.row_starts, rows)
+        surprises = self.surprises(batch.take(rows), self.model._held_out_fits(data, places))
+        scale = NoveltyScale.of(surprises, int(np.count_nonzero(lengths)))
+        return self.scale.pooled(scale) if self.scale else scale
+
+    def _described(self, batch: Batch, data: Any) -> CountMatrix:
+        assert batch.corpus is not None
+        shape = self.model.n_components_, batch.corpus.n_words
+        labels = self.model.predict_proba(data).argmax(axis=1)
+        members = sparse.csr_array(
+            (np.ones(len(labels)), (labels, np.arange(len(labels)))), (shape[0], len(labels))
+        )
+        counts = sparse.csr_array(members @ batch.corpus.counts()).astype(np.float32)
+        if self.described_counts is not None:
+            counts += enlarged(self.described_counts, *shape)
+        return counts.sorted_indices()
+
+    def to_archive(self) -> Archive:
+        assert self.scale is not None
+        model, encoder = self.model._to_archive(), self.encoder.to_archive()
+        manifest = {
+            "finds": self.kind,
+            "written_by": __version__,
+            "model": model.manifest,
+            **encoder.manifest,
+            "names": self.names,
+            "coherence": self.coherence,
+            "origin": self.origin,
+        }
+        arrays = model.arrays | encoder.arrays | {"novelty": self.scale.to_array()}
+        if self.described_counts is not None:
+            arrays |= nested("described", counts_to_arrays(self.described_counts))
+        return Archive(manifest, arrays)
+
+    @classmethod
+    def from_archive(cls, archive: Archive) -> Self:
+        """Rebuild what `to_archive` returned, or raise ValueError."""
+        manifest, arrays = archive
+        encoder, described = Encoder.from_archive(archive), None
+        if encoder.columns and encoder.preparation:
+            described = counts_from_arrays(within("described", arrays), len(encoder.vocabulary))
+        found = cls(
+            manifest["finds"],
+            catalogue.fitted(Archive(manifest["model"], arrays)),
+            encoder,
+            checked_origin(manifest["origin"]),
+            tuple(map(str, manifest["names"])),
+            NoveltyScale.from_array(arrays["novelty"]),
+            tuple(map(float, manifest["coherence"])),
+            described,
+        )
+        sizes = {len(found.names), found.model.n_components_}
+        if (counts := found.word_counts) is not None:
+            sizes |= {counts.shape[0], len(found.coherence)}
+        if (
+            found.kind not in KINDS
+            or len(sizes) > 1
+            or found.model.n_features_in_ != encoder.n_features
+        ):
+            raise ValueError("the parts of the model do not fit each other")
+        return found
+
+
+def checked_origin(origin: dict[str, Any]) -> dict[str, Any]:
+    kinds: dict[str, Any] = {"command": str, "sources": list, "options": dict, "updates": list}
+    kinds |= {"rows": int, "text_column": str | None, "id_column": str | None}
+    if not all(isinstance(origin[name], kind) for name, kind in kinds.items()):
+        raise ValueError("the record of the fit is malformed")
+    return origin
+
+
+def _coherence(ranked: list[Ints], batch: Batch) -> tuple[float, ...]:
+    assert batch.corpus is not None
+    if not ranked:
+        return ()
+    step = len(batch.corpus.words) // _COHERENCE_TOKENS + 1
+    counts = batch.corpus.take(np.arange(0, len(batch), step)).counts()
+    with warnings.catch_warnings(action="ignore", category=StickbreakWarning):
+        scores = quality.npmi([words[: quality.TOP_WORDS] for words in ranked], counts)
+    return tuple(scores.round(4).tolist())

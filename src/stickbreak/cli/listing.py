@@ -1,0 +1,213 @@
+"""Each command's result, in words."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from stickbreak.cli.printing import formatted, say, say_json, say_paragraph, say_table
+from stickbreak.wording import counted, plural
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from stickbreak.analysis.analysis import Analysis
+    from stickbreak.evaluation.choosing import Choice
+
+_STOPS = {
+    "plateau": "the likelihood had reached a plateau",
+    "max_iter": "that was the limit",
+    "max_time": "time ran out; `stickbreak resume` carries on",
+}
+_FIGURES = {"id": "d", "share_before": ".1%", "share": ".1%"} | dict.fromkeys(
+    ["stability", "coherence", "exclusivity", "diversity"], ".2f"
+)
+_SCORES = {
+    "unknown_share": "Unknown words, which are not scored: {:.1%}",
+    "log_density": "Mean log density: {:.3f}",
+    "coherence": "Coherence (NPMI): {:.3f}",
+    "exclusivity": "Exclusivity: {:.3f}",
+    "diversity": "Diversity: {:.3f}",
+    "nmi": "NMI with the labels: {:.3f}",
+    "adjusted_rand": "Adjusted Rand index: {:.3f}",
+    "accuracy": "Accuracy: {:.1%}",
+    "calibration_error": "Expected calibration error: {:.3f}",
+}
+_PRINTED_CLASSES, _BAR = 20, 24
+
+
+def show_fit(result: "Analysis | dict[str, Any]", as_json: bool, output: str | None) -> None:
+    if isinstance(result, dict):
+        (say_json if as_json else _show_dry_run)(result)
+        return
+    show(result, as_json)
+    if output and not as_json:
+        show_report_path(output, as_json)
+
+
+def show_report_path(output: str, as_json: bool) -> None:
+    page = Path(output, "report.html")
+    if as_json:
+        say_json({"report": str(page)})
+    else:
+        say(f"Saved in {output}; the report is {page}")
+
+
+def show(analysis: "Analysis", as_json: bool, everything: bool = False) -> None:
+    noun, summary = analysis.kind, analysis.summary
+    table = getattr(analysis, plural(noun))
+    if as_json:
+        summary.pop("trace", None)
+        more = {"confusion": analysis.confusion.to_dict("index")} if noun == "class" else {}
+        say_json({**summary, plural(noun): table, **more})
+        return
+
+    major, minor = table[table["major"]], table[~table["major"]]
+    say(counted(len(major), f"major {noun}" if len(minor) else noun) + _interval(summary) + "\n")
+    _list(major)
+    if len(minor):
+        rest = f"\n{counted(len(minor), f'minor {noun}')}, with {minor['share'].sum():.1%} in all"
+        say(f"{rest}\n" if everything else f"{rest}; `stickbreak show --all` lists them.")
+        if everything:
+            _list(minor)
+    if noun == "class":
+        _show_validation(analysis.confusion, summary)
+        return
+    if measured := [row for row in summary.get("diagnostics", []) if row["r_hat"] is not None]:
+        say("\nR-hat  effective samples")
+        for row in measured:
+            say(f"{row['r_hat']:5.2f}  {row['ess']:17.0f}  {row['quantity']}")
+    why = _STOPS.get(summary["stop_reason"], "it was interrupted")
+    if summary["stop_reason"] == "max_iter" and summary["settings"]["tol"] == 0:
+        why = "that many were asked for"
+    say(f"\nStopped after {counted(summary['sweeps'], 'sweep')}: {why}.")
+
+
+def show_changes(changes: "pd.DataFrame", noun: str, as_json: bool, output: str) -> None:
+    if as_json:
+        say_json(changes)
+        return
+    new = changes[changes["change"] == "new"]
+    # The largest of the new ones matter even where a small batch leaves them all minor.
+    listed = new["major"] | (new["share"] >= new["share"].sum() / 10)
+    parts = {
+        "New": new[listed],
+        "Grew": changes[changes["change"] == "grew"],
+        "Changed words": changes[(changes["change"] == "changed") & changes["major"]],
+    }
+    for title, table in parts.items():
+        say(f"{title}: {counted(len(table), noun)}")
+        if len(table):
+            _list(table)
+        say("")
+    if not listed.all():
+        say(f"Also new: {counted((~listed).sum(), f'minor {noun}')}.")
+    show_report_path(output, as_json)
+
+
+def show_scores(scores: dict[str, Any], noun: str, as_json: bool) -> None:
+    if as_json:
+        say_json(scores)
+        return
+    if (table := scores.get(plural(noun))) is not None:
+        _list(table[table["major"]])
+        say("")
+    say(f"Scored {scores['scored_rows']:,} of {counted(scores['rows'], 'row')}.")
+    if "perplexity" in scores:
+        error = "".join(
+            f" ± {text}" for text in formatted([scores["perplexity_error"]], ",.1f") if text
+        )
+        say(f"Perplexity ({scores['estimator']}): {scores['perplexity']:,.1f}{error}")
+    for name, line in _SCORES.items():
+        if name in scores:
+            say(line.format(scores[name]))
+
+
+def show_choice(choice: "Choice", as_json: bool, output: str | None) -> None:
+    if as_json:
+        say_json(vars(choice))
+        return
+    table, (low, high) = choice.table, choice.recommended
+    excess = table["perplexity"] - table["perplexity"].min()
+    bars = 1 + (_BAR * excess / (excess.max() or 1)).round().astype(int)
+    columns = {
+        "K": formatted(table["k"], "d"),
+        "perplexity": formatted(table["perplexity"], ",.1f"),
+        "±": formatted(table["perplexity_error"], ",.1f"),
+        "coherence": formatted(table["coherence"], ".3f"),
+        **(
+            {"posterior": formatted(table["posterior"], ".3f")}
+            if choice.basis == "posterior"
+            else {}
+        ),
+        "held-out perplexity (left-to-right)": [
+            "#" * n + " < recommended" * (low <= k <= high)
+            for k, n in zip(table["k"], bars, strict=True)
+        ],
+    }
+    say_table(columns)
+    say("")
+    say_paragraph(choice.explanation)
+    say(
+        f"Curves: {Path(output, 'choose_k.svg')}" if output else "Add -o FOLDER to save the curves."
+    )
+
+
+def _interval(summary: dict[str, Any]) -> str:
+    if "n_major_interval" not in summary:
+        return ""
+    span, chains = "{} to {}".format(*summary["n_major_interval"]), summary.get("chains", 1)
+    if chains > 1:
+        return f" (90% interval from {chains} chains: {span})"
+    return f" ({span} within this one chain; another may differ by more)"
+
+
+def _list(table: "pd.DataFrame") -> None:
+    columns = {
+        "was" if name == "share_before" else name: formatted(table[name], form)
+        for name, form in _FIGURES.items()
+        if name in table
+    }
+    described = [
+        words
+        if words.startswith(name.rsplit(" (", 1)[0])
+        else f"{name}: {words}".removesuffix(": ")
+        for name, words in zip(table["name"], table["words"], strict=True)
+    ]
+    say_table({**columns, "words": described})
+
+
+def _show_validation(confusion: "pd.DataFrame", summary: dict[str, Any]) -> None:
+    if len(confusion) <= _PRINTED_CLASSES:
+        say("\nHeld-out rows by actual class, under the id that was predicted:")
+        counts = {str(id): formatted(cells, "d") for id, cells in enumerate(confusion.to_numpy().T)}
+        say_table({**counts, "actual": [f"{id} {name}" for id, name in enumerate(confusion.index)]})
+    best, topics = summary["cross_validation"][0], summary["chosen"].get("n_components")
+    say(
+        f"\nCross-validated accuracy: {best['accuracy']:.1%}, over {summary['settings']['cv']} "
+        f"folds. Expected calibration error: {best['calibration_error']:.3f}."
+        + (f" The folds chose {counted(topics, 'topic')} a class." if topics else "")
+    )
+
+
+def _show_dry_run(account: dict[str, Any]) -> None:
+    say(f"{counted(account['rows'], 'row')}. Nothing was fitted.")
+    if "columns" in account:
+        say(
+            f"{counted(account['columns'], 'column')} of numbers, modelled in "
+            f"{counted(account['dimensions'], 'dimension')}; {account['invalid_rows']:,} invalid."
+        )
+    if "kept" not in account:
+        return
+    say(
+        f"Language: {account['language']}. Without words: {account['documents_without_words']:,}. "
+        f"Repeated: {account['repeated_documents']:,}.\n"
+    )
+    kinds = {"kept": account["kept"], "phrases kept": account["phrases"]}
+    kinds |= {f"removed {name}": part for name, part in account["removed"].items()}
+    kinds = {name: part for name, part in kinds.items() if part["words"]}
+    columns = {n: formatted((part[n] for part in kinds.values()), ",") for n in ("words", "tokens")}
+    examples = [" ".join(part["commonest"]) for part in kinds.values()]
+    say_table({"": list(kinds), **columns, "commonest": examples})
+    for example in account["examples"]:
+        say("")
+        say_paragraph(f"Row {example['row'] + 1}: {example['text']}")
+        say_paragraph(f"Kept: {' '.join(example['words'])}")
