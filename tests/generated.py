@@ -54,3 +54,22 @@ def as_texts(counts):
         ]
     )
     return [" ".join(np.repeat(words, row)) for row in counts.toarray()]
+
+
+CENTRES = {"near": (0, 0), "east": (30, 0), "north": (0, 3000), "far": (60, 6000)}
+
+
+def points(blobs=("near", "east", "north"), n_each=40, seed=0):
+    """A table of points, each around one of `CENTRES`. The columns differ in their units."""
+    rng, subject = np.random.default_rng(seed), list(blobs) * n_each
+    values = np.array([CENTRES[name] for name in subject]) + rng.normal(
+        0, [1, 100], (len(subject), 2)
+    )
+    return pd.DataFrame(values.round(3), columns=["x", "y"]).assign(subject=subject)
+
+
+def embedded(table, width=64):
+    """A wide vector for each row, near that of its subject."""
+    centres = dict(zip(SUBJECTS, np.random.default_rng(0).normal(size=(4, width)), strict=True))
+    noise = np.random.default_rng(len(table)).normal(0, 0.2, (len(table), width))
+    return np.array([centres[subject] for subject in table["subject"]]) + noise

@@ -1,6 +1,6 @@
 """Names for the array types that cross module boundaries."""
 
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,4 +14,7 @@ Flags: TypeAlias = NDArray[np.bool_]
 WordIds: TypeAlias = NDArray[np.uint32]
 TopicIds: TypeAlias = NDArray[np.uint16]
 Array: TypeAlias = NDArray[Any]
-CountMatrix: TypeAlias = "sparse.csr_array[Any]"
+if TYPE_CHECKING:
+    CountMatrix: TypeAlias = sparse.csr_array[Any]
+else:  # Older SciPy cannot subscript it.
+    CountMatrix = sparse.csr_array

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from generated import as_texts, planted, texts
+from generated import as_texts, planted, points, texts
 
 COMMAND = [sys.executable, "-m", "stickbreak"]
 
@@ -69,6 +69,18 @@ def test_the_demo(run):
         ("apply out in.csv -o in.csv", "already exists"),
         ("apply out in.csv -o out/model.sbk --force", "named like a model"),
         ("apply in.csv in.csv", "damaged"),
+        ("topics in.csv --by nothing", "'subject'"),
+        ("topics in.csv --time subject", "subject"),
+        ("topics in.csv --unit subject", "--unit"),
+        ("topics in.csv --memory lots", "--memory"),
+        ("cluster in.csv --order 2", "drop --order"),
+        ("cluster in.csv -k 500", "fewer clusters"),
+        ("cluster in.csv --columns text", "no numbers"),
+        ("classify in.csv", "--label"),
+        ("choose-k in.csv -k many", "-k must be like"),
+        ("evaluate out in.csv --estimator best", "left-to-right"),
+        ("rename out 2 Jobs", "no topic 2"),
+        ("report out --by nothing", "'subject'"),
         ("show nowhere", "does not exist"),
         ("show .", "holds no model"),
         ("resume .", "no fit to resume"),
@@ -138,3 +150,49 @@ def test_no_structure_and_disagreeing_chains_are_said(run):
     assert "Warning: Found no structure" in run("topics same.csv").err
     chains = run("topics in.csv --chains 2 --sweeps 200")
     assert all(word in chains.out for word in ("90% interval from 2 chains", "stability", "R-hat"))
+
+
+@pytest.mark.parametrize(
+    ("fit", "printed"),
+    [
+        ("topics in.csv -k 3", "Perplexity (left-to-right)"),
+        ("cluster in.csv", "Adjusted Rand index: 1.000"),
+        ("cluster points.csv --columns x,y", "Mean log density"),
+        ("classify in.csv --label subject -k 1", "Accuracy: 100.0%"),
+    ],
+)
+def test_each_result_prints_as_words_and_as_json(run, fit, printed):
+    points().to_csv("points.csv", index=False)
+    evaluate = f"evaluate out {fit.split()[1]} --label subject"
+    assert run(f"{fit} --by subject -o out").out.endswith("report.html\n")
+    assert printed in run(evaluate).out
+    assert "Nothing was fitted" in run(f"{fit} --dry-run").out
+    for line in (f"{fit} --dry-run", "show out", evaluate, "report out", "sample out"):
+        assert json.loads(run(f"{line} --json").out, parse_constant=pytest.fail)
+
+
+def test_names_reach_the_list_the_report_and_applied_rows(run):
+    run("topics in.csv -k 3 -o out")
+    assert run("rename out 1 Jobs").status == 0
+    assert "Jobs: " in run("show out").out
+    assert "Jobs" in Path("out/report.html").read_text("utf-8")
+    assert run("apply out in.csv").out.count(",Jobs,") == 30
+    assert Path("out/checkpoint.sbk").exists()
+
+
+def test_choose_k(run):
+    line = "choose-k in.csv -k 1-4 --sweeps 50 --max-time 5"
+    assert "< recommended" in run(line).out
+    assert len(json.loads(run(f"{line} --json").out)["table"]) == 4
+
+
+def test_a_pipe_and_several_files(run):
+    texts(["space"]).to_json("more.jsonl", orient="records", lines=True)
+    assert "Read 120 rows" in run("topics in.csv more.jsonl --dry-run").err
+    piped = subprocess.run(
+        [*COMMAND, "topics", "-", "--dry-run", "--json"],
+        input=Path("in.csv").read_bytes(),
+        capture_output=True,
+        check=True,
+    )
+    assert json.loads(piped.stdout)["text_column"] == "text"

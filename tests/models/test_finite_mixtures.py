@@ -12,6 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from stickbreak.errors import InputError
 from stickbreak.inference.driver import Hooks
+from stickbreak.models.catalogue import fitted
 from stickbreak.models.ngram_mixture import NGramMixture
 from stickbreak.models.topic_mixture import TopicMixture
 

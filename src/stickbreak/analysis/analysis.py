@@ -239,8 +239,8 @@ class Analysis:
         self._own_files.add(folder.digest(output / folder.MODEL))
 
     def __repr__(self) -> str:
-        found = counted(len(self._findings.names), self.kind)
-        return f"<Analysis: {found} in {counted(self._findings.n_rows, 'row')}, by {type(self.model).__name__}>"
+        found, rows = counted(len(self._findings.names), self.kind), self._findings.n_rows
+        return f"<Analysis: {found} in {counted(rows, 'row')}, by {type(self.model).__name__}>"
 
     def _repr_html_(self) -> str:
         return self._record.page(self._findings, self.summary, framed=True)

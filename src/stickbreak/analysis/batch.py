@@ -19,7 +19,7 @@ from stickbreak.texts import PackedTexts, Texts
 
 @dataclass(frozen=True)
 class Batch:
-    """It has a corpus, values or both. With both, the values are modelled and the words describe."""
+    """It has a corpus, values or both. With both, values are modelled and words describe."""
 
     rows: pd.DataFrame  # The ids and the user's other columns.
     corpus: Corpus | None = None
@@ -44,9 +44,9 @@ class Batch:
     @property
     def status(self) -> Array:
         if self.corpus is None or self.values is not None:
-            return np.array(["invalid", "ok"], object)[self.usable.astype(int)]
+            return np.array(["invalid", "ok"], object).take(self.usable.astype(int))
         codes = np.select([self.corpus.blank, ~self.usable], [0, 1], 2)
-        return np.array(["empty", "no_known_words", "ok"], object)[codes]
+        return np.array(["empty", "no_known_words", "ok"], object).take(codes)
 
     def take(self, rows: Ints) -> Self:
         values = None if self.values is None else self.values[rows]

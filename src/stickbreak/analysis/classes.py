@@ -16,6 +16,7 @@ from stickbreak.analysis.scoring import read_labels
 from stickbreak.analysis.session import working
 from stickbreak.errors import InputError
 from stickbreak.inference.driver import Hooks
+from stickbreak.models.base import plain
 from stickbreak.models.classifier import MAX_CLASSES, USUAL_CANDIDATES, GenerativeClassifier
 from stickbreak.models.dp_gaussian import DPGaussianMixture
 from stickbreak.models.gaussian_mixture import GaussianMixture
@@ -71,8 +72,8 @@ def classify(
         data = intake.encoder.model_input(labelled, model)
         with narrator.following("class") as show:
             model._fit(data, Hooks(show), codes)
-        origin = intake.origin | {"labelled_rows": len(rows)}
-        origin["options"] |= given.among(options, given.Running, given.Machine)
+        asked = intake.origin["options"] | given.among(options, given.Running, given.Machine)
+        origin = intake.origin | {"labelled_rows": len(rows), "options": plain(asked)}
         plan = Findings("class", model, intake.encoder, origin, tuple(classes))
         return finish(plan.after_fitting(labelled, data), intake.batch, output)
 

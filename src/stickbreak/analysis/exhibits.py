@@ -104,6 +104,4 @@ def _points(findings: Findings, batch: Batch, table: pd.DataFrame) -> pd.DataFra
     assert encoder.plane is not None
     rows = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(batch.usable))[:_POINTS])
     x, y = encoder.plane(encoder.model_input(batch.take(rows), findings.model)).T
-    found = table[layout.answer].iloc[rows]
-    ids = pd.Index(layout.classes).get_indexer(found) if layout.classes else found.to_numpy(int)
-    return pd.DataFrame({"id": ids, "x": x, "y": y})
+    return pd.DataFrame({"id": layout.ids(table)[rows], "x": x, "y": y})

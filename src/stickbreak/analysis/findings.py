@@ -52,10 +52,12 @@ class Findings:
 
     def ranked_words(self) -> list[Ints]:
         """A topic's likeliest words; for a cluster or class, those that set it apart."""
-        assert self.encoder.preparation is not None
+        counts, preparation = self.word_counts, self.encoder.preparation
+        assert counts is not None
+        assert preparation is not None
         if self.kind == "topic":
-            return vocabularies.likeliest(self.model._word_counts)
-        return vocabularies.distinguishing(self.word_counts, self.encoder.preparation)
+            return vocabularies.likeliest(counts)
+        return vocabularies.distinguishing(counts, preparation)
 
     def components(self) -> pd.DataFrame:
         """One row a component, largest first. Its id is its index in the model."""
@@ -73,7 +75,7 @@ class Findings:
         )
 
     def surprises(self, batch: Batch, log_fits: Floats) -> Floats:
-        """By row: minus the log density, or nats a word, where an unknown one counts as seen once."""
+        """By row: minus the log density, or nats a word. An unknown word counts as seen once."""
         if batch.values is not None:
             return -log_fits
         corpus, counts = batch.corpus, self.model._word_counts
@@ -124,7 +126,7 @@ class Findings:
         )
         counts = sparse.csr_array(members @ batch.corpus.counts()).astype(np.float32)
         if self.described_counts is not None:
-            counts += enlarged(self.described_counts, *shape)
+            counts = sparse.csr_array(counts + enlarged(self.described_counts, *shape))
         return counts.sorted_indices()
 
     def to_archive(self) -> Archive:

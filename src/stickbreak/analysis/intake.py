@@ -108,8 +108,8 @@ class Intake:
             reduction = Projection.principal(values, width, shared_unit)
             kept, values = reduction.kept_variance(values), reduction(values)
             narrator.say(
-                f"Reduced {len(names):,} columns to {counted(values.shape[1], 'principal component')}"
-                f", with {kept:.0%} of their variance; --dimensions changes that."
+                f"Reduced {len(names):,} columns to their first {values.shape[1]:,} principal "
+                f"components, with {kept:.0%} of the variance; --dimensions changes that."
             )
         if values.shape[1] == 2:
             plane = Projection.identity(2)

@@ -35,9 +35,9 @@ class Projection(NamedTuple):
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], n_columns: int) -> Self:
-        shapes = n_columns, n_columns, (-1, n_columns), n_columns
+        shapes = [(n_columns,), (n_columns,), (-1, n_columns), (n_columns,)]
         parts = (np.asarray_chkfinite(arrays[name], float) for name in cls._fields)
-        projection = cls(*map(np.reshape, parts, shapes))
+        projection = cls(*(part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)))
         if projection.scale.min() <= 0 or projection.residual.min() < 0:
             raise ValueError("a scale is out of range")
         return projection

@@ -33,7 +33,7 @@ def draw_up(
         rows = documents[["id", *findings.layout.theirs(documents)]]
         parts |= focus.compare(shares, rows, findings.origin["id_column"])
     names = components.set_index("id")["name"]
-    tables = {
+    tables: dict[str, pd.DataFrame] = {
         stem: _with_names(parts[stem], names) for stem in ("trends", "groups") if stem in parts
     }
 
@@ -75,8 +75,7 @@ def _shares(findings: Findings, components: pd.DataFrame, documents: pd.DataFram
     ids = np.sort(components["id"][components["name"].isin(reported(components)["name"])])
     if findings.kind == "topic":
         return documents[[f"topic_{id}" for id in ids]].set_axis(ids, axis=1)
-    found, classes = documents[findings.layout.answer], findings.layout.classes
-    labels = pd.Index(classes).get_indexer(found) if classes else found.to_numpy(int, na_value=-1)
+    labels = findings.layout.ids(documents)
     shares = (labels[:, None] == ids).astype(float)
     shares[labels < 0] = np.nan
     return pd.DataFrame(shares, columns=ids, copy=False)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stickbreak.arrays import Ints
+
 DECIMALS = 6
 
 _SHARE = re.compile(r"topic_\d+")
@@ -35,6 +37,13 @@ class Layout:
 
     def theirs(self, table: pd.DataFrame) -> list[str]:
         return [name for name in table.columns if not self._own_type(name)]
+
+    def ids(self, table: pd.DataFrame) -> Ints:
+        """Each row's component, or -1."""
+        found = table[self.answer]
+        if self.classes:
+            return np.asarray(pd.Index(self.classes).get_indexer(pd.Index(found)), np.int64)
+        return found.to_numpy(np.int64, na_value=-1)
 
     def joined(self, rows: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
         """Put the answers after the id, and rename the user's columns that would clash."""

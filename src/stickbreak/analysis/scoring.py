@@ -135,7 +135,7 @@ def _accuracy(labels: pd.Series, table: pd.DataFrame, classes: tuple[str, ...]) 
             f"{counted(len(unknown), 'row')} must count as wrong."
         )
         warnings.warn(message, StickbreakWarning, stacklevel=5)
-    right = (actual == predicted).to_numpy(float)
+    right = np.asarray(actual == predicted, float)
     return {
         "labelled_rows": len(right),
         "accuracy": float(right.mean()),

@@ -68,5 +68,5 @@ def expect(
 
     threads.map(run, batch.tasks(width))
     scaled = sparse.csr_array((scales, counts.indices, counts.indptr), counts.shape)
-    word_counts = (scaled.T @ weights * word_topic)[:, :n_topics]
+    word_counts = np.asarray(scaled.T @ weights * word_topic, np.float32)[:, :n_topics]
     return Expectations(doc_counts, word_counts, bounds + counts @ peaks)

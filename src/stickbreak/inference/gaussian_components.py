@@ -96,7 +96,7 @@ class GaussianComponents:
         empty = log_marginal(
             self.base.family(self.points, Moments.empty(1, self.points.shape[1:])), 0
         )
-        slots = sum(log_marginal(family, slot) - empty for slot in np.flatnonzero(family.counts))
+        slots = sum(log_marginal(family, int(k)) - empty for k in np.flatnonzero(family.counts))
         return float(slots - family.counts.sum() * self.points[0].size * np.log(np.pi) / 2)
 
     def learn(self, family: Gaussian, rng: np.random.Generator) -> Gaussian:

@@ -51,9 +51,8 @@ def estimate(
 
     def run(docs: tuple[int, int]) -> None:
         starts, part = row_starts[docs[0] : docs[1] + 1], slice(*docs)
-        cells = batch.counts.indices, counts.indices, counts.data
-        settings = word_topic, prior, annealed, effort, seed
-        kernels.estimate(starts, *cells, n_given[part], *settings, runs[part])
+        given = starts, batch.counts.indices, counts.indices, counts.data, n_given[part]
+        kernels.estimate(*given, word_topic, prior, annealed, effort, seed, runs[part])
 
     threads.map(run, batch.tasks(n_topics * effort * n_runs // LANES**2 + 1))
     return Likelihoods(*log_mean(runs), lengths - n_given, estimator)

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from scipy.special import gammaln
@@ -39,6 +39,9 @@ class Components(Protocol):
     def learn(self, family: Any, rng: np.random.Generator) -> Any:
         """Redraw the hyperparameters, and return the family under the new ones."""
 
+
+@runtime_checkable
+class Sliceable(Protocol):
     def slice_step(
         self,
         family: Any,
@@ -65,6 +68,8 @@ class PartitionSampler:
     learn_priors: bool
     seed: int
     samples: deque[Sample] = field(init=False)  # The latest ones.
+    family: Any = field(init=False)
+    partition: Partition = field(init=False)
 
     def __post_init__(self) -> None:
         self.samples = deque(maxlen=int(np.clip(_KEPT_LABELS // len(self.labels), *_KEPT_SAMPLES)))
@@ -80,6 +85,7 @@ class PartitionSampler:
         if "gibbs" in self.moves:
             self._reseat(_seed(rng))
         if "slice" in self.moves:
+            assert isinstance(self.components, Sliceable)
             self.labels = self.components.slice_step(
                 self.family, self.labels, self.concentration, rng, threads
             )

@@ -191,7 +191,8 @@ class DPGaussianMixture(DPMixture, PointModel):
             )
             moments = Moments.empty(int(labels.max()) + 1, units.shape)
         means, whiteners = base.draw(moments, rng)
-        return units.means(draw_points(means, np.linalg.inv(whiteners), gaussians, rng)), labels
+        roots = np.asarray(np.linalg.inv(whiteners), float)
+        return units.means(draw_points(means, roots, gaussians, rng)), labels
 
     def _base(self, units: Units) -> Base:
         given = self.mean_prior, self.mean_precision_prior, self.degrees_of_freedom_prior
@@ -232,7 +233,7 @@ class DPGaussianMixture(DPMixture, PointModel):
         with self._threads() as threads:
             clusters = gaussians.clusters(threads, earlier)
             sizes = [
-                np.bincount(s.clusters(threads, earlier), s.moments.counts)
+                np.bincount(s.clusters(threads, earlier), s.moments.counts).astype(float)
                 for s in _spread(kept, _GROUPED_SAMPLES)
             ]
         self._set_gaussians(units, gaussians, clusters, kept)
@@ -265,7 +266,7 @@ class DPGaussianMixture(DPMixture, PointModel):
     def _explain(self, data: Floats) -> tuple[Floats, Floats]:
         with self._threads() as threads:
             shares, log_densities = self._gaussians.score(data, threads)
-        return shares @ self._cluster_of, log_densities - self._units.log_volume
+        return np.asarray(shares @ self._cluster_of), log_densities - self._units.log_volume
 
     def _to_archive(self) -> Archive:
         manifest, arrays = super()._to_archive()

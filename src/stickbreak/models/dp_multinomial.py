@@ -218,13 +218,10 @@ class DPMultinomialMixture(DPMixture, CountModel):
         posterior = self._posterior(self._start(counts, updating), hooks, updating)
         shares, components = posterior.memberships, posterior.sampler.components
         assert isinstance(components, WordComponents)
-        word_counts, sizes, n_docs = (
-            sparse.csr_array(shares.T @ counts),
-            shares.sum(axis=0),
-            len(rows),
-        )
+        word_counts: CountMatrix = sparse.csr_array(shares.T @ counts)
+        sizes, n_docs = np.asarray(shares.sum(axis=0), float), len(rows)
         if updating:
-            word_counts += enlarged(self._word_counts, len(sizes))
+            word_counts = sparse.csr_array(word_counts + enlarged(self._word_counts, len(sizes)))
             sizes[: self.n_components_] += self._sizes
             n_docs += self._n_docs
         factor = np.mean([sample.hyperparameters for sample in posterior.sampler.samples])

@@ -87,7 +87,8 @@ class GaussianMixture(PointModel):
             weights, means, covariances = self.weights_, self.means_, self.covariances_
         shares = generating.given_weights("weights", weights, np.size(np.asarray(weights)))
         try:
-            centres = np.array(means, float).reshape(len(shares), *self._blocks(np.shape(means)[1]))  # type: ignore[arg-type]
+            centres = np.array(means, float)
+            centres = centres.reshape(len(shares), *self._blocks(centres.shape[1]))
             roots = np.linalg.cholesky(
                 np.array(covariances, float).reshape(*centres.shape, centres.shape[-1])
             )

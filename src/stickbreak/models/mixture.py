@@ -14,6 +14,7 @@ from stickbreak.storage import Archive
 
 class Mixture(Model):
     labels_: Ints
+    _scale: NoveltyScale
     _left_out: Floats  # The log density of each item last fitted, given all the others.
 
     @abstractmethod
@@ -70,4 +71,4 @@ class Mixture(Model):
 
     def _take_up(self, archive: Archive) -> None:
         super()._take_up(archive)
-        self._scale: NoveltyScale = NoveltyScale.from_array(archive.arrays["own_novelty"])
+        self._scale = NoveltyScale.from_array(archive.arrays["own_novelty"])

@@ -37,7 +37,7 @@ class Units(NamedTuple):
 
     def covariances(self, standardised: Floats) -> Floats:
         """Return full matrices in the user's units."""
-        return np.array([block_diag(*blocks) for blocks in standardised]) * outer(self.scale)
+        return np.array([block_diag(*blocks) * outer(self.scale) for blocks in standardised])
 
     @property
     def log_volume(self) -> float:

@@ -73,4 +73,4 @@ def likeliest(row: Floats, n: int) -> Ints:
 
 
 def _weights(components: pd.DataFrame) -> Floats:
-    return np.maximum(components["share"].to_numpy(float), 1e-12)
+    return np.asarray(components["share"].clip(lower=1e-12), float)

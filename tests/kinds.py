@@ -1,0 +1,40 @@
+"""One small fit of every kind that the commands can make."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from generated import embedded, points, texts
+
+import stickbreak as sb
+
+
+class Kind(NamedTuple):
+    command: str
+    options: dict
+    make: Callable = texts
+    embeds: bool = False
+
+    def beside(self, table):
+        return {"embeddings": embedded(table)} if self.embeds else {}
+
+    def fit(self, table, **more):
+        return getattr(sb, self.command)(table, **self.options | self.beside(table) | more)
+
+    def unseen(self):
+        return self.make(["space"] if self.make is texts else ["far"], seed=1)
+
+
+COLUMNS, LABEL = {"columns": "x,y"}, {"label": "subject"}
+KINDS = {
+    "hdp": Kind("topics", {}),
+    "lda": Kind("topics", {"k": 3}),
+    "variational": Kind("topics", {"k": 3, "method": "variational", "chains": 4}),
+    "online": Kind("topics", {"k": 3, "method": "online", "chains": 4}),
+    "dp_text": Kind("cluster", {}),
+    "bigrams": Kind("cluster", {"k": 3, "order": 2, "hard": True}),
+    "dp_numbers": Kind("cluster", COLUMNS, points),
+    "gaussians": Kind("cluster", COLUMNS | {"k": 3}, points),
+    "embeddings": Kind("cluster", {"dimensions": 3}, embeds=True),
+    "text_classes": Kind("classify", LABEL | {"k": 2}),
+    "number_classes": Kind("classify", LABEL | {"sweeps": 20}, points),
+}
