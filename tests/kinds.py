@@ -27,6 +27,7 @@ class Kind(NamedTuple):
 COLUMNS, LABEL = {"columns": "x,y"}, {"label": "subject"}
 KINDS = {
     "hdp": Kind("topics", {}),
+    "sparse": Kind("topics", {"kernel": "sparse"}),
     "lda": Kind("topics", {"k": 3}),
     "variational": Kind("topics", {"k": 3, "method": "variational", "chains": 4}),
     "online": Kind("topics", {"k": 3, "method": "online", "chains": 4}),
@@ -36,5 +37,5 @@ KINDS = {
     "gaussians": Kind("cluster", COLUMNS | {"k": 3}, points),
     "embeddings": Kind("cluster", {"dimensions": 3}, embeds=True),
     "text_classes": Kind("classify", LABEL | {"k": 2}),
-    "number_classes": Kind("classify", LABEL | {"sweeps": 20}, points),
+    "number_classes": Kind("classify", LABEL | COLUMNS | {"sweeps": 20}, points),
 }

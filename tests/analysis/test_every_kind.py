@@ -30,8 +30,7 @@ def table(kind):
 @pytest.fixture(scope="module")
 def original(kind, table, tmp_path_factory):
     folder = tmp_path_factory.mktemp("original")
-    numbers = {"columns": "x,y"} if "x" in table else {}
-    return kind.fit(table, output=folder, time="Year", by=" TEAM", **numbers), folder
+    return kind.fit(table, output=folder, time="Year", by=" TEAM"), folder
 
 
 @pytest.fixture

@@ -100,7 +100,15 @@ def test_the_reports_command_repeats_the_fit(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     texts().to_csv("my texts.csv", index=False)
     sb.topics(
-        "my texts.csv", k=3, seed=4, stem=True, by="subject", header=True, sweeps=9, output="a"
+        "my texts.csv",
+        k=3,
+        seed=4,
+        stem=True,
+        language="en",
+        by="subject",
+        header=True,
+        sweeps=9,
+        output="a",
     )
     command = json.loads((tmp_path / "a/report.json").read_text("utf-8"))["command"]
     assert main([*shlex.split(command)[1:], "-o", "b"]) == 0

@@ -26,10 +26,10 @@ class Recorder:
         if step.number == self.interrupt_at:
             signal.raise_signal(signal.SIGINT)
 
-    def measure(self):
+    def measure(self, threads):
         return {"log_likelihood": min(len(self.stages), 100) - 200, "n_components": 3}
 
-    def collect(self):
+    def collect(self, threads):
         self.collected.append(len(self.stages))
 
     def snapshot(self):

@@ -109,7 +109,7 @@ def test_the_franchise_grows_its_tables_and_keeps_its_counts():
     state = chain.state
     fresh = TokenState.initialise(state.tokens, state.topics, state.doc_prior, WORD_PRIOR)
     assert state.n_topics > 40
-    assert np.array_equal(state.word_topic_counts, fresh.word_topic_counts)
+    assert np.array_equal(state.table.layout, fresh.table.layout)
     assert np.array_equal(state.topic_totals, fresh.topic_totals)
     assert np.array_equal(state.doc_prior > 0, state.topic_totals > 0)
     chain.restore(chain.snapshot())  # Which checks that each table has one dish.

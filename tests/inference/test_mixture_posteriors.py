@@ -165,7 +165,7 @@ def test_the_trace_holds_the_textbook_joint():
         chain = model.set_params(n_components_init=3)._new_chain(data)
         labels = tuple(chain.labels.tolist())
         joint = enumeration.log_crp(labels, ALPHA) + sum(map(score, enumeration.blocks(labels)))
-        assert chain.measure()["log_likelihood"] * len(data) == pytest.approx(joint)
+        assert chain.measure(Threads())["log_likelihood"] * len(data) == pytest.approx(joint)
 
 
 @pytest.mark.portable

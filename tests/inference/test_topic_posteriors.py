@@ -18,6 +18,9 @@ FIXED = {"learn_priors": False, "random_state": 0, "topic_word_prior": WORD_PRIO
 SKEWED = [1.3, 0.4, 0.15]
 
 
+BOTH_KERNELS = pytest.mark.parametrize("kernel", ["dense", "sparse"])
+
+
 def exact_hdp(alpha=0.7, gamma=1.6):
     return enumeration.hdp(CORPUS, VOCABULARY_SIZE, alpha, gamma, WORD_PRIOR)
 
@@ -28,23 +31,28 @@ def hdp_draws(alpha=0.7, gamma=1.6, **parameters):
 
 
 @pytest.mark.parametrize("prior", [[0.5] * 3, SKEWED])
-def test_lda_matches_enumeration(prior):
-    labels = draws(sb.LDA(3, doc_topic_prior=prior, **FIXED).chain(as_counts(CORPUS)), N_DRAWS)
+@BOTH_KERNELS
+def test_lda_matches_enumeration(prior, kernel):
+    labels = draws(
+        sb.LDA(3, doc_topic_prior=prior, kernel=kernel, **FIXED).chain(as_counts(CORPUS)), N_DRAWS
+    )
     assert_posterior(labels, enumeration.lda(CORPUS, VOCABULARY_SIZE, prior, WORD_PRIOR))
     with pytest.raises(AssertionError):
         assert_posterior(labels, enumeration.lda(CORPUS, VOCABULARY_SIZE, prior, 1.25 * WORD_PRIOR))
 
 
 @pytest.mark.parametrize("start", [1, pytest.param(100, marks=pytest.mark.portable)])
-def test_hdp_matches_enumeration(start):
-    labels = hdp_draws(n_components_init=start)
+@BOTH_KERNELS
+def test_hdp_matches_enumeration(start, kernel):
+    labels = hdp_draws(n_components_init=start, kernel=kernel)
     assert_posterior(labels, exact_hdp())
     with pytest.raises(AssertionError):
         assert_posterior(labels, exact_hdp(gamma=2.0))
 
 
-def test_hdp_is_exact_when_sweeps_open_many_topics_and_pause_for_room():
-    assert_posterior(hdp_draws(20, 15), exact_hdp(20, 15))
+@BOTH_KERNELS
+def test_hdp_is_exact_when_sweeps_open_many_topics_and_pause_for_room(kernel):
+    assert_posterior(hdp_draws(20, 15, kernel=kernel), exact_hdp(20, 15))
 
 
 @pytest.mark.parametrize(("n_groups", "sizes"), [(4, [30]), (9, [5, 0, 12, 1, 7])])

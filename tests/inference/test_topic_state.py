@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 import stickbreak as sb
-from stickbreak.inference.averages import Averages
 from stickbreak.inference.blocks import Tokens, default_n_blocks
 from stickbreak.inference.polya import Polya, log_joint
 from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.threads import Threads
+from stickbreak.inference.token_state import TokenState
 from stickbreak.validation import word_counts
 
 small_counts = arrays(
@@ -37,10 +37,10 @@ def swept(model, counts, sweeps):
 
 def assert_consistent(state):
     counted = recount(state, state.tokens.words)
-    assert (state.word_topic_counts[: len(counted)] == counted).all()
+    assert (state.table.to_sparse().toarray()[: len(counted)] == counted).all()
     assert (state.topic_totals == counted.sum(axis=0)).all()
     assert (state.doc_prior[state.topic_totals > 0] > 0).all()
-    assert np.isfinite(log_joint(state))
+    assert np.isfinite(log_joint(state, Threads()))
 
 
 @settings(deadline=None, derandomize=True, max_examples=60)
@@ -76,9 +76,10 @@ def test_blocks_grow_with_the_corpus():
     st.integers(1, 40),
     st.sampled_from([1e-10, 0.1, 1e8]),
     st.booleans(),
+    st.sampled_from(["dense", "sparse"]),
 )
-def test_counts_equal_a_recount(counts, n_blocks, n_topics, prior, hierarchical):
-    shared = {"n_blocks": n_blocks, "topic_word_prior": prior, "random_state": 0}
+def test_counts_equal_a_recount(counts, n_blocks, n_topics, prior, hierarchical, kernel):
+    shared = {"n_blocks": n_blocks, "topic_word_prior": prior, "kernel": kernel, "random_state": 0}
     if hierarchical:
         model = sb.HDP(n_components_init=n_topics, doc_concentration=prior, **shared)
     else:
@@ -104,9 +105,12 @@ def test_the_log_joint_is_the_textbook_formula_and_fitting_priors_raises_it():
     owners = np.repeat(np.arange(40), state.tokens.lengths)
     prior, word_prior = state.doc_prior[:5], np.array([state.word_prior])
     documents = log_polya(recount(state, owners)[:, :5], prior).sum()
-    topics = log_polya(state.word_topic_counts.T, np.full(300, state.word_prior)).sum()
-    assert log_joint(state) * len(owners) == pytest.approx(documents + topics)
-    for polya, start in ((Polya.of_documents(state), prior), (Polya.of_topics(state), word_prior)):
+    topics = log_polya(state.table.layout.T, np.full(300, state.word_prior)).sum()
+    assert log_joint(state, Threads()) * len(owners) == pytest.approx(documents + topics)
+    for polya, start in (
+        (Polya.of_documents(state, Threads()), prior),
+        (Polya.of_topics(state), word_prior),
+    ):
         fitted = start
         for _ in range(30):
             previous, fitted = fitted, polya.fit(fitted)
@@ -115,10 +119,15 @@ def test_the_log_joint_is_the_textbook_formula_and_fitting_priors_raises_it():
         assert all(polya.log_probability(fitted * scale) < best for scale in (0.98, 1.02))
 
 
-def test_a_reused_slot_starts_its_average_afresh():
-    averages, starts, prior = Averages.initialise(1, 1, 2), np.array([0, 3]), np.ones(2)
-    averages.add(np.int32([[1, 2]]), starts, np.uint16([0, 1, 1]), prior)
-    averages.restart(np.array([1]))
-    averages.add(np.int32([[2, 1]]), starts, np.uint16([0, 0, 1]), prior)
-    assert (averages.word_sums / averages.n_samples).tolist() == [[1.5, 1]]
-    assert (averages.doc_sums / averages.n_samples).tolist() == [[1.5, 1]]
+@pytest.mark.parametrize("kernel", ["dense", "sparse"])
+def test_a_reused_slot_starts_its_average_afresh(kernel):
+    tokens, averages = Tokens.from_counts(word_counts([[3]])), None
+    for topics in ([0, 1, 1], [0, 0, 1]):
+        state = TokenState.initialise(tokens, np.uint16(topics), np.ones(2), 0.1, kernel=kernel)
+        state.averages = averages
+        state.collect(Threads())
+        averages = state.averages
+        counts = averages.n_samples[:2].copy()
+        averages.restart(np.array([1]))
+    assert (np.ones(1) @ averages.word_sums[:, :2] / counts).tolist() == [1.5, 1]
+    assert (averages.doc_sums[:, :2] / counts).tolist() == [[1.5, 1]]

@@ -19,12 +19,12 @@ REPEATS, WORD_PRIOR = 3000, 0.2
 ALMOST_ONE = np.float32(1 - 2.0**-24)
 
 
-def visiting_order(tokens, docs, words):
+def visiting_order(tokens, docs, words, n_streams):
     """Round robin over a few documents at a time, with no word twice in a turn."""
     in_range = (words[0] <= tokens.words) & (tokens.words < words[1])
     spans = (range(tokens.doc_starts[d], tokens.doc_starts[d + 1]) for d in range(*docs))
     waiting = [queue for span in spans if (queue := [i for i in span if in_range[i]])]
-    streams = [[] for _ in range(STREAMS)]
+    streams = [[] for _ in range(n_streams)]
     while waiting or any(streams):
         taken = set()
         for stream in streams:
@@ -35,7 +35,7 @@ def visiting_order(tokens, docs, words):
                 yield stream.pop(0)
 
 
-def twin_sweeps(tokens, start, prior, rng, smoothing_error=1):
+def twin_sweeps(tokens, start, prior, rng, n_streams, smoothing_error=1):
     """One textbook sweep, many times over. Other blocks' moves are unseen within a round."""
     topics = np.tile(np.eye(len(prior), dtype=np.int8)[start], (REPEATS, 1, 1))
     owners = np.repeat(np.arange(tokens.n_docs), tokens.lengths)
@@ -45,7 +45,7 @@ def twin_sweeps(tokens, start, prior, rng, smoothing_error=1):
         for b, words in enumerate(tokens.word_ranges):
             totals = at_start.copy()
             for i in visiting_order(
-                tokens, tokens.doc_ranges[(b + shift) % tokens.n_blocks], words
+                tokens, tokens.doc_ranges[(b + shift) % tokens.n_blocks], words, n_streams
             ):
                 totals -= topics[:, i]
                 topics[:, i] = 0
@@ -57,7 +57,7 @@ def twin_sweeps(tokens, start, prior, rng, smoothing_error=1):
     return topics.sum(axis=0)
 
 
-def smallest_p_value(n_topics, n_blocks, **twin):
+def smallest_p_value(n_topics, n_blocks, kernel, **twin):
     """Test each token's topic after one sweep, with a Bonferroni correction."""
     rng = np.random.default_rng(n_topics)
     tokens = Tokens.from_counts(word_counts(rng.poisson(0.6, (12, 9))), n_blocks)
@@ -66,10 +66,13 @@ def smallest_p_value(n_topics, n_blocks, **twin):
     start = rng.choice([0, n_topics // 2, n_topics - 1], len(tokens.words)).astype(np.uint16)
     ours = np.zeros((len(start), n_topics), int)
     for _ in range(REPEATS):
-        state = TokenState.initialise(tokens, start.copy(), prior, WORD_PRIOR)
+        state = TokenState.initialise(tokens, start.copy(), prior, WORD_PRIOR, kernel=kernel)
         state.resample(rng, Threads())
         ours[np.arange(len(start)), state.topics] += 1
-    tables = np.stack([ours, twin_sweeps(tokens, start, prior, rng, **twin)], axis=1)
+    tables = np.stack(
+        [ours, twin_sweeps(tokens, start, prior, rng, STREAMS if kernel == "dense" else 1, **twin)],
+        axis=1,
+    )
     return len(start) * min(chi2_contingency(t[:, t.any(axis=0)]).pvalue for t in tables)
 
 
@@ -82,12 +85,14 @@ def smallest_p_value(n_topics, n_blocks, **twin):
         pytest.param(33, 4, marks=pytest.mark.portable),
     ],
 )
-def test_a_sweep_agrees_with_its_twin(n_topics, n_blocks):
-    assert smallest_p_value(n_topics, n_blocks) > 1e-3
+@pytest.mark.parametrize("kernel", ["dense", "sparse"])
+def test_a_sweep_agrees_with_its_twin(n_topics, n_blocks, kernel):
+    assert smallest_p_value(n_topics, n_blocks, kernel) > 1e-3
 
 
-def test_the_comparison_notices_a_wrong_denominator():
-    assert smallest_p_value(33, 4, smoothing_error=1.5) < 1e-3
+@pytest.mark.parametrize("kernel", ["dense", "sparse"])
+def test_the_comparison_notices_a_wrong_denominator(kernel):
+    assert smallest_p_value(33, 4, kernel, smoothing_error=1.5) < 1e-3
 
 
 @pytest.mark.portable

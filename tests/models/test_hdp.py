@@ -49,7 +49,7 @@ def test_the_evidence_for_a_pair_agrees_with_a_slow_twin():
         chain.sweep(Step(number, Stage.SEARCH), Threads())
     state, eta = chain.state, chain.state.word_prior
     pair = np.sort(np.argsort(-state.topic_totals)[:2])
-    prior, of_words = state.doc_prior[pair], state.word_topic_counts[:, pair]
+    prior, of_words = state.doc_prior[pair], state.table.layout[:, pair]
     owners, in_docs = np.repeat(np.arange(15), state.tokens.lengths), np.zeros((15, state.width))
     np.add.at(in_docs, (owners, state.topics), 1)
     apart = (
@@ -66,7 +66,7 @@ def test_the_evidence_for_a_pair_agrees_with_a_slow_twin():
         )
         weights /= of_words.sum(axis=0) - own + 500 * eta
         entropy -= np.log(weights[own][0] / weights.sum())
-    evidence = topic_search.evidence_apart(state, pair[None], Threads())
+    evidence = topic_search.evidence_apart(state, state.table.to_sparse(), pair[None], Threads())
     assert evidence == pytest.approx([apart - merged + entropy])
 
 

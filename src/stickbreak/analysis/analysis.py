@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self, Unpack
 
+import numpy as np
 import pandas as pd
 
 from stickbreak import validation
@@ -23,6 +24,7 @@ from stickbreak.analysis.record import Record
 from stickbreak.analysis.session import working
 from stickbreak.analysis.spreadsheet import write_csv
 from stickbreak.errors import InputError
+from stickbreak.models.count_model import CountModel
 from stickbreak.storage import write_archive
 from stickbreak.wording import counted, plural
 
@@ -97,8 +99,10 @@ class Analysis:
         if counts is None:
             raise AttributeError("This analysis is of numbers, so it has no words.")
         ranked = self._findings.ranked_words()
-        if hasattr(self.model, "topic_word_"):
-            shares = [row[words] for row, words in zip(self.model.topic_word_, ranked, strict=True)]
+        if isinstance(self.model, CountModel):
+            listed = np.unique(np.concatenate(ranked))
+            rows = iter(self.model._word_probabilities(listed))
+            shares = [next(rows)[listed.searchsorted(words)] for words in ranked]
         else:
             rows = (counts[[id]].toarray()[0].astype(float) for id in range(len(ranked)))
             shares = [row[words] / row.sum() for row, words in zip(rows, ranked, strict=True)]

@@ -14,7 +14,7 @@ from stickbreak.analysis.intake import Intake
 from stickbreak.analysis.job import Job
 from stickbreak.analysis.seeds import Seeds, read_seeds, seed_columns
 from stickbreak.analysis.session import working
-from stickbreak.inference.token_state import MAX_TOPICS
+from stickbreak.inference.token_state import KERNELS, MAX_TOPICS
 from stickbreak.models.hdp import HDP
 from stickbreak.models.lda import LDA, METHODS
 from stickbreak.models.topic_model import TopicModel
@@ -90,8 +90,13 @@ def _choose_model(options: TopicOptions) -> TopicModel:
             if cap is None
             else validation.whole_number("--max-components", cap, most=MAX_TOPICS),
         )
+    if "scheduler" not in options:
+        given.refuse(options, ["shards"], "Shards are for a cluster, and there is no --scheduler")
     model.set_params(
         n_chains=validation.whole_number("--chains", options.get("chains", 1), most=100),
+        kernel=validation.one_of("--kernel", options.get("kernel", "auto"), KERNELS),
+        scheduler=options.get("scheduler"),
+        n_shards=options.get("shards"),
         random_state=given.random_state(options),
         **given.run_parameters(options),
     )

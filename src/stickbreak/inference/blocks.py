@@ -9,6 +9,7 @@ from stickbreak.arrays import CountMatrix, Ints, WordIds
 from stickbreak.inference.threads import equal_ranges
 from stickbreak.kernels.tallies import spell_out
 from stickbreak.kernels.token_sweep import STREAMS, Block
+from stickbreak.memory import scratch
 
 _LEAST_BLOCK = 20_000  # Tokens. Handing a smaller block to a thread costs more than it saves.
 _MOST_BLOCKS = 32
@@ -30,13 +31,25 @@ class Tokens:
 
     @classmethod
     def from_counts(cls, counts: CountMatrix, n_blocks: int | None = None) -> Self:
-        words = np.empty(counts.data.sum(dtype=np.int64), np.uint32)
+        words = scratch((int(counts.data.sum(dtype=np.int64)),), np.uint32)
         frequencies = np.zeros(counts.shape[1], np.int64)
         row_starts = counts.indptr.astype(np.int64)
         doc_starts = spell_out(row_starts, counts.indices, counts.data, words, frequencies)
-        n_blocks = n_blocks or default_n_blocks(len(words), counts.shape[0])
+        return cls._in_blocks(words, doc_starts, frequencies, n_blocks)
+
+    @classmethod
+    def _in_blocks(
+        cls, words: WordIds, doc_starts: Ints, frequencies: Ints, n_blocks: int | None
+    ) -> Self:
+        n_blocks = n_blocks or default_n_blocks(len(words), len(doc_starts) - 1)
         word_ranges = equal_ranges(np.r_[0, frequencies.cumsum()], n_blocks)
         return cls(words, doc_starts, frequencies, equal_ranges(doc_starts, n_blocks), word_ranges)
+
+    def of_documents(self, first: int, end: int) -> Self:
+        starts = self.doc_starts[first : end + 1]
+        words = np.array(self.words[starts[0] : starts[-1]])
+        frequencies = np.bincount(words, minlength=len(self.frequencies))
+        return self._in_blocks(words, starts - starts[0], frequencies, None)
 
     @property
     def n_docs(self) -> int:

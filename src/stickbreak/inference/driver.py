@@ -26,10 +26,10 @@ class Sampler(Protocol):
 
     def sweep(self, step: Step, threads: Threads) -> None: ...
 
-    def measure(self) -> Measures:
+    def measure(self, threads: Threads) -> Measures:
         """Label-free quantities, among them `log_likelihood` and `n_components`."""
 
-    def collect(self) -> None:
+    def collect(self, threads: Threads) -> None:
         """Add the present state to the averages."""
 
     def snapshot(self) -> dict[str, Array]:
@@ -70,7 +70,7 @@ def run(chains: Sequence[Sampler], budget: Budget, threads: Threads, hooks: Hook
     The last checkpoint of a finished fit is from the end of its search. Up to there nothing
     depends on the budget, so resuming with a larger one gives what that would have given at once.
     """
-    place = _start(chains, hooks.resume_from)
+    place = _start(chains, hooks.resume_from, threads)
     saver = _Saver(chains, place, hooks.on_checkpoint)
     started, collected, durations = time.monotonic(), False, deque[float](maxlen=21)
     with _deferred_interrupt() as interrupted:
@@ -88,10 +88,10 @@ def run(chains: Sequence[Sampler], budget: Budget, threads: Threads, hooks: Hook
             for chain in chains:
                 chain.sweep(step, threads)
                 if collected:
-                    chain.collect()
+                    chain.collect(threads)
             place.iteration = step.number
             if place.iteration % budget.measure_every == 0:
-                place.trace.append(_measure(chains, place))
+                place.trace.append(_measure(chains, place, threads))
             if hooks.on_progress:
                 durations.append(time.monotonic() - started - seconds)
                 # The median, because the first sweeps of their kind may include compiling.
@@ -104,24 +104,24 @@ def run(chains: Sequence[Sampler], budget: Budget, threads: Threads, hooks: Hook
         saver.save(final=not interrupted.is_set())
     place.reason = "interrupt" if interrupted.is_set() else place.reason or "max_iter"
     if place.iteration % budget.measure_every:
-        place.trace.append(_measure(chains, place))
+        place.trace.append(_measure(chains, place, threads))
     if not collected:
         for chain in chains:
-            chain.collect()
+            chain.collect(threads)
     return place
 
 
-def _start(chains: Sequence[Sampler], checkpoint: Checkpoint | None) -> Place:
+def _start(chains: Sequence[Sampler], checkpoint: Checkpoint | None, threads: Threads) -> Place:
     if checkpoint is None:
-        return Place(trace=[_measure(chains, Place())])
+        return Place(trace=[_measure(chains, Place(), threads)])
     with reporting_damage("The checkpoint"):
         for chain, snapshot in zip(chains, checkpoint.snapshots, strict=True):
             chain.restore(snapshot)
     return copy.deepcopy(checkpoint.place)
 
 
-def _measure(chains: Sequence[Sampler], place: Place) -> list[Measures]:
-    return [{"iteration": place.iteration, **chain.measure()} for chain in chains]
+def _measure(chains: Sequence[Sampler], place: Place, threads: Threads) -> list[Measures]:
+    return [{"iteration": place.iteration, **chain.measure(threads)} for chain in chains]
 
 
 def _progress(place: Place, budget: Budget, pace: float, seconds: float) -> Progress:

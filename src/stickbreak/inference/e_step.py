@@ -9,7 +9,8 @@ from scipy import sparse
 from stickbreak.arrays import CountMatrix, Floats, Ints, Singles
 from stickbreak.inference.threads import Threads, equal_ranges
 from stickbreak.kernels import mean_field
-from stickbreak.kernels.vectors import aligned_zeros, padded
+from stickbreak.kernels.vectors import padded
+from stickbreak.memory import aligned_zeros
 
 _CELLS_A_TASK = 1_000_000  # Words times topics: a small fraction of a second.
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from stickbreak.arrays import CountMatrix, Floats
+from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.inference.threads import Threads, equal_ranges
 from stickbreak.kernels import fold_in as kernels
-from stickbreak.kernels.vectors import aligned_zeros, padded
+from stickbreak.kernels.vectors import padded
+from stickbreak.memory import aligned_zeros
 
 _CELLS_A_TASK = 2_000_000  # Words times topics: a small fraction of a second, for Ctrl-C's sake.
 
@@ -18,14 +19,22 @@ class FoldedIn(NamedTuple):
     log_fits: Floats  # (n_docs,) Under shares fitted to the scored words, so not a likelihood.
 
 
+def in_use(counts: CountMatrix) -> tuple[Ints, CountMatrix]:
+    """Return the words that some documents hold, and their counts of those alone."""
+    present = np.bincount(counts.indices, minlength=counts.shape[1]) > 0
+    columns = (present.cumsum(dtype=np.int32) - 1)[counts.indices]
+    shape = counts.shape[0], max(int(present.sum()), 1)
+    words = np.flatnonzero(present) if counts.nnz else np.zeros(1, np.int64)
+    return words, sparse.csr_array((counts.data, columns, counts.indptr), shape)
+
+
 def fold_in(
     counts: CountMatrix, topic_word: Floats, doc_prior: Floats, threads: Threads
 ) -> FoldedIn:
     n_topics, width = len(doc_prior), padded(len(doc_prior))
-    present = np.bincount(counts.indices, minlength=counts.shape[1]) > 0
-    columns = (present.cumsum(dtype=np.int32) - 1)[counts.indices]
-    word_topic = aligned_zeros((int(present.sum()), width), np.float32)
-    word_topic[:, :n_topics] = topic_word[:, present].T
+    columns = counts.indices.astype(np.int32, copy=False)
+    word_topic = aligned_zeros((counts.shape[1], width), np.float32)
+    word_topic[:, :n_topics] = topic_word.T
     prior = aligned_zeros((width,), np.float32)
     prior[:n_topics] = doc_prior
     row_starts = counts.indptr.astype(np.int64)
@@ -44,10 +53,14 @@ def fold_in(
 
 
 def held_out_fits(
-    counts: CountMatrix, components: Floats, doc_prior: Floats, word_prior: float, threads: Threads
+    counts: CountMatrix,
+    components: Floats,
+    totals: Floats,
+    doc_prior: Floats,
+    word_prior: float,
+    threads: Threads,
 ) -> Floats:
     """Return the `log_fits` of fitted documents, each with its own counts out of the topics."""
-    totals = components.sum(axis=1)
 
     def run(docs: tuple[int, int]) -> Floats:
         part = counts[docs[0] : docs[1]]

@@ -61,13 +61,13 @@ class GaussianEM:
             self.points, self.moments, self.ridge, threads
         )
 
-    def measure(self) -> Measures:
+    def measure(self, threads: Threads) -> Measures:
         """The likelihood includes the ridge's penalty, so that it never falls."""
         traces = np.einsum("kbii->", np.linalg.inv(covariances(self.moments, self.ridge)))
         penalised = (self.log_densities.sum() - self.ridge * traces / 2) / len(self.points)
         return {"log_likelihood": float(penalised), "n_components": len(self.moments.counts)}
 
-    def collect(self) -> None:
+    def collect(self, threads: Threads) -> None:
         """There is nothing to average."""
 
     def snapshot(self) -> dict[str, Array]:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from stickbreak.arrays import Ints
+from stickbreak.arrays import Floats, Ints
 from stickbreak.inference.hdp_sampler import HDPSampler
 from stickbreak.inference.threads import Threads
+from stickbreak.inference.token_state import Part
 from stickbreak.kernels.tallies import count_tables
 
 
@@ -13,10 +14,8 @@ class HDPDirect(HDPSampler):
         self.state.resample(rng, threads, self.unused, self.corpus_concentration, self.max_topics)
 
     def count_tables(self, rng: np.random.Generator, threads: Threads) -> Ints:
-        state, seed = self.state, int(rng.integers(2**63))
+        return self.state.total(_tables, threads, self.state.doc_prior, int(rng.integers(2**62)))
 
-        def count(docs: tuple[int, int]) -> Ints:
-            starts = state.tokens.doc_starts[docs[0] : docs[1] + 1]
-            return count_tables(starts, state.topics, state.doc_prior, seed)
 
-        return np.asarray(np.sum(threads.map(count, state.tokens.doc_ranges), axis=0))
+def _tables(part: Part, prior: Floats, seed: int) -> Ints:
+    return count_tables(part.doc_starts, part.topics, prior, seed + part.stream)

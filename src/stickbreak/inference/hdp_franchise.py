@@ -50,7 +50,7 @@ class HDPFranchise(HDPSampler):
                     state.tokens.words,
                     state.topics,
                     self.seats,
-                    state.word_topic_counts,
+                    state.table.layout,
                     state.topic_totals,
                     self.with_anchors(self.count_tables(rng, threads)),
                     renewed,
@@ -87,9 +87,7 @@ class HDPFranchise(HDPSampler):
         starts, words, dishes, table_of_token = self._tables()
         with self._opening_topics() as renewed:
             prior = np.full(state.n_words, state.word_prior)
-            family = Multinomial.over(
-                starts, words, prior, state.word_topic_counts, state.topic_totals
-            )
+            family = Multinomial.over(starts, words, prior, state.table.layout, state.topic_totals)
             sizes = self.with_anchors(np.bincount(dishes, minlength=state.width))
             yield family, Partition(dishes, sizes, renewed, len(state.anchors), self.max_topics)
         state.topics[:] = dishes[table_of_token]

@@ -94,10 +94,10 @@ class HDPSampler(TopicSampler):
         if last >= at_peak + 2 * LANES + state.tokens.n_blocks:
             state.keep(np.flatnonzero(~dead), padded(at_peak + state.wanted_spares))
 
-    def measure(self) -> Measures:
+    def measure(self, threads: Threads) -> Measures:
         totals = self.state.topic_totals
         return {
-            "log_likelihood": log_joint(self.state, self.unused),
+            "log_likelihood": log_joint(self.state, threads, self.unused),
             "n_components": int(np.count_nonzero(totals)),
             "n_major": int(is_major(totals).sum()),
             "n_tables": self.n_tables,

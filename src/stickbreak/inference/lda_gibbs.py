@@ -16,12 +16,14 @@ class LDAGibbs(TopicSampler):
         state.resample(self.random(step), threads)
         if self.learn_priors and step.number >= _LEARN_FROM and step.number % _LEARN_EVERY == 0:
             topics = slice(state.n_topics)
-            state.doc_prior[topics] = Polya.of_documents(state).fit(state.doc_prior[topics])
+            state.doc_prior[topics] = Polya.of_documents(state, threads).fit(
+                state.doc_prior[topics]
+            )
             state.word_prior = float(Polya.of_topics(state).fit(np.array([state.word_prior]))[0])
 
-    def measure(self) -> Measures:
+    def measure(self, threads: Threads) -> Measures:
         return {
-            "log_likelihood": log_joint(self.state),
+            "log_likelihood": log_joint(self.state, threads),
             "n_components": self.state.n_topics,
             "doc_concentration": float(self.state.doc_prior.sum()),
             "topic_word_prior": self.state.word_prior,

@@ -105,7 +105,7 @@ class LDAVariational:
         with_words = doc_counts[doc_counts.any(axis=1)]
         return dirichlet_newton.mean_log_shares(with_words + self.state.doc_prior)
 
-    def measure(self) -> Measures:
+    def measure(self, threads: Threads) -> Measures:
         state = self.state
         return {
             "log_likelihood": self.bound / int(state.batch.counts.data.sum(dtype=np.int64)),
@@ -115,7 +115,7 @@ class LDAVariational:
             "topic_word_prior": state.word_prior,
         }
 
-    def collect(self) -> None:
+    def collect(self, threads: Threads) -> None:
         """There is nothing to average: the last state is the answer."""
 
     def estimate(self, average: bool) -> TopicEstimate:

@@ -93,10 +93,10 @@ class NGramRestart:
     def sweep(self, step: Step, threads: Threads) -> None:
         self._responsibilities, self._measures = self._advance(step.number, threads)
 
-    def measure(self) -> Measures:
+    def measure(self, threads: Threads) -> Measures:
         return self._measures or self._advance(1, Threads())[1]
 
-    def collect(self) -> None:
+    def collect(self, threads: Threads) -> None:
         """Nothing is averaged."""
 
     def snapshot(self) -> dict[str, Array]:

@@ -162,7 +162,7 @@ class PartitionSampler:
             self.labels, sizes, np.zeros(len(sizes), bool), len(anchors), 2**31
         )
 
-    def measure(self) -> Measures:
+    def measure(self, threads: Threads) -> Measures:
         sizes, alpha = self.partition.sizes[self.partition.sizes > 0], self.concentration
         log_prior = len(sizes) * np.log(alpha) + gammaln(sizes).sum()
         log_prior += gammaln(alpha) - gammaln(alpha + sizes.sum())
@@ -174,7 +174,7 @@ class PartitionSampler:
             "concentration": alpha,
         }
 
-    def collect(self) -> None:
+    def collect(self, threads: Threads) -> None:
         self.samples.append(self._present())
 
     def _present(self) -> Sample:

@@ -11,7 +11,8 @@ import numpy as np
 from scipy.special import digamma, gammaln
 
 from stickbreak.arrays import Array, Floats, Ints
-from stickbreak.inference.token_state import TokenState
+from stickbreak.inference.threads import Threads
+from stickbreak.inference.token_state import Part, TokenState
 from stickbreak.kernels.tallies import cell_histogram, doc_count_histogram
 
 LEARNED_RANGE = 1e-5, 1e4  # An unused topic's prior falls to zero, and with no signal none stops.
@@ -30,12 +31,12 @@ class Polya:
     total_times: Ints
 
     @classmethod
-    def of_documents(cls, state: TokenState) -> Self:
+    def of_documents(cls, state: TokenState, threads: Threads) -> Self:
         """The documents' topic counts, with a prior for each slot."""
         lengths = state.tokens.lengths
         ends = np.minimum(state.topic_totals, lengths.max()).cumsum(dtype=np.int64)
-        starts, histogram = np.r_[0, ends[:-1]], np.zeros(ends[-1], np.int32)
-        doc_count_histogram(state.tokens.doc_starts, state.topics, starts, histogram)
+        starts = np.r_[0, ends[:-1]]
+        histogram = state.total(_doc_histogram, threads, starts, ends[-1])
         cells = np.flatnonzero(histogram)
         groups = np.searchsorted(ends, cells, side="right")
         totals = np.unique(lengths, return_counts=True)
@@ -45,7 +46,7 @@ class Polya:
     def of_topics(cls, state: TokenState) -> Self:
         """The topics' word counts, with one prior for all words."""
         histogram = np.zeros(state.word_totals.max() + 1, np.int64)
-        cell_histogram(state.word_topic_counts, histogram)
+        cell_histogram(state.table.cells, histogram)
         times = np.trim_zeros(histogram[:0:-1].cumsum()[::-1], "b")
         steps, totals = np.arange(len(times)), np.unique(state.topic_totals, return_counts=True)
         return cls(np.zeros_like(steps), steps, times, state.n_words, *totals)
@@ -68,8 +69,14 @@ class Polya:
         return prior
 
 
-def log_joint(state: TokenState, unused: float = 0.0) -> float:
+def _doc_histogram(part: Part, starts: Ints, size: int) -> Array:
+    histogram = np.zeros(size, np.int32)
+    doc_count_histogram(part.doc_starts, part.topics, starts, histogram)
+    return histogram
+
+
+def log_joint(state: TokenState, threads: Threads, unused: float = 0.0) -> float:
     """Return ln p(words, topics) per token, given the priors."""
-    documents = Polya.of_documents(state).log_probability(state.doc_prior, unused)
+    documents = Polya.of_documents(state, threads).log_probability(state.doc_prior, unused)
     topics = Polya.of_topics(state).log_probability(np.array([state.word_prior]))
     return (documents + topics) / len(state.topics)

@@ -89,7 +89,7 @@ class TopicMixtureRestart:
                 self._state = Statistics(*map(np.add, self._state, problem.earlier))
         self._expect()
 
-    def measure(self) -> Measures:
+    def measure(self, threads: Threads) -> Measures:
         prior, n_tokens = self._problem.prior, float(self._problem.counts.data.sum())
         fit = float(self._posterior(self._scores)[1].sum())
         penalty = prior * float(np.log(_smoothed(self._state.topic_words, prior)).sum())
@@ -100,7 +100,7 @@ class TopicMixtureRestart:
             "unsettled": int(self._unsettled),
         }
 
-    def collect(self) -> None:
+    def collect(self, threads: Threads) -> None:
         """Nothing is averaged."""
 
     def snapshot(self) -> dict[str, Array]:

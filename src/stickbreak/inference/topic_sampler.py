@@ -9,10 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from stickbreak.arrays import Array, CountMatrix, Floats, Ints, Singles
-from stickbreak.inference.averages import Averages
+from stickbreak.inference.averages import Averages, moved
 from stickbreak.inference.schedule import Measures, Step
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.token_state import TokenState
+from stickbreak.memory import copied, stretches
 from stickbreak.storage import checked
 
 
@@ -44,72 +45,67 @@ class TopicSampler(ABC):
     def sweep(self, step: Step, threads: Threads) -> None: ...
 
     @abstractmethod
-    def measure(self) -> Measures: ...
+    def measure(self, threads: Threads) -> Measures: ...
 
     def random(self, step: Step) -> np.random.Generator:
         return np.random.default_rng([self.seed, step.number])
 
-    def collect(self) -> None:
-        state, tokens = self.state, self.state.tokens
-        if state.averages is None:
-            state.averages = Averages.initialise(state.n_words, tokens.n_docs, state.width)
-        state.averages.add(
-            state.word_topic_counts, tokens.doc_starts, state.topics, state.doc_prior
-        )
+    def collect(self, threads: Threads) -> None:
+        self.state.collect(threads)
 
     def estimate(self, average: bool) -> TopicEstimate:
+        state = self.state
         if not average:
-            self.state.averages = None
-            self.collect()
-        sums = self.state.averages
+            state.averages = None
+            state.collect(Threads())
+        sums = state.averages
         assert sums is not None, "the driver collects the last sample"
-        slots = np.flatnonzero(self.state.doc_prior)
+        slots = np.flatnonzero(state.doc_prior)
         n_samples = sums.n_samples[slots].astype(np.float32)
-        word_counts, anchors = sums.word_sums.take(slots, axis=1) / n_samples, self.state.anchors
-        word_counts[:, : len(anchors)] -= anchors.counts.T.toarray()
+
         # Young topics have short averages, so the means need not add up to the known totals.
-        word_counts = _with_totals(
-            np.maximum(word_counts, 0, out=word_counts), self.state.tokens.frequencies
-        )
-        doc_counts = _with_totals(sums.doc_sums[:, slots] / n_samples, self.state.tokens.lengths)
+        means = sparse.csr_array(sums.word_sums)[:, slots]
+        means.data /= n_samples[means.indices]
+        anchored = state.anchors.counts.T.tocsr().astype(np.float32)
+        anchored.resize(means.shape)
+        means = sparse.csr_array((means - anchored).maximum(0))
+        scales = _scales(means.astype(float).sum(axis=1), state.tokens.frequencies)
+        means.data *= scales.repeat(np.diff(means.indptr))
+
+        doc_counts, lengths = moved(state.doc_sums(), slots, len(slots)), state.tokens.lengths
+        for rows in stretches(len(doc_counts), len(slots)):
+            doc_counts[rows] /= n_samples
+            doc_counts[rows] *= _scales(doc_counts[rows].sum(1, float), lengths[rows])[:, None]
+
         doc_prior = sums.prior_sums[slots] / n_samples
-        steady = np.isclose(doc_prior, last := self.state.doc_prior[slots], rtol=1e-12, atol=0)
+        steady = np.isclose(doc_prior, last := state.doc_prior[slots], rtol=1e-12, atol=0)
         return TopicEstimate(
-            sparse.csr_array(sparse.csr_array(word_counts).T),
-            doc_counts,
-            np.where(steady, last, doc_prior),
+            sparse.csr_array(means.T), doc_counts, np.where(steady, last, doc_prior)
         )
 
     def snapshot(self) -> dict[str, Array]:
         state = self.state
-        arrays = {
-            "seed": self.seed,
-            "topics": state.topics,
-            "doc_prior": state.doc_prior,
-            "word_prior": state.word_prior,
-            **(vars(state.averages) if state.averages else {}),
+        return {
+            "seed": np.array(self.seed),
+            "topics": copied(state.gathered()),
+            "doc_prior": state.doc_prior.copy(),
+            "word_prior": np.array(state.word_prior),
+            **(state.averages.to_arrays() if state.averages else {}),
         }
-        return {name: np.array(value) for name, value in arrays.items()}
 
     def restore(self, snapshot: Mapping[str, Array]) -> None:
-        state = self.state
         doc_prior = checked(snapshot["doc_prior"], np.float64, (None,))
-        topics = checked(snapshot["topics"], np.uint16, state.topics.shape, below=len(doc_prior))
+        topics = checked(snapshot["topics"], np.uint16, self.state.topics.shape, len(doc_prior))
         word_prior = float(checked(snapshot["word_prior"], np.float64, ()))
         self.seed = int(checked(snapshot["seed"], np.int64, ()))
-        self.state = state = TokenState.initialise(
-            state.tokens, topics, doc_prior, word_prior, state.anchors
-        )
+        self.state = state = self.state.restarted(topics, doc_prior, word_prior)
         if word_prior == 0 or state.topic_totals[state.doc_prior == 0].any():
             raise ValueError("a topic in use has no prior")
-        if "n_samples" in snapshot:
-            empty = Averages.initialise(state.n_words, state.tokens.n_docs, state.width)
-            state.averages = Averages(
-                *(checked(snapshot[name], a.dtype, a.shape) for name, a in vars(empty).items())
-            )
+        # Sums from a cluster hold no documents, so elsewhere the averaging starts again.
+        if "n_samples" in snapshot and len(snapshot["doc_sums"]) == state.n_summed_docs:
+            shape = state.n_words, state.n_summed_docs, state.width
+            state.averages = Averages.from_arrays(snapshot, *shape)
 
 
-def _with_totals(counts: Singles, totals: Ints) -> Singles:
-    found = counts.sum(axis=1, dtype=np.float64)
-    counts *= np.divide(totals, found, where=found > 0, out=found)[:, None].astype(np.float32)
-    return counts
+def _scales(found: Floats, totals: Ints) -> Singles:
+    return np.asarray(totals / np.where(found > 0, found, 1), np.float32)

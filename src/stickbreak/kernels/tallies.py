@@ -65,9 +65,9 @@ def doc_count_histogram(
 
 
 @kernel
-def cell_histogram(word_topic_counts: Counts, histogram: Ints) -> None:
+def cell_histogram(cells: Counts, histogram: Ints) -> None:
     """Count, at n > 0, the cells that hold n."""
-    for count in word_topic_counts.ravel():
+    for count in cells:
         if count:
             histogram[count] += 1
 
@@ -89,10 +89,29 @@ def count_tables(doc_starts: Ints, topics: TopicIds, prior: Floats, seed: int) -
 
 
 @kernel
-def move_tokens(
-    positions: Ints, topic: int, words: WordIds, topics: TopicIds, word_topic_counts: Counts
-) -> None:
-    for i in positions:
-        word_topic_counts[words[i], topics[i]] -= 1
-        word_topic_counts[words[i], topic] += 1
-        topics[i] = topic
+def differences(after: Counts, before: Counts) -> tuple[Counts, Counts, Ints]:
+    """Return `after - before` as the three arrays of a sparse matrix."""
+    starts = np.zeros(len(after) + 1, np.int64)
+    for row in range(len(after)):
+        n = 0
+        for k in range(after.shape[1]):
+            n += after[row, k] != before[row, k]
+        starts[row + 1] = starts[row] + n
+    values, columns, cell = (
+        np.empty(starts[-1] + 1, np.int32),
+        np.empty(starts[-1] + 1, np.int32),
+        0,
+    )
+    for row in range(len(after)):
+        for k in range(after.shape[1] if starts[row + 1] > cell else 0):
+            values[uint64(cell)], columns[uint64(cell)] = after[row, k] - before[row, k], k
+            cell += after[row, k] != before[row, k]
+    return values[:-1], columns[:-1], starts
+
+
+@kernel
+def add_cells(table: Counts, values: Counts, columns: Counts, starts: Ints) -> None:
+    """The reverse of `differences`."""
+    for row in range(len(starts) - 1):
+        for cell in range(uint64(starts[row]), uint64(starts[row + 1])):
+            table[row, uint64(columns[cell])] += values[cell]

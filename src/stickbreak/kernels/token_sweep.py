@@ -106,7 +106,7 @@ def resample_block(
                 docs[s] = block.next_doc[0]
                 block.next_doc[0] += 1
                 start, end = doc_starts[docs[s]], doc_starts[docs[s] + 1]
-                cursors[s], ends[s] = _words_in_block(block, words, start, end)
+                cursors[s], ends[s] = words_in_block(block, words, start, end)
                 if cursors[s] < ends[s]:
                     _count_document(desk, s, width, topics, start, end)
             if cursors[s] == ends[s]:
@@ -151,16 +151,23 @@ def resample_block(
                     point = uniform(seed, _DRAWS * i + 3) * (weight + unused * per_word)
                 if point >= weight:
                     new, n_opened, outdated = spare_slots[n_opened], n_opened + 1, True
-                    kept = uniform(seed, _DRAWS * i + 4) ** (1 / priors.corpus_concentration)
-                    desk.prior[new] = opened_priors[new] = max(unused * (1 - kept), LEAST_PRIOR)
-                    unused = unused * kept if n_opened < len(spare_slots) else 0.0
-                    width = max(width, _width_to_hold(new))
+                    chance, more = uniform(seed, _DRAWS * i + 4), n_opened < len(spare_slots)
+                    opened_priors[new], unused = break_unused(unused, priors, chance, more)
+                    desk.prior[new] = opened_priors[new]
+                    width = max(width, width_to_hold(new))
                     _reset_topic(desk, new)
             topics[uint64(i)], cursors[uint64(s)] = new, i + 1
             totals[uint64(new)] += 1
             counts[uint64(row + new)] += 1
             _add_to_document(desk, s, new, 1)
     return False, unused
+
+
+@kernel
+def break_unused(unused: float, priors: Priors, chance: float, more: bool) -> tuple[float, float]:
+    """Return a new topic's prior, and the unused weight that is left if `more` may open."""
+    kept = chance ** (1 / priors.corpus_concentration)
+    return max(unused * (1 - kept), LEAST_PRIOR), unused * kept if more else 0.0
 
 
 @kernel
@@ -178,13 +185,13 @@ def _set_up(priors: Priors, totals: Counts) -> tuple[_Desk, int]:
     )
     for k in range(stride):
         if priors.topic[k] > 0:
-            desk.prior[k], width = priors.topic[k], _width_to_hold(k)
+            desk.prior[k], width = priors.topic[k], width_to_hold(k)
             _reset_topic(desk, k)
     return desk, width
 
 
 @kernel
-def _width_to_hold(slot: int) -> int:
+def width_to_hold(slot: int) -> int:
     return (slot // LANES + 1) * LANES
 
 
@@ -228,7 +235,7 @@ def _count_document(
 
 
 @kernel
-def _words_in_block(block: Block, words: WordIds, start: int, end: int) -> tuple[int, int]:
+def words_in_block(block: Block, words: WordIds, start: int, end: int) -> tuple[int, int]:
     """Narrow a document's tokens to the block's words. Counting vectorises; a search would not."""
     first_word, end_word = np.uint32(block.first_word), np.uint32(block.end_word)
     before, until = 0, 0

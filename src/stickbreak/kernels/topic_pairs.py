@@ -11,34 +11,38 @@ _TINY, _HUGE = 1e-200, 1e200  # A running product is turned into a logarithm bey
 
 
 @kernel
-def word_overlaps(word_topic_counts: Counts) -> Singles:
-    """Return, for each pair of slots, the sum over words of the geometric mean of their counts."""
-    width = word_topic_counts.shape[1]
-    overlaps, roots = np.zeros((width, width), np.float32), np.empty(width, np.float32)
-    for word in range(len(word_topic_counts)):
-        for k in range(width):
-            roots[k] = np.sqrt(np.float32(word_topic_counts[word, k]))
-        for k in range(width):
-            root = roots[k]
-            if root > 0:
-                for other in range(width):
-                    overlaps[k, other] += root * roots[other]
+def word_overlaps(starts: Ints, slots: Counts, counts: Counts, width: int) -> Singles:
+    """Return, for each pair of slots, the sum over words of the geometric mean of their counts.
+
+    The counts are a sorted, sparse row for each word. Only the lower triangle is filled.
+    """
+    overlaps, roots = np.zeros((width, width), np.float32), np.sqrt(counts.astype(np.float32))
+    for word in range(len(starts) - 1):
+        for cell in range(uint64(starts[word]), uint64(starts[word + 1])):
+            for other in range(uint64(starts[word]), cell):
+                overlaps[uint64(slots[cell]), uint64(slots[other])] += roots[cell] * roots[other]
     return overlaps
 
 
 @kernel
-def pooled_word_terms(word_topic_counts: Counts, pairs: Ints, terms: Floats) -> Floats:
+def pooled_word_terms(
+    starts: Ints, words: Counts, counts: Counts, n_words: int, pairs: Ints, terms: Floats
+) -> Floats:
     """Return, for each pair of slots, the sum over words of `terms[count of both]`.
 
-    `terms` has shape (largest count + 1, N_TERMS), and the result (n_pairs, N_TERMS).
+    The counts are a sparse row for each slot. `terms` has shape (largest count + 1, N_TERMS) and
+    starts with zeros. The result has shape (n_pairs, N_TERMS).
     """
-    sums = np.zeros((len(pairs), N_TERMS))
-    for word in range(len(word_topic_counts)):
-        for p in range(len(pairs)):
-            first, second = uint64(pairs[p, 0]), uint64(pairs[p, 1])
-            count = uint64(word_topic_counts[word, first] + word_topic_counts[word, second])
-            for column in range(N_TERMS):
-                sums[p, column] += terms[count, column]
+    sums, pooled = np.zeros((len(pairs), N_TERMS)), np.zeros(n_words, np.int32)
+    for p in range(len(pairs)):
+        for side in range(2):
+            for cell in range(starts[pairs[p, side]], starts[pairs[p, side] + 1]):
+                pooled[uint64(words[cell])] += counts[cell]
+        for side in range(2):
+            for cell in range(starts[pairs[p, side]], starts[pairs[p, side] + 1]):
+                count, pooled[uint64(words[cell])] = uint64(pooled[uint64(words[cell])]), 0
+                for column in range(N_TERMS):
+                    sums[p, column] += terms[count, column]
     return sums
 
 
@@ -47,6 +51,7 @@ def token_terms(
     doc_starts: Ints,
     words: WordIds,
     topics: TopicIds,
+    first_word: int,
     word_topic_counts: Counts,
     denominators: Floats,
     prior: Floats,
@@ -58,7 +63,8 @@ def token_terms(
 
     The first is the probability that the token's document picks the topic and not its partner,
     given the tokens before it. The second is minus that of the token's Gibbs step doing so.
-    The links of topic k are `partners[link_starts[k] : link_starts[k + 1]]`.
+    The links of topic k are `partners[link_starts[k] : link_starts[k + 1]]`. Only the words
+    of the table are summed, and it starts at `first_word`.
     """
     logs, products = np.zeros(len(partners)), np.ones(len(partners))
     whole, before = np.empty(len(prior)), np.empty(len(prior))
@@ -69,7 +75,10 @@ def token_terms(
         for i in range(uint64(doc_starts[doc]), uint64(doc_starts[doc + 1])):
             whole[topics[i]] += 1
         for i in range(uint64(doc_starts[doc]), uint64(doc_starts[doc + 1])):
-            word, k = words[i], topics[i]
+            word, k = uint64(words[i] - first_word), topics[i]
+            if word >= len(word_topic_counts):
+                before[k] += 1
+                continue
             in_doc = max(whole[k] - 1, prior[k])
             stay = in_doc * (word_topic_counts[word, k] - 1 + word_prior) * inverses_without[k]
             for link in range(uint64(link_starts[k]), uint64(link_starts[k + 1])):

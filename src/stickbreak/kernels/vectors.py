@@ -14,13 +14,12 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
-from numpy.typing import DTypeLike
 
-from stickbreak.arrays import Array, Singles
+from stickbreak.arrays import Singles
 from stickbreak.kernels.compiler import kernel
+from stickbreak.memory import CACHE_LINE
 
 LANES = 16
-CACHE_LINE = 64
 
 _INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
@@ -35,17 +34,9 @@ def padded(n: int) -> int:
     return -(-n // LANES) * LANES
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """Return zeros that start on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    buffer = np.zeros(size + CACHE_LINE, np.uint8)
-    start = -buffer.ctypes.data % CACHE_LINE
-    return buffer[start : start + size].view(dtype).reshape(shape)
-
-
 @kernel
 def aligned_floats(n: int) -> Singles:
-    """The same, for a kernel's scratch space."""
+    """Return zeros that start on a cache line, for a kernel's scratch space."""
     buffer = np.zeros(n + LANES, np.float32)
     start = -np.int64(buffer.ctypes.data) % CACHE_LINE // buffer.itemsize
     return buffer[start : start + n]
@@ -98,10 +89,21 @@ def broadcast(builder: Any, value: Any) -> Any:
 
 @_operation(_vector, types.Array, types.int64)
 def load(builder: Any, data: Any, start: Any) -> Any:
-    """load(array, start): sixteen float32 or int32 cells from a flat index on."""
+    """load(array, start): sixteen float32, int32 or uint16 cells from a flat index on."""
     lanes = ir.VectorType(data.type.pointee, LANES)
     cells = builder.load(builder.bitcast(builder.gep(data, [start]), lanes.as_pointer()), align=1)
-    return cells if lanes == _FLOATS else builder.sitofp(cells, _FLOATS)
+    return cells if lanes == _FLOATS else builder.sitofp(builder.zext(cells, _INTS), _FLOATS)
+
+
+@_operation(_vector, types.Array, types.Array, types.int64)
+def gather(builder: Any, data: Any, indices: Any, start: Any) -> Any:
+    """gather(array, indices, start): the floats at sixteen uint16 indices from `start` on."""
+    vector = _ZEROS
+    for place in range(LANES):
+        index = builder.load(builder.gep(indices, [builder.add(start, start.type(place))]))
+        cell = builder.load(builder.gep(data, [builder.zext(index, start.type)]))
+        vector = builder.insert_element(vector, cell, _INT(place))
+    return vector
 
 
 @_operation(types.void, types.Array, types.int64, _vector)
@@ -160,6 +162,12 @@ def lanes_above(builder: Any, left: Any, right: Any) -> Any:
     """lanes_above(left, right): one bit for each lane where left > right."""
     bits = builder.bitcast(builder.fcmp_ordered(">", left, right), ir.IntType(LANES))
     return builder.zext(bits, ir.IntType(64))
+
+
+@_operation(_vector, _vector, _vector)
+def equal(builder: Any, left: Any, right: Any) -> Any:
+    """equal(left, right): 1 in each lane where they are, and otherwise 0."""
+    return builder.uitofp(builder.fcmp_ordered("==", left, right), _FLOATS)
 
 
 @_operation(_vector, _vector, _vector, _vector)

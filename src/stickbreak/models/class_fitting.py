@@ -52,7 +52,7 @@ class Candidate:
 
         # That a class is all of a piece, say, is no news to its user.
         with warnings.catch_warnings(action="ignore", category=StickbreakWarning):
-            return threads.map(fit_class, range(n_classes))
+            return with_one_background(threads.map(fit_class, range(n_classes)))
 
     def try_out(
         self,
@@ -75,6 +75,15 @@ class Candidate:
         temperature = Temperature.fit(scores[fair], log_prior, lengths[fair], labels[fair])
         logs = temperature.log_posterior(scores, log_prior, lengths)
         return Trial(scores, temperature, logs, float(-logs[own][fair].sum() / max(fair.sum(), 1)))
+
+
+def with_one_background(models: list[Any]) -> list[Any]:
+    """Smooth every class towards the words of all classes, so that a rare word counts little."""
+    smoothed = [model for model in models if isinstance(model, LDA)]
+    frequencies = np.sum([m._word_counts.sum(axis=0, dtype=np.float64) for m in smoothed], axis=0)
+    for model in smoothed:
+        model._back_off_to(frequencies)
+    return models
 
 
 def log_likelihoods(models: list[Any], data: Any, n_rows: int, threads: Threads) -> Floats:

@@ -23,7 +23,13 @@ from stickbreak.inference.calibration import Temperature, calibration_error
 from stickbreak.inference.driver import Hooks, Progress
 from stickbreak.models import catalogue, class_inputs, generating
 from stickbreak.models.base import Model, plain
-from stickbreak.models.class_fitting import Candidate, Trial, deal_folds, log_likelihoods
+from stickbreak.models.class_fitting import (
+    Candidate,
+    Trial,
+    deal_folds,
+    log_likelihoods,
+    with_one_background,
+)
 from stickbreak.models.lda import LDA
 from stickbreak.storage import Archive, checked, nested, within
 
@@ -259,6 +265,7 @@ class GenerativeClassifier(ClassifierMixin, Model):  # type: ignore[misc]
         self.cv_results_ = pd.DataFrame(manifest["cross_validation"])
         self.confusion_ = checked(arrays["confusion"], np.int64, (n, n))
         sizes, inputs = checked(arrays["sizes"], np.float64, (n,)), manifest["inputs"]
+        models = with_one_background(models)
         self._adopt(classes, sizes, models, class_inputs.from_json(inputs), temperature)
 
 

@@ -1,6 +1,7 @@
 """What the models of word counts share: components that are counts plus a prior."""
 
 from abc import abstractmethod
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,8 @@ from stickbreak.models.base import Model
 from stickbreak.storage import Archive, checked, counts_from_arrays, counts_to_arrays
 
 BYTES_A_CELL = 28  # A count, its running sum, and the fitted tables made from them.
+
+_BYTES_A_DENSE_CELL = 16
 
 
 class CountModel(Model):
@@ -50,7 +53,7 @@ class CountModel(Model):
         """Add `n` words that no fitted document holds, as the last columns."""
         check_is_fitted(self)
         n_words = self.n_features_in_ + validation.whole_number("n", n, least=0)
-        require_memory(BYTES_A_CELL * self.n_components_ * n_words, "This vocabulary", "add fewer")
+        require_memory(BYTES_A_CELL * n_words, "This vocabulary", "add fewer")
         counts = enlarged(self._word_counts, self.n_components_, n_words)
         self._set_components(counts, self._sizes, self._n_docs)
         self.__dict__.pop("feature_names_in_", None)
@@ -75,9 +78,35 @@ class CountModel(Model):
         self._sizes, self._n_docs = sizes, n_docs
         self.n_components_, self.n_features_in_ = word_counts.shape
         self.weights_ = sizes / sizes.sum()
-        self.components_ = self._word_counts.astype(np.float64).toarray()
-        self.components_ += self._word_prior()
-        self.topic_word_ = self.components_ / self.components_.sum(axis=1, keepdims=True)
+        for name in ("components_", "topic_word_"):
+            self.__dict__.pop(name, None)
+
+    # The dense tables are made on first use, because they can dwarf everything else.
+    @cached_property
+    def components_(self) -> Floats:
+        check_is_fitted(self)
+        require_memory(_BYTES_A_DENSE_CELL * self.n_components_ * self.n_features_in_, "That table")
+        return self._pseudo_counts(np.arange(self.n_features_in_))
+
+    @cached_property
+    def topic_word_(self) -> Floats:
+        check_is_fitted(self)
+        require_memory(_BYTES_A_DENSE_CELL * self.n_components_ * self.n_features_in_, "That table")
+        return self._word_probabilities(np.arange(self.n_features_in_))
+
+    def _word_probabilities(self, words: Ints) -> Floats:
+        """Some columns of `topic_word_`."""
+        return self._pseudo_counts(words) / self._pseudo_totals()[:, None]
+
+    def _pseudo_counts(self, words: Ints) -> Floats:
+        counts: Floats = self._word_counts[:, words].astype(np.float64).toarray()
+        counts += self._word_prior()[words]
+        return counts
+
+    def _pseudo_totals(self) -> Floats:
+        return np.asarray(
+            self._word_counts.astype(np.float64).sum(axis=1) + self._word_prior().sum()
+        )
 
     @property
     def _mean_length(self) -> float:
@@ -104,7 +133,7 @@ class CountModel(Model):
         sizes = checked(arrays["sizes"], np.float64, word_counts.shape[:1])
         if not (sizes.any() and n_docs > 0):
             raise ValueError("the components are empty")
-        require_memory(BYTES_A_CELL * len(sizes) * n_words, "This model")
+        require_memory(BYTES_A_CELL * n_words, "This model")
         self._set_components(word_counts, sizes, n_docs)
 
 

@@ -131,7 +131,7 @@ class GaussianMixture(PointModel):
         place = self._run(restarts, hooks)
         if updating and place.reason == "interrupt":
             raise KeyboardInterrupt
-        best = max(restarts, key=lambda restart: restart.measure()["log_likelihood"])
+        best = restarts[np.argmax([measures["log_likelihood"] for measures in place.trace[-1]])]
         counts = best.moments.counts
         order = np.arange(len(counts)) if updating else np.argsort(-counts, kind="stable")
         self._set_moments(units, best.moments.take(order))

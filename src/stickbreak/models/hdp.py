@@ -50,7 +50,8 @@ class HDP(TopicModel):
         steps and split-merge. The second is slower, and runs on one thread.
     learn_priors : bool
         Sample both concentrations, from the values given, under Gamma(1, rate 0.1) priors.
-    seed_words, average, n_chains, max_iter, tol, max_time, n_blocks, n_jobs, random_state
+    seed_words, average, n_chains, max_iter, tol, max_time, n_blocks, kernel
+    n_jobs, scheduler, n_shards, random_state
         As for `LDA`.
 
     Attributes
@@ -84,7 +85,10 @@ class HDP(TopicModel):
         tol: float = 1e-3,
         max_time: float | None = None,
         n_blocks: int | None = None,
+        kernel: str = "auto",
         n_jobs: int | None = -1,
+        scheduler: Any = None,
+        n_shards: int | None = None,
         random_state: validation.RandomState = None,
     ) -> None:
         self.doc_concentration = doc_concentration
@@ -101,7 +105,10 @@ class HDP(TopicModel):
         self.tol = tol
         self.max_time = max_time
         self.n_blocks = n_blocks
+        self.kernel = kernel
         self.n_jobs = n_jobs
+        self.scheduler = scheduler
+        self.n_shards = n_shards
         self.random_state = random_state
 
     @property

@@ -80,8 +80,14 @@ class LDA(TopicModel):
     n_blocks : int or None
         How many Gibbs blocks can run at once; by default it grows with the corpus. 1 is exact. With
         more, a block sees topic totals that are stale within a round.
+    kernel : "auto", "dense" or "sparse"
+        Two layouts of the same exact Gibbs step. With many topics the second is the better.
     n_jobs : int or None
         Threads; -1 is all cores. It never changes the result.
+    scheduler : str, dask.distributed.Client or None
+        Sweep on this cluster. Shards then see each other's counts a sweep late, an approximation.
+    n_shards : int or None
+        By default one for each worker.
     random_state : int, Generator, RandomState or None
 
     Attributes
@@ -113,6 +119,7 @@ class LDA(TopicModel):
     """
 
     _priors = "doc_topic_prior", "topic_word_prior"
+    _smoothed: Floats | None
 
     def __init__(
         self,
@@ -134,7 +141,10 @@ class LDA(TopicModel):
         learning_offset: float = 1.0,
         learning_decay: float = 0.6,
         n_blocks: int | None = None,
+        kernel: str = "auto",
         n_jobs: int | None = -1,
+        scheduler: Any = None,
+        n_shards: int | None = None,
         random_state: validation.RandomState = None,
     ) -> None:
         self.n_components = n_components
@@ -154,7 +164,10 @@ class LDA(TopicModel):
         self.learning_offset = learning_offset
         self.learning_decay = learning_decay
         self.n_blocks = n_blocks
+        self.kernel = kernel
         self.n_jobs = n_jobs
+        self.scheduler = scheduler
+        self.n_shards = n_shards
         self.random_state = random_state
 
     @property
@@ -162,10 +175,14 @@ class LDA(TopicModel):
         samples = self._samples()
         return float(samples["bound"].max()) if "bound" in samples else None
 
+    @property
+    def doc_topic_posterior_(self) -> Floats | None:
+        return self._doc_pseudo_counts() if self._climbs() else None
+
     def variational_posterior(self, X: Any) -> VariationalPosterior:
         """Run the E-step on documents under `topic_word_`, whichever method fitted it."""
         batch = Batch.of(self._new_counts(X))
-        logs = np.log(self.topic_word_[:, batch.words].T)
+        logs = np.log(self._word_probabilities(batch.words).T)
         with self._threads() as threads:
             found = expect(batch, logs, self.doc_topic_prior_, threads)
         return VariationalPosterior(found.doc_counts + self.doc_topic_prior_, found.bounds)
@@ -189,10 +206,15 @@ class LDA(TopicModel):
             validation.number("learning_decay", self.learning_decay, 0.5, 1),
         )
 
-    def _chains(self, counts: CountMatrix, updating: bool) -> Sequence[TopicChain]:
-        self._smoothing()  # A mistake in it must not come to light only after the fit.
+    def _chains(
+        self, counts: CountMatrix, updating: bool, cluster: Any = None
+    ) -> Sequence[TopicChain]:
+        (
+            self._smoothing(),
+            self._kernel(),
+        )  # A mistake in them must not come to light only after the fit.
         if not self._climbs():
-            return super()._chains(counts, updating)
+            return super()._chains(counts, updating, cluster)
         start, batch = self._prepare(counts, updating, _VARIATIONAL_BYTES_A_CELL), Batch.of(counts)
         if updating:  # Only a sampler needs whole counts.
             start = start._replace(anchors=replace(start.anchors, counts=self._word_counts))
@@ -241,28 +263,32 @@ class LDA(TopicModel):
         return self.n_components if np.ndim(self.doc_topic_prior) else n_anchored
 
     def _set_components(self, word_counts: CountMatrix, sizes: Floats, n_docs: int) -> None:
-        method, weight = self._smoothing()
         super()._set_components(word_counts, sizes, n_docs)
-        if method != "dirichlet":
-            unigram = self._word_counts.sum(axis=0, dtype=np.float64) + 1
-            counts = self._word_counts.toarray()
-            self.topic_word_ = smoothing.smooth_rows(
-                counts, method, unigram / unigram.sum(), weight
-            )
+        self._back_off_to(self._word_counts.sum(axis=0, dtype=np.float64))
 
-    def _set_documents(self, pseudo_counts: Floats) -> None:
-        super()._set_documents(pseudo_counts)
-        self.doc_topic_posterior_ = pseudo_counts if self._climbs() else None
+    def _back_off_to(self, frequencies: Floats) -> None:
+        """A classifier gives each class's model the frequencies of the whole corpus."""
+        (method, weight), self._smoothed = self._smoothing(), None
+        if method != "dirichlet":
+            unigram = (frequencies + 1) / (frequencies + 1).sum()
+            self._smoothed = smoothing.smooth_rows(
+                self._word_counts.toarray(), method, unigram, weight
+            )
+        self.__dict__.pop("topic_word_", None)
+
+    def _word_probabilities(self, words: Ints) -> Floats:
+        if self._smoothed is None:
+            return super()._word_probabilities(words)
+        return self._smoothed[:, words]
 
     def _explain(self, counts: CountMatrix) -> fold_in.FoldedIn:
         explained = super()._explain(counts)
-        if self.smoothing == "dirichlet":
+        if self._smoothed is None:
             return explained
         # Novelty compares these fits with left-out ones, which take counts out of `components_`.
-        topics = self.components_ / self.components_.sum(axis=1, keepdims=True)
-        with self._threads() as threads:
-            plain = fold_in.fold_in(counts, topics, self.doc_topic_prior_, threads)
-        return explained._replace(log_fits=plain.log_fits)
+        return explained._replace(
+            log_fits=self._fold_in(counts, super()._word_probabilities).log_fits
+        )
 
     def _samples(self) -> pd.DataFrame:
         """A climb has no samples to diagnose, only the end of each restart."""

@@ -396,7 +396,10 @@ class NGramMixture(Model):
             "witten_bell": self._models.smoothing.witten_bell,
             "pseudo_count": self.pseudo_count_,
         }
-        arrays |= {"grams": self._models.grams.rows, "counts": self._models.row_counts}
+        arrays |= {
+            "grams": self._models.grams.rows,
+            "counts": np.ascontiguousarray(self._models.row_counts),
+        }
         return Archive(manifest, arrays)
 
     def _take_up(self, archive: Archive) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from stickbreak import validation
-from stickbreak.arrays import Ints, TopicIds, WordIds
+from stickbreak.arrays import CountMatrix, TopicIds, WordIds
 from stickbreak.errors import InputError
 from stickbreak.inference.anchors import Anchors
 
@@ -32,12 +32,15 @@ def checked_seeds(seed_words: Any, n_words: int) -> list[list[int]]:
     ]
 
 
-def anchors(seeds: list[list[int]], frequencies: Ints) -> Anchors:
+def anchors(seeds: list[list[int]], documents: CountMatrix) -> Anchors:
     """Give each seed as many pseudo-counts as it has tokens, so that its topic always wants it.
 
     They are left out of the topic's total. There they would repel every other word, and the topic
     would end up with its seeds alone.
     """
+    if not seeds:
+        return Anchors.none(documents.shape[1])
+    frequencies = documents.sum(axis=0, dtype=np.int32)
     least = max(round(_LEAST_SHARE * int(frequencies.sum())), 1)
     counts = np.zeros((len(seeds), len(frequencies)), np.int32)
     for topic, words in enumerate(seeds):

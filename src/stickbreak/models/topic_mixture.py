@@ -181,7 +181,7 @@ class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel
         seeds = self._generator().integers(2**63, size=n_init).tolist()
         restarts = [TopicMixtureRestart(problem, seed) for seed in seeds]
         place = self._run(restarts, hooks)
-        best = int(np.argmax([restart.measure()["objective"] for restart in restarts]))
+        best = int(np.argmax([measures["objective"] for measures in place.trace[-1]]))
         return restarts[best].statistics(), annealing.led_by(place, best)
 
     def _adopt(self, statistics: Statistics, counts: CountMatrix, place: Place) -> None:

@@ -3,9 +3,11 @@
 import json
 import warnings
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
 from itertools import count
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +15,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from stickbreak import validation
+from stickbreak import distributed, validation
 from stickbreak.arrays import Array, CountMatrix, Counts, Floats, Ints
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.inference import agreement, fold_in, likelihood
@@ -21,10 +23,12 @@ from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.blocks import Tokens
 from stickbreak.inference.driver import Hooks
 from stickbreak.inference.schedule import Place, Stage, Step
-from stickbreak.inference.token_state import TokenState
+from stickbreak.inference.threads import equal_ranges
+from stickbreak.inference.token_state import KERNELS, TokenState, uses_lists
 from stickbreak.inference.topic_chain import Start, TopicChain, WordPriors
 from stickbreak.inference.topic_sampler import TopicEstimate, TopicSampler
-from stickbreak.memory import require_memory
+from stickbreak.kernels.vectors import LANES
+from stickbreak.memory import in_memory, require_memory, scratch, stretches
 from stickbreak.models import generating, seeding
 from stickbreak.models.count_model import BYTES_A_CELL, CountModel, enlarged
 from stickbreak.storage import Archive, checked
@@ -32,6 +36,8 @@ from stickbreak.storage import Archive, checked
 _BYTES_A_TOKEN = 12
 _USUAL_LENGTH = 100
 _MOST_EFFORT = 100_000
+_DENSE_CELLS = 1 << 24
+_TOKEN_KERNEL_METHODS = "gibbs", "direct"
 
 
 class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):  # type: ignore[misc]
@@ -41,6 +47,10 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
     average: bool
     n_blocks: int | None
     n_chains: int
+    method: str
+    kernel: str
+    scheduler: Any
+    n_shards: int | None
 
     @abstractmethod
     def _starting_prior(self, n_seeded: int, updating: bool) -> Floats:
@@ -172,8 +182,12 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         n_chains = 1 if updating else validation.whole_number("n_chains", self.n_chains, most=100)
         seeds = [] if updating else seeding.checked_seeds(self.seed_words, n_words)
         prior = self._starting_prior(len(seeds), updating)
+        n_cells = len(prior) * n_words
+        if not self._climbs() and uses_lists(self._kernel(), len(prior)):
+            n_cells = min(n_cells, n_tokens + LANES * n_words)
+        by_document = 3 * in_memory(4 * len(prior) * n_docs) * (1 + 4 * self._climbs())
         require_memory(
-            n_chains * (cell_bytes * len(prior) * (n_docs + n_words) + _BYTES_A_TOKEN * n_tokens),
+            n_chains * (cell_bytes * n_cells + by_document + in_memory(_BYTES_A_TOKEN * n_tokens)),
             f"A model of {len(prior):,} topics, {n_words:,} words and {n_docs:,} documents",
             "ask for fewer topics or keep fewer words",
         )
@@ -181,13 +195,15 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
             anchors = Anchors.rounding(self._word_counts, self._anchor_tables())
             word_prior = self.topic_word_prior_
         else:
-            anchors = seeding.anchors(seeds, counts.sum(axis=0, dtype=np.int64))
+            anchors = seeding.anchors(seeds, counts)
             word_prior = validation.prior("topic_word_prior", self.topic_word_prior)
         rng = self._generator()
         streams = [int(rng.integers(2**63)) for _ in range(n_chains)]
         return Start(prior, word_prior, anchors, seeds, streams)
 
-    def _start(self, counts: CountMatrix, updating: bool = False) -> list[TopicSampler]:
+    def _start(
+        self, counts: CountMatrix, updating: bool = False, cluster: Any = None
+    ) -> list[TopicSampler]:
         prior, word_prior, anchors, seeds, streams = self._prepare(counts, updating, BYTES_A_CELL)
         n_blocks = self.n_blocks
         if n_blocks is not None:
@@ -195,28 +211,63 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         tokens = Tokens.from_counts(counts, n_blocks)
 
         def start(seed: int) -> TopicSampler:
-            topics = np.random.default_rng(seed).integers(
-                len(prior), size=len(tokens.words), dtype=np.uint16
+            rng, topics = np.random.default_rng(seed), scratch(tokens.words.shape, np.uint16)
+            for part in stretches(len(topics)):
+                topics[part] = rng.integers(len(prior), size=len(topics[part]), dtype=np.uint16)
+                seeding.plant(seeds, tokens.words[part], topics[part])
+            state = TokenState.initialise(
+                tokens, topics, prior, word_prior, anchors, self._kernel()
             )
-            seeding.plant(seeds, tokens.words, topics)
-            state = TokenState.initialise(tokens, topics, prior, word_prior, anchors)
+            if cluster:
+                state = cluster.spread(state)
             return self._sampler(state, seed, updating)
 
         return [start(seed) for seed in streams]
 
-    def _chains(self, counts: CountMatrix, updating: bool) -> Sequence[TopicChain]:
-        return self._start(counts, updating)
+    def _chains(
+        self, counts: CountMatrix, updating: bool, cluster: Any = None
+    ) -> Sequence[TopicChain]:
+        return self._start(counts, updating, cluster)
+
+    def _kernel(self) -> str:
+        kernel = validation.one_of("kernel", self.kernel, KERNELS)
+        if self.method in _TOKEN_KERNEL_METHODS and self.scheduler is None:
+            return kernel
+        if kernel == "sparse":
+            raise InputError(
+                f"The sparse kernel serves {' and '.join(_TOKEN_KERNEL_METHODS)} sampling on one "
+                "machine; leave the kernel at auto."
+            )
+        return "dense"
+
+    def _cluster(self) -> AbstractContextManager[Any]:
+        if self.scheduler is None:
+            return nullcontext()
+        if self.method not in _TOKEN_KERNEL_METHODS:
+            raise InputError(f"The method {self.method!r} runs on one machine; drop the scheduler.")
+        n_shards = self.n_shards
+        if n_shards is not None:
+            n_shards = validation.whole_number("The number of shards", n_shards, most=4096)
+        return distributed.connected(self.scheduler, n_shards)
+
+    def __sklearn_clone__(self) -> Self:
+        with self._using(scheduler=None):  # A live client cannot be copied.
+            twin: Self = super().__sklearn_clone__()
+        twin.scheduler = self.scheduler
+        return twin
 
     def _anchor_tables(self) -> Floats:
         return np.ones(self.n_components_)
 
     def _fit(self, X: Any, hooks: Hooks) -> None:
-        chains = self._chains(self._counts(X), updating=False)
-        place = self._run(chains, hooks)
-        chains = self._best_first(chains, place)
+        counts = self._counts(X)
+        with self._cluster() as cluster:
+            chains = self._chains(counts, False, cluster)
+            place = self._run(chains, hooks)
+            chains = self._best_first(chains, place)
+            state, finished = chains[0].state, place.reason != "interrupt"
+            estimate, *others = (self._estimate(chain, finished) for chain in chains)
         validate_data(self, X, skip_check_array=True)  # Only now: a failed refit changes nothing.
-        state, finished = chains[0].state, place.reason != "interrupt"
-        estimate, *others = (self._estimate(chain, finished) for chain in chains)
         self._adopt(estimate, state, state.anchors.counts, np.zeros(0), n_docs=0)
         self._record(place)
         self.stability_ = None
@@ -229,11 +280,12 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         self._warn()
 
     def _update(self, counts: CountMatrix, hooks: Hooks) -> None:
-        chain = self._chains(counts, updating=True)[0]
-        place = self._run([chain], hooks)
-        if place.reason == "interrupt":
-            raise KeyboardInterrupt
-        estimate = chain.estimate(self.average)
+        with self._cluster() as cluster:
+            chain = self._chains(counts, True, cluster)[0]
+            place = self._run([chain], hooks)
+            if place.reason == "interrupt":
+                raise KeyboardInterrupt
+            estimate = chain.estimate(self.average)
         self._adopt(estimate, chain.state, self._word_counts, self._sizes, self._n_docs)
         self._record(place)
         if self.stability_ is not None:
@@ -281,12 +333,19 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         self._set_components(
             estimate.word_counts[order] + enlarged(counts, n_topics),
             estimate.sizes[order] + np.pad(sizes, (0, n_topics - len(sizes))),
-            n_docs + int(estimate.doc_counts.any(axis=1).sum()),
+            n_docs + int(np.count_nonzero(estimate.doc_counts.sum(axis=1))),
         )
-        self._set_documents(estimate.doc_counts[:, order] + self.doc_topic_prior_)
+        self._unsorted_doc_counts = estimate.doc_counts, order
+        self.__dict__.pop("doc_topic_", None)
 
-    def _set_documents(self, pseudo_counts: Floats) -> None:
-        self.doc_topic_ = pseudo_counts / pseudo_counts.sum(axis=1, keepdims=True)
+    def _doc_pseudo_counts(self) -> Floats:
+        counts, order = self._unsorted_doc_counts
+        return np.asarray(counts[:, order] + self.doc_topic_prior_)
+
+    @cached_property
+    def doc_topic_(self) -> Floats:
+        pseudo_counts = self._doc_pseudo_counts()
+        return np.asarray(pseudo_counts / pseudo_counts.sum(axis=1, keepdims=True))
 
     def _n_fixed(self, n_anchored: int) -> int:
         """How many topics keep their place; the others are sorted by size."""
@@ -296,13 +355,32 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         return np.full(self.n_features_in_, self.topic_word_prior_)
 
     def _explain(self, counts: CountMatrix) -> fold_in.FoldedIn:
+        return self._fold_in(counts, self._word_probabilities)
+
+    def _fold_in(self, counts: CountMatrix, columns: Callable[[Ints], Floats]) -> fold_in.FoldedIn:
+        parts = []
         with self._threads() as threads:
-            return fold_in.fold_in(counts, self.topic_word_, self.doc_topic_prior_, threads)
+            for words, part in map(fold_in.in_use, self._in_pieces(counts)):
+                parts.append(fold_in.fold_in(part, columns(words), self.doc_topic_prior_, threads))
+        return fold_in.FoldedIn(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _held_out_fits(self, counts: CountMatrix, rows: Ints) -> Floats:
-        priors = self.doc_topic_prior_, self.topic_word_prior_
+        fitted, parts = (self._pseudo_totals(), self.doc_topic_prior_, self.topic_word_prior_), []
         with self._threads() as threads:
-            return fold_in.held_out_fits(counts[rows], self.components_, *priors, threads)
+            for words, part in map(fold_in.in_use, self._in_pieces(counts[rows])):
+                parts.append(
+                    fold_in.held_out_fits(part, self._pseudo_counts(words), *fitted, threads)
+                )
+        return np.concatenate(parts)
+
+    def _in_pieces(self, counts: CountMatrix) -> Iterator[CountMatrix]:
+        """Cut documents into runs whose words make a dense table of bounded size."""
+        most_words = max(_DENSE_CELLS // self.n_components_, 1)
+        if min(counts.nnz, counts.shape[1]) <= most_words:
+            yield counts
+        else:
+            ranges = equal_ranges(counts.indptr, 1 + counts.nnz // most_words)
+            yield from (counts[first:end] for first, end in ranges if first < end)
 
     @property
     def _n_features_out(self) -> int:
