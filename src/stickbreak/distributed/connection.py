@@ -1,0 +1,77 @@
+"""Reaching a cluster, and checking that its workers can do the job."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from distributed import Client, KilledWorker
+
+from stickbreak._version import __version__
+from stickbreak.distributed.sharded_state import ShardedState
+from stickbreak.distributed.shards import Shards, worker_addresses
+from stickbreak.errors import InputError
+from stickbreak.inference.token_state import TokenState
+
+PATIENCE = 10.0  # Seconds to wait for the scheduler, and then for a first worker.
+
+
+@dataclass(frozen=True)
+class Cluster:
+    client: Any
+    n_shards: int
+
+    def spread(self, state: TokenState) -> ShardedState:
+        return ShardedState.over(state, Shards(self.client, state.tokens, self.n_shards))
+
+
+@contextmanager
+def connect(scheduler: Any, n_shards: int | None) -> Iterator[Cluster]:
+    """Take an address or a `Client`. One that the caller made stays open."""
+    with ExitStack() as own:
+        client = scheduler if isinstance(scheduler, Client) else own.enter_context(_open(scheduler))
+        try:
+            n_workers = _check_workers(client)
+            yield Cluster(client, n_shards or n_workers)
+        except (CancelledError, KilledWorker, ConnectionError) as fault:
+            raise InputError(
+                "The cluster was lost, or its workers keep dying; start it again, and resume the "
+                "fit from its last checkpoint."
+            ) from fault
+
+
+def _open(address: Any) -> Any:
+    if not isinstance(address, str):
+        raise InputError("The scheduler must be an address, or a dask.distributed.Client.")
+    try:
+        return Client(address, timeout=PATIENCE, set_as_default=False, direct_to_workers=False)
+    except (OSError, ValueError):
+        raise InputError(
+            f"No Dask scheduler answers at {address}; start one with `dask scheduler`, and give "
+            "the address that it prints."
+        ) from None
+
+
+def _check_workers(client: Any) -> int:
+    def version() -> str:  # Local, so that it travels whole to a worker without this package.
+        try:
+            import stickbreak
+        except ImportError:
+            return "no stickbreak"
+        return f"stickbreak {stickbreak.__version__}"
+
+    deadline = time.monotonic() + PATIENCE
+    while not worker_addresses(client):
+        if time.monotonic() > deadline:
+            raise InputError("The scheduler has no workers; start some with `dask worker ADDRESS`.")
+        time.sleep(0.1)
+    versions = client.run(version)
+    for worker, found in versions.items():
+        if found != f"stickbreak {__version__}":
+            raise InputError(
+                f"The worker at {worker} has {found}, and this is stickbreak {__version__}; "
+                "install the same version everywhere."
+            )
+    return len(versions)
