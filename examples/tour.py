@@ -166,7 +166,7 @@ def petal_lengths() -> Figure:
     density.set(xlabel="petal length (cm)", ylabel="density", xlim=(0, 8))
     density.legend()
     for law, shift, colour, label in (
-        (model.n_components_distribution_, -0.2, BLUE, "Gaussian components"),
+        (model.n_gaussians_distribution_, -0.2, BLUE, "Gaussian components"),
         (model.n_clusters_distribution_, 0.2, ORANGE, "clusters"),
     ):
         number.bar(law.index + shift, law, 0.4, color=colour, label=label)

@@ -13,5 +13,5 @@ def frozen(prior=PRIOR, topics=TOPICS):
     model = sb.LDA(len(prior), n_jobs=1)
     model.doc_topic_prior_, model.topic_word_prior_ = np.array(prior), 0.05
     model._set_components(sparse.csr_array(np.array(topics)), np.ones(len(prior)), 1)
-    model.topic_word_ = np.array(topics)
+    model._smoothed = np.array(topics)
     return model

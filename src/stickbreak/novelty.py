@@ -8,7 +8,7 @@ import numpy as np
 from stickbreak.arrays import Array, Floats, Ints
 
 _LEVELS = np.linspace(0, 1, 201)
-_MOST_ROWS, _MOST_TOKENS = 2000, 300_000
+MOST_ROWS, _MOST_TOKENS = 2000, 300_000
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class NoveltyScale:
         )
 
 
-def reference_rows(lengths: Ints) -> Ints:
+def reference_rows(lengths: Array, most: int = MOST_ROWS) -> Ints:
     """Pick enough of the rows that have any length to set a scale."""
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(lengths))[:_MOST_ROWS]
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(lengths))[:most]
     return np.sort(rows[: max(np.searchsorted(lengths[rows].cumsum(), _MOST_TOKENS), 100)])

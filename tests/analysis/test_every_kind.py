@@ -135,7 +135,9 @@ def test_evaluation_in_parts_adds_up(kind, original):
     whole, parts = scores(slice(None)), [scores(slice(20)), scores(slice(20, None))]
     assert whole.get("accuracy", whole.get("nmi")) == 1
     if "perplexity" in whole:
-        assert 7 < whole["perplexity"] < 12  # Each subject has eight words.
+        # Each subject has 8 of the 24 words, and a classifier gives half its weight to all 24.
+        floor = 12 if kind.command == "classify" else 8
+        assert 0.9 * floor < whole["perplexity"] < floor + 4
         assert whole["log_likelihood"] == pytest.approx(sum(p["log_likelihood"] for p in parts))
     else:
         totals = [part["log_density"] * part["rows"] for part in (whole, *parts)]

@@ -57,8 +57,8 @@ def test_each_document_chooses_its_own_k():
     ]
     joint = np.exp(joint) * prior / 10
     models = [frozen(PRIOR[:k], TOPICS[:k]) for k in sizes]
-    found = average_over_k(models, as_counts(CORPUS), prior)
-    assert found.log_probabilities == pytest.approx(np.log(joint.sum(axis=1)), abs=0.1)
-    assert found.posterior == pytest.approx(joint / joint.sum(axis=1, keepdims=True), abs=0.03)
+    found = average_over_k(models, as_counts(CORPUS), prior, effort=5000)
+    assert found.log_probabilities == pytest.approx(np.log(joint.sum(axis=1)), abs=0.03)
+    assert found.posterior == pytest.approx(joint / joint.sum(axis=1, keepdims=True), abs=0.01)
     with pytest.raises(sb.InputError, match="positive weight"):
         average_over_k(models, as_counts(CORPUS), [1, 1])

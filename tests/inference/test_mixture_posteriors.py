@@ -72,7 +72,8 @@ def test_words_match_enumeration(moves):
 )
 def test_gaussians_match_enumeration(points, moves):
     chain = gaussians(points.shape[1], moves=moves).chain(points[:-1])
-    assert_posterior(draws(chain, N_DRAWS), exact_gaussians(points))
+    n_draws = N_DRAWS * (3 if moves == ["slice"] else 1)  # Its draws are far more correlated.
+    assert_posterior(draws(chain, n_draws), exact_gaussians(points))
 
 
 def test_diagonal_gaussians_are_a_product_of_lines():

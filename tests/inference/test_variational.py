@@ -78,7 +78,9 @@ def test_the_corpus_bound_is_the_textbooks(method):
     posteriors, prior = model.doc_topic_posterior_, model.doc_topic_prior_
     documents = textbook_bounds(COUNTS.toarray(), posteriors, prior, topics).sum()
     expected = documents - divergence(model.components_, np.full(60, 0.05)).sum()
-    assert model.bound_ == pytest.approx(expected, abs=0.05)
+    assert model.bound_ == pytest.approx(
+        expected, abs=2e-3 * len(posteriors)
+    )  # As for one document.
 
 
 @pytest.mark.parametrize("word_prior", [1e-4, 0.05, 2])

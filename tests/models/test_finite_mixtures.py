@@ -6,13 +6,9 @@ from itertools import product
 import numpy as np
 import pytest
 from monte_carlo import assert_mean
-from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from stickbreak.errors import InputError
-from stickbreak.inference.driver import Hooks
-from stickbreak.models.catalogue import fitted
 from stickbreak.models.ngram_mixture import NGramMixture
 from stickbreak.models.topic_mixture import TopicMixture
 
@@ -97,36 +93,6 @@ def test_bad_input_leaves_the_fit_as_it_was(X):
     with pytest.raises(InputError):
         model.fit(X)
     assert model.vocabulary_ == {"a": 0, "b": 1}
-
-
-@pytest.mark.parametrize(
-    ("model", "X"), [(NGramMixture(2, order=2), DOCS), (TopicMixture(3, 2), COUNTS)]
-)
-def test_resuming_and_loading_change_nothing(model, X):
-    whole, saved = clone(model).set_params(n_init=2, random_state=0).fit(X), []
-    clone(whole).set_params(max_iter=25)._fit(X, Hooks(on_checkpoint=saved.append))
-    resumed = clone(whole)
-    resumed._fit(X, Hooks(resume_from=saved[-1]))
-    loaded = fitted(resumed._to_archive())
-    assert np.array_equal(loaded.score_samples(X), whole.score_samples(X))
-    assert loaded.extend_vocabulary(2).topic_word_.shape[1] == whole.n_features_in_ + 2
-
-
-@parametrize_with_checks(
-    [TopicMixture(3, 2, n_init=1, max_iter=5)],
-    expected_failed_checks=lambda _: {
-        f"check_estimator_sparse_{kind}": "It takes whatever has predict_proba for a classifier."
-        for kind in ("array", "matrix")
-    },
-)
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
-
-
-@pytest.mark.parametrize("form", ["toarray", "tocoo", "tocsc", "tolil", "todok", "tobsr"])
-def test_the_form_of_the_matrix_does_not_matter(form):
-    model, X = TopicMixture(3, 2, n_init=1, max_iter=5, random_state=0), getattr(COUNTS, form)()
-    assert np.array_equal(model.fit(X).predict_proba(X), model.fit(COUNTS).predict_proba(COUNTS))
 
 
 def test_topic_mixture_climbs_to_the_planted_clusters():

@@ -1,6 +1,5 @@
 """What the Dirichlet-process and Gaussian mixtures promise as estimators."""
 
-import signal
 
 import enumeration
 import numpy as np
@@ -10,13 +9,10 @@ from scipy import sparse, stats
 from sklearn.base import clone
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import stickbreak as sb
-from stickbreak.inference.driver import Hooks
 from stickbreak.inference.partition_summary import memberships
 from stickbreak.inference.valleys import group_gaussians
-from stickbreak.models.catalogue import fitted
 
 TRUTH = np.arange(600) % 6
 POINTS = 12 * np.c_[TRUTH % 3, TRUTH // 3] + np.random.default_rng(0).normal(size=(600, 2))
@@ -34,17 +30,6 @@ CASES = {
 def case(request):
     model, data = CASES[request.param]
     return clone(model).set_params(random_state=0), data
-
-
-@parametrize_with_checks(
-    [
-        sb.DPMultinomialMixture(max_iter=5),
-        sb.DPGaussianMixture(max_iter=5),
-        sb.GaussianMixture(2, max_iter=5),
-    ]
-)
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.portable
@@ -65,26 +50,6 @@ def test_a_start_from_one_cluster_is_forgotten(name):
     assert adjusted_rand_score(TRUTH, model.labels_) > 0.99
     assert model.n_major_interval_[0] == 6
     assert model.n_clusters_distribution_.sum() == pytest.approx(1)
-
-
-def test_threads_batches_saving_and_resuming_change_nothing(case):
-    model, data = case
-
-    def press(progress):
-        if progress.iteration == 20:
-            signal.raise_signal(signal.SIGINT)
-
-    checkpoints, resumed = [], clone(model.set_params(max_iter=24, tol=0)).set_params(n_jobs=7)
-    with pytest.raises(KeyboardInterrupt):
-        clone(model)._fit(data, Hooks(press, checkpoints.append))
-    resumed._fit(data, Hooks(resume_from=checkpoints[-1]))
-    model.set_params(n_jobs=1).fit(data)
-    loaded, order = fitted(model._to_archive()), np.arange(600)[::-7]
-    assert resumed.trace_.equals(model.trace_)
-    for method in ("predict_proba", "score_samples", "novelty"):
-        expected = getattr(model, method)(data)
-        assert np.array_equal(getattr(resumed, method)(data), expected)
-        assert np.array_equal(getattr(loaded, method)(data[order]), expected[order])
 
 
 @pytest.mark.parametrize("name", ["words", "gibbs", "slice"])
@@ -175,17 +140,20 @@ def test_the_predictive_density_integrates_to_one():
 
 
 def test_a_curved_group_is_one_cluster_of_several_gaussians():
-    points, truth = make_moons(1500, noise=0.06, random_state=0)
+    points, truth = make_moons(3000, noise=0.1, random_state=0)
     model = sb.DPGaussianMixture(random_state=0).fit(points)
     assert model.n_gaussians_distribution_.index.min() > 4
-    assert adjusted_rand_score(truth, model.labels_) > 0.99
+    assert model._major().sum() == 2
+    assert adjusted_rand_score(truth, model.labels_) > 0.98  # The moons touch.
 
 
 def test_a_small_gaussian_in_a_valley_is_no_bridge():
     def log_density(x):
         return np.log(stats.norm.pdf(x[:, 0], [-3, 0, 3]) @ [1, 0.05, 1])
 
-    clusters = group_gaussians(np.array([-3.0, 0, 3]).reshape(3, 1, 1), log_density)
+    clusters = group_gaussians(
+        np.array([-3.0, 0, 3]).reshape(3, 1, 1), np.ones((3, 1, 1, 1)), log_density
+    )
     assert (clusters[0], clusters[2], clusters.max()) == (0, 1, 1)
 
 

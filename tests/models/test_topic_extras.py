@@ -56,7 +56,7 @@ def test_a_small_topic_is_not_taken_over_by_another_subject():
 
 def test_an_interrupted_update_changes_nothing():
     model = sb.HDP(max_iter=50, random_state=0).fit(OLD)
-    before, components = dict(vars(model)), model.components_.copy()
+    components, before = model.components_.copy(), dict(vars(model))
     with pytest.raises(KeyboardInterrupt):
         model._partial_fit(OLD, Hooks(lambda _: signal.raise_signal(signal.SIGINT)))
     assert all(value is before[name] for name, value in vars(model).items())

@@ -8,9 +8,7 @@ import pytest
 from generated import planted, recovered
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import stickbreak as sb
 from stickbreak.inference.driver import Hooks
@@ -27,12 +25,6 @@ def assert_same_fit(first, second):
     assert np.array_equal(first.components_, second.components_)
     assert np.array_equal(first.doc_topic_, second.doc_topic_)
     assert first.trace_.equals(second.trace_)
-
-
-@pytest.mark.filterwarnings("ignore::stickbreak.StickbreakWarning")
-@parametrize_with_checks([sb.LDA(3, max_iter=5), sb.HDP(n_components_init=3, max_iter=5)])
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
 
 
 def test_planted_topics_are_found(model):
@@ -146,12 +138,6 @@ def test_any_layout_of_the_same_counts_gives_the_same_fit_and_is_left_alone(mode
     assert np.array_equal(unsorted.indices, columns)
 
 
-@pytest.mark.parametrize("make", [np.random.default_rng, np.random.RandomState])
-def test_generators_are_accepted(model, make):
-    first = clone(model).set_params(random_state=make(3)).fit(COUNTS)
-    assert_same_fit(first, model.set_params(random_state=make(3)).fit(COUNTS))
-
-
 def out_of_range():
     counts = COUNTS.copy()
     counts.indices[-1] = 300
@@ -198,10 +184,3 @@ def test_a_model_beyond_memory_is_refused_with_an_estimate():
     wide = sparse.csr_array(([1], ([0], [0])), shape=(1, 10**9))
     with pytest.raises(sb.InputError, match=r"needs about [\d,.]+ GB"):
         sb.LDA(60_000).fit(wide)
-
-
-def test_an_unfitted_model_or_another_vocabulary_is_refused(model):
-    with pytest.raises(NotFittedError):
-        model.transform(COUNTS)
-    with pytest.raises(ValueError, match="299 features"):
-        model.fit(COUNTS).transform(COUNTS[:, 1:])

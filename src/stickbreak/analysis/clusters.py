@@ -13,11 +13,12 @@ from stickbreak.analysis.finishing import carry_out
 from stickbreak.analysis.intake import Intake
 from stickbreak.analysis.job import Job
 from stickbreak.analysis.session import working
+from stickbreak.inference.ngram_models import MAX_ORDER
 from stickbreak.models.base import Model
 from stickbreak.models.dp_gaussian import DPGaussianMixture
 from stickbreak.models.dp_multinomial import DPMultinomialMixture
 from stickbreak.models.gaussian_mixture import GaussianMixture
-from stickbreak.models.ngram_mixture import MAX_ORDER, NGramMixture
+from stickbreak.models.ngram_mixture import NGramMixture
 
 DETAIL = {"coarse": 3.0, "normal": 1.0, "fine": 0.4}  # Times the usual word prior.
 

@@ -24,18 +24,23 @@ class Average(NamedTuple):
     posterior: Floats  # (n_docs, n_models)
 
 
-def average_over_k(models: Sequence[LDA], X: Any, prior: ArrayLike | None = None) -> Average:
+def average_over_k(
+    models: Sequence[LDA], X: Any, prior: ArrayLike | None = None, *, effort: int | None = None
+) -> Average:
     """Let each document choose among fitted models that share a vocabulary.
 
     This is a model of its own, in which each document first draws its number of topics from
-    `prior`: one weight a model, equal by default. Likelihoods are left-to-right estimates.
+    `prior`: one weight a model, equal by default. Likelihoods are left-to-right estimates,
+    with `effort` particles.
     """
     if not models:
         raise InputError("There are no models to average; give one or more fitted ones.")
     weights = np.ones(len(models)) if prior is None else np.asarray(prior, float)
     if weights.shape != (len(models),) or not (np.isfinite(weights) & (weights > 0)).all():
         raise InputError(f"prior must hold a positive weight for each of the {len(models)} models.")
-    joint = np.column_stack([model.score_samples(X) for model in models])
+    joint = np.column_stack(
+        [model.log_likelihood(X, effort=effort).log_probabilities for model in models]
+    )
     joint += np.log(weights / weights.sum())
     return Average(logsumexp(joint, axis=1), softmax(joint, axis=1))
 

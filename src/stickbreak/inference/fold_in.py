@@ -1,5 +1,6 @@
 """New documents under frozen topics, on threads."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from stickbreak.kernels import fold_in as kernels
 from stickbreak.kernels.vectors import padded
 from stickbreak.memory import aligned_zeros
 
+_DENSE_CELLS = 1 << 24
 _CELLS_A_TASK = 2_000_000  # Words times topics: a small fraction of a second, for Ctrl-C's sake.
 
 
@@ -19,7 +21,17 @@ class FoldedIn(NamedTuple):
     log_fits: Floats  # (n_docs,) Under shares fitted to the scored words, so not a likelihood.
 
 
-def in_use(counts: CountMatrix) -> tuple[Ints, CountMatrix]:
+def pieces(counts: CountMatrix, n_topics: int) -> Iterator[tuple[Ints, CountMatrix]]:
+    """Cut documents into runs whose words make a dense table of bounded size."""
+    most_words = max(_DENSE_CELLS // n_topics, 1)
+    if min(counts.nnz, counts.shape[1]) <= most_words:
+        yield _in_use(counts)
+    else:
+        ranges = equal_ranges(counts.indptr, 1 + counts.nnz // most_words)
+        yield from (_in_use(counts[first:end]) for first, end in ranges if first < end)
+
+
+def _in_use(counts: CountMatrix) -> tuple[Ints, CountMatrix]:
     """Return the words that some documents hold, and their counts of those alone."""
     present = np.bincount(counts.indices, minlength=counts.shape[1]) > 0
     columns = (present.cumsum(dtype=np.int32) - 1)[counts.indices]

@@ -50,8 +50,12 @@ class FrozenGaussians(NamedTuple):
 
     def clusters(self, threads: Threads, earlier: Ints | None = None) -> Ints:
         """Return each Gaussian's cluster. After any `earlier` ones, they come largest first."""
+        counts, means, scatters = self.expected()
         clusters = group_gaussians(
-            self.expected().means, lambda x: self.log_density(x, threads), earlier
+            means,
+            scatters / counts[:, None, None, None],
+            lambda x: self.log_density(x, threads),
+            earlier,
         )
         n_fixed, sizes = (
             0 if earlier is None else earlier.max() + 1,

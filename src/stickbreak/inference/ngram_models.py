@@ -1,5 +1,6 @@
 """One smoothed N-gram model for each cluster: counting it, scoring with it and writing with it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -7,11 +8,14 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from stickbreak.arrays import Floats, Ints
+from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.inference.grams import Grams, Sequences
 from stickbreak.inference.threads import Threads, equal_ranges
 from stickbreak.kernels.ngrams import Cells, Tables, score_documents, write_documents
 from stickbreak.kernels.smoothing import presence
+from stickbreak.storage import checked
+
+MAX_ORDER = 4
 
 _CELLS_A_TASK = 50_000
 
@@ -46,6 +50,25 @@ class NGramModels:
     grams: Grams
     row_counts: Floats  # (n_full, n_clusters) of the grams of full order
     smoothing: Smoothing
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {"grams": self.grams.rows, "counts": np.ascontiguousarray(self.row_counts)}
+
+    @classmethod
+    def from_arrays(
+        cls, arrays: Mapping[str, Array], n_clusters: int, smoothing: Smoothing
+    ) -> Self:
+        """Rebuild what `to_arrays` returned, or raise ValueError."""
+        events = checked(arrays["grams"], np.int32, (None, None), below=smoothing.n_outcomes)
+        counts = checked(arrays["counts"], np.float64, (len(events), n_clusters), below=2**40)
+        if not 1 <= events.shape[1] <= MAX_ORDER:
+            raise ValueError("the order is out of range")
+        grams, rows = Grams.of(events)
+        if not np.array_equal(rows, np.arange(len(events))):
+            raise ValueError("the grams are out of order")
+        if counts[events[:, 0] == 0].sum() < 0.99:
+            raise ValueError("the clusters are empty")
+        return cls(grams, counts, smoothing)
 
     @cached_property
     def tables(self) -> Tables:

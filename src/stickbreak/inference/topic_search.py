@@ -20,7 +20,8 @@ from stickbreak.weights import is_major
 
 _NEIGHBOURS = 2  # Each topic is tested against this many that are most like it.
 _LEAST_SHARE_TO_SPLIT, _LEAST_TOKENS_TO_SPLIT = 0.002, 8
-_SPLIT_CHANCE = 0.3
+_SPLIT_CHANCE = 0.3, 0.8  # Its range. Among few topics it is higher, to reach this many:
+_SPLITS = 16
 _MERGED_PRIORS = np.array([1, 1.5, 2, 3, 5, 8, 14, 25])  # Multiples of η; `N_TERMS` of them.
 _PASSES_TO_EXHAUST = 40
 
@@ -52,7 +53,10 @@ def has_structure(state: TokenState, threads: Threads) -> bool:
 def split_topics(state: TokenState, room: int, rng: np.random.Generator, threads: Threads) -> None:
     """Halve some of the larger topics, at most `room` of them."""
     least = max(_LEAST_SHARE_TO_SPLIT * len(state.topics), _LEAST_TOKENS_TO_SPLIT)
-    picked = (state.own_totals >= least) & (rng.random(state.width) < _SPLIT_CHANCE)
+    large = state.own_totals >= least
+    picked = large & (
+        rng.random(state.width) < np.clip(_SPLITS / max(large.sum(), 1), *_SPLIT_CHANCE)
+    )
     taken_over = np.pad(_taken_over(state), (0, state.width - len(state.anchors)))
     slots = rng.permutation(np.flatnonzero(picked | taken_over))[:room]
     seeds = rng.integers(2**62, size=len(slots))

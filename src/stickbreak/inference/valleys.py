@@ -7,12 +7,15 @@ from scipy.spatial import KDTree
 
 from stickbreak.arrays import Floats, Ints
 
-_NEIGHBOURS, _STEPS = 8, 13
+_NEIGHBOURS, _STEPS = 8, 8
 _LOG_DEPTH = np.log(2)  # A valley falls below half of the lower peak.
 
 
 def group_gaussians(
-    means: Floats, log_density: Callable[[Floats], Floats], earlier: Ints | None = None
+    means: Floats,
+    covariances: Floats,
+    log_density: Callable[[Floats], Floats],
+    earlier: Ints | None = None,
 ) -> Ints:
     """Number the clusters that Gaussians form when those with no valley between them are joined.
 
@@ -28,8 +31,8 @@ def group_gaussians(
     pairs = np.unique(
         np.sort([np.arange(n).repeat(nearest.shape[1]), nearest.ravel()], axis=0), axis=1
     ).T
-    lines = np.linspace(means[pairs[:, 0]], means[pairs[:, 1]], _STEPS, axis=1)
-    passes = log_density(lines.reshape(-1, *means.shape[1:])).reshape(-1, _STEPS).min(axis=1)
+    paths = _paths(means[pairs], covariances[pairs])
+    passes = log_density(paths.reshape(-1, *means.shape[1:])).reshape(len(pairs), -1).min(axis=1)
     peaks = np.full(clusters.max() + 1, -np.inf)
     np.maximum.at(peaks, clusters, log_density(means))
     for pair in np.argsort(-passes, kind="stable"):
@@ -37,3 +40,13 @@ def group_gaussians(
         if second >= n_earlier and passes[pair] > min(peaks[first], peaks[second]) - _LOG_DEPTH:
             clusters[clusters == second], peaks[first] = first, max(peaks[first], peaks[second])
     return np.unique(clusters, return_inverse=True)[1]
+
+
+def _paths(means: Floats, covariances: Floats) -> Floats:
+    """Points from one mean of each pair to the other, by way of the peak of their product.
+
+    Along a curved group the straight line would leave the ridge.
+    """
+    gaps = np.linalg.solve(covariances.sum(axis=1), (means[:, 1] - means[:, 0])[..., None])
+    meetings = means[:, 0] + (covariances[:, 0] @ gaps)[..., 0]
+    return np.linspace(means, meetings[:, None], _STEPS, axis=1)

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from stickbreak import validation
-from stickbreak.arrays import Flags, Floats
+from stickbreak.arrays import Flags, Floats, Ints
 from stickbreak.inference import driver
 from stickbreak.inference.driver import Hooks, Sampler
 from stickbreak.inference.schedule import MEASURE_EVERY, Budget, Place
@@ -50,6 +50,18 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
 
     @abstractmethod
     def _fit(self, X: Any, hooks: Hooks) -> None: ...
+
+    @abstractmethod
+    def _new_data(self, X: Any) -> Any:
+        """Validate items against the fitted model, and give them the form that it works on."""
+
+    @abstractmethod
+    def _explain(self, data: Any) -> tuple[Floats, Floats]:
+        """Return each item's weights over the components, and a log score of how it fits."""
+
+    @abstractmethod
+    def _held_out_fits(self, data: Any, rows: Ints) -> Floats:
+        """That score for some of the items last fitted, as if each had been left out."""
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "weights_")

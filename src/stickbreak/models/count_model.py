@@ -30,14 +30,6 @@ class CountModel(Model):
     def _word_prior(self) -> Array:
         """The fitted prior of each word."""
 
-    @abstractmethod
-    def _explain(self, counts: CountMatrix) -> tuple[Floats, Floats]:
-        """Return each document's weights over the components, and a log score of how it fits."""
-
-    @abstractmethod
-    def _held_out_fits(self, counts: CountMatrix, rows: Ints) -> Floats:
-        """That score for some rows of the counts last fitted, as if each had been left out."""
-
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Learn from more documents, at a cost that follows their size. The first call fits.
 
@@ -60,7 +52,7 @@ class CountModel(Model):
         return self
 
     def _partial_fit(self, X: Any, hooks: Hooks) -> None:
-        counts = _with_words(self._new_counts(X))
+        counts = _with_words(self._new_data(X))
         validation.within_token_limit(
             counts.data.sum(dtype=float) + self._word_counts.sum(dtype=float)
         )
@@ -69,9 +61,12 @@ class CountModel(Model):
     def _counts(self, X: Any) -> CountMatrix:
         return _with_words(validation.word_counts(check_array(X, accept_sparse="csr")))
 
-    def _new_counts(self, X: Any) -> CountMatrix:
+    def _new_data(self, X: Any) -> CountMatrix:
         check_is_fitted(self)
         return validation.word_counts(validate_data(self, X, accept_sparse="csr", reset=False))
+
+    def _lengths(self, data: CountMatrix) -> Floats:
+        return np.asarray(data.sum(axis=1), float)
 
     def _set_components(self, word_counts: CountMatrix, sizes: Floats, n_docs: int) -> None:
         self._word_counts = word_counts.astype(np.float32).sorted_indices()

@@ -240,7 +240,8 @@ class DPGaussianMixture(DPMixture, PointModel):
         self.labels_ = self._explain(points)[0].argmax(axis=1)
         shares = posterior.memberships @ self._cluster_of
         self.probabilities_ = shares[np.arange(len(points)), self.labels_]
-        self._set_scale(posterior.left_out - units.log_volume, self._lengths(points), updating)
+        self._left_out = posterior.left_out - units.log_volume
+        self._set_scale(points, updating)
         self._conclude(posterior, sizes)
         counts = [
             int(np.count_nonzero(sizes_of(s.labels, components.anchor_sizes))) for s in samples

@@ -28,7 +28,7 @@ _USUAL_LENGTH = 10
 _ROWS_AT_ONCE = 50_000
 
 
-class DPMultinomialMixture(DPMixture, CountModel):
+class DPMultinomialMixture(CountModel, DPMixture):
     """A Dirichlet-process mixture of unigram models: one cluster a document, however many.
 
     A stick is broken, with `concentration`, into weights for endlessly many clusters, each a
@@ -234,9 +234,9 @@ class DPMultinomialMixture(DPMixture, CountModel):
         for part in np.array_split(np.arange(len(rows)), 1 + len(rows) // _ROWS_AT_ONCE):
             self.labels_[rows[part]] = self._explain(counts[part])[0].argmax(axis=1)
         self.probabilities_[rows] = shares[np.arange(len(rows)), self.labels_[rows]]
-        left_out = np.zeros(all_counts.shape[0])
-        left_out[rows] = posterior.left_out
-        self._set_scale(left_out, self._lengths(all_counts), updating)
+        self._left_out = np.zeros(all_counts.shape[0])
+        self._left_out[rows] = posterior.left_out
+        self._set_scale(all_counts, updating)
 
     def _set_components(self, word_counts: CountMatrix, sizes: Floats, n_docs: int) -> None:
         n_new_words = word_counts.shape[1] - len(self.word_prior_)
@@ -249,12 +249,6 @@ class DPMultinomialMixture(DPMixture, CountModel):
     @property
     def _mean_length(self) -> float:
         return float(self._word_counts.data.sum(dtype=np.float64) / self._n_docs)
-
-    def _new_data(self, X: Any) -> CountMatrix:
-        return self._new_counts(X)
-
-    def _lengths(self, data: CountMatrix) -> Floats:
-        return np.asarray(data.sum(axis=1), float)
 
     def _explain(self, data: CountMatrix) -> tuple[Floats, Floats]:
         fitted = self._word_counts, self.word_prior_, self._sizes, self.concentration_

@@ -137,7 +137,8 @@ class GaussianMixture(PointModel):
         self._set_moments(units, best.moments.take(order))
         self.labels_ = best.responsibilities[:, order].argmax(axis=1)
         # Not left out: with many points to a component, one changes it little.
-        self._set_scale(best.log_densities - units.log_volume, self._lengths(points), updating)
+        self._left_out = best.log_densities - units.log_volume
+        self._set_scale(points, updating)
         self._record(place)
 
     def _set_moments(self, units: Units, moments: Moments) -> None:

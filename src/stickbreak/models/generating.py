@@ -10,7 +10,7 @@ from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.memory import require_memory
 
-_BYTES_A_TOKEN = 80
+_BYTES_A_TOKEN, _BYTES_A_CELL = 80, 28
 
 
 def draw_lengths(n_samples: Any, mean_length: Any, rng: np.random.Generator) -> Ints:
@@ -27,6 +27,28 @@ def draw_choices(probabilities: Floats, rows: Ints, rng: np.random.Generator) ->
     for row, places in zip(distinct, np.split(order, starts[1:]), strict=False):
         choices[places] = rng.choice(probabilities.shape[1], len(places), p=probabilities[row])
     return choices
+
+
+def dirichlet_topics(prior: Floats, lengths: Ints, rng: np.random.Generator) -> Ints:
+    """Draw each document's shares, and then its tokens' topics, which come in random order."""
+    require_memory(_BYTES_A_CELL * len(lengths) * len(prior), "This sample", "draw fewer")
+    shares = rng.dirichlet(prior, len(lengths))
+    return draw_choices(shares, np.arange(len(lengths)).repeat(lengths), rng)
+
+
+def prior_topics(
+    n_topics: int, topic_word: Any, n_features: Any, prior: Any, rng: np.random.Generator
+) -> Floats:
+    """Return the topics that were given, or else draw them from a symmetric Dirichlet."""
+    if topic_word is None:
+        n_words = validation.whole_number("n_features", n_features)
+        require_memory(_BYTES_A_CELL * n_topics * n_words, "This sample", "use fewer words")
+        priors = np.full(n_words, validation.prior("topic_word_prior", prior))
+        return rng.dirichlet(priors, n_topics)
+    rows = given_distributions("topic_word", topic_word)
+    if len(rows) < n_topics:
+        raise InputError(f"topic_word has {len(rows)} rows, and this sample needs {n_topics}.")
+    return rows
 
 
 def tally(lengths: Ints, columns: Ints, n_columns: int) -> CountMatrix:

@@ -21,8 +21,9 @@ from stickbreak.inference.lda_variational import LDAVariational, VariationalStat
 from stickbreak.inference.schedule import Budget
 from stickbreak.inference.token_state import MAX_TOPICS, TokenState
 from stickbreak.inference.topic_chain import TopicChain
+from stickbreak.models.generating import dirichlet_topics
 from stickbreak.models.seeding import SeedWords
-from stickbreak.models.topic_model import TopicModel, dirichlet_topics
+from stickbreak.models.topic_model import TopicModel
 
 METHODS = "gibbs", "variational", "online"
 _TOLERANCES = {"gibbs": 1e-3, "variational": 1e-4, "online": 3e-4}
@@ -181,7 +182,7 @@ class LDA(TopicModel):
 
     def variational_posterior(self, X: Any) -> VariationalPosterior:
         """Run the E-step on documents under `topic_word_`, whichever method fitted it."""
-        batch = Batch.of(self._new_counts(X))
+        batch = Batch.of(self._new_data(X))
         logs = np.log(self._word_probabilities(batch.words).T)
         with self._threads() as threads:
             found = expect(batch, logs, self.doc_topic_prior_, threads)
@@ -209,10 +210,8 @@ class LDA(TopicModel):
     def _chains(
         self, counts: CountMatrix, updating: bool, cluster: Any = None
     ) -> Sequence[TopicChain]:
-        (
-            self._smoothing(),
-            self._kernel(),
-        )  # A mistake in them must not come to light only after the fit.
+        self._smoothing()  # A mistake in these must not come to light only after the fit.
+        self._kernel()
         if not self._climbs():
             return super()._chains(counts, updating, cluster)
         start, batch = self._prepare(counts, updating, _VARIATIONAL_BYTES_A_CELL), Batch.of(counts)

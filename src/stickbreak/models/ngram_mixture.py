@@ -14,25 +14,22 @@ from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
 from stickbreak.inference import annealing
 from stickbreak.inference.driver import Hooks
-from stickbreak.inference.grams import Grams, Sequences
+from stickbreak.inference.grams import Sequences
 from stickbreak.inference.ngram_em import NGramRestart, Problem
-from stickbreak.inference.ngram_models import NGramModels, Smoothing
+from stickbreak.inference.ngram_models import MAX_ORDER, NGramModels, Smoothing
 from stickbreak.inference.schedule import Place
 from stickbreak.kernels.smoothing import presence, witten_bell_mass
 from stickbreak.memory import require_memory
 from stickbreak.models import ngram_sampling, token_lists
-from stickbreak.models.base import Model
 from stickbreak.models.count_model import BYTES_A_CELL
-from stickbreak.models.generating import given_weights
+from stickbreak.models.mixture import Mixture
 from stickbreak.models.token_lists import Token, Vocabulary
-from stickbreak.storage import Archive, checked
+from stickbreak.storage import Archive
 
-MAX_ORDER = 4
 _BYTES_AN_EVENT = 100  # For each order, while the grams are numbered.
-_USUAL_LENGTH = 100
 
 
-class NGramMixture(Model):
+class NGramMixture(Mixture):
     """A given number of clusters, each with its own N-gram model, and one cluster a document.
 
     A document draws its cluster from `weights_`. Starting from `order - 1` start symbols, it then
@@ -40,6 +37,7 @@ class NGramMixture(Model):
 
     X is a list of documents, each a list of strings or whole numbers. In new documents, tokens
     outside `vocabulary_` are dropped, so probabilities sum to 1 over the sequences of known words.
+    `score_samples` is the exact log probability of those words and of the end.
 
     Parameters
     ----------
@@ -128,9 +126,6 @@ class NGramMixture(Model):
         self._fit(X, Hooks(), y)
         return self
 
-    def fit_predict(self, X: Any, y: Any = None) -> Array:
-        return self.fit(X, y).labels_
-
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Learn from more documents, and add their new tokens. The first call fits.
 
@@ -158,20 +153,8 @@ class NGramMixture(Model):
 
     def predict(self, X: Any) -> Array:
         """Return each document's likeliest cluster, as one of `classes_`."""
-        best = self.predict_proba(X).argmax(axis=1)
+        best = super().predict(X)
         return np.asarray(self.classes_[best])
-
-    def predict_proba(self, X: Any) -> Floats:
-        """Return shape (n_docs, n_components_). A document with no known word gets `weights_`."""
-        return self._explain(X)[0]
-
-    def score_samples(self, X: Any) -> Floats:
-        """Return the exact log probability of each document's known words and its end, in nats."""
-        return self._explain(X)[1]
-
-    def score(self, X: Any, y: Any = None) -> float:
-        """Return the mean of `score_samples`."""
-        return float(self.score_samples(X).mean())
 
     def sample(
         self,
@@ -198,18 +181,14 @@ class NGramMixture(Model):
             names = np.array(tokens + [None] * (self.n_features_in_ - len(tokens)), object)
             words = names[documents.words]
         else:
-            rng, order = self._generator(random_state), self._order()
+            order, rng = self._order(), self._generator(random_state)
             if transitions is None:
-                n_clusters = validation.whole_number("n_components", self.n_components)
-                prior = validation.prior("pseudo_count", self.pseudo_count)
-                transitions = ngram_sampling.draw_transitions(
-                    n_clusters, n_features, order, prior, rng
-                )
-                mean_length = _USUAL_LENGTH if mean_length is None else mean_length
+                given = self.n_components, n_features, self.pseudo_count
+                transitions = ngram_sampling.draw_transitions(*given, order, rng)
+                mean_length = ngram_sampling.USUAL_LENGTH if mean_length is None else mean_length
             models = ngram_sampling.given_models(transitions, order)
-            shares = given_weights("weights", weights, models.row_counts.shape[1])
             documents, clusters = ngram_sampling.draw_documents(
-                models, shares, n_samples, mean_length, _USUAL_LENGTH, rng
+                models, weights, n_samples, mean_length, rng
             )
             words = documents.words
         return [
@@ -226,14 +205,9 @@ class NGramMixture(Model):
         self, n: int, mean_length: float | None, seed: validation.RandomState, weights: Any
     ) -> tuple[Sequences, Ints]:
         check_is_fitted(self, msg="Fit %(name)s first, or give transitions or n_features.")
-        shares = self.weights_ if weights is None else weights
+        shares, rng = self.weights_ if weights is None else weights, self._generator(seed)
         return ngram_sampling.draw_documents(
-            self._models,
-            given_weights("weights", shares, self.n_components_),
-            n,
-            mean_length,
-            self._mean_length,
-            self._generator(seed),
+            self._models, shares, n, mean_length, rng, self._mean_length
         )
 
     def _climbs(self) -> bool:
@@ -263,13 +237,14 @@ class NGramMixture(Model):
             models, shares = replace(models, row_counts=models.row_counts[:, kept]), shares[:, kept]
         self.classes_ = np.arange(shares.shape[1]) if classes is None else classes
         self._conclude(models, vocabulary, documents, labels, shares, place)
+        self._set_scale(documents, updating=False)
         if place.reason == "interrupt":
             raise KeyboardInterrupt
 
     def _partial_fit(self, X: Any, hooks: Hooks, y: Any = None) -> None:
         check_is_fitted(self)
         if isinstance(X, Corpus):
-            documents, vocabulary = self._new_documents(X), self.vocabulary_
+            documents, vocabulary = self._new_data(X), self.vocabulary_
         else:
             documents, vocabulary = token_lists.learn(X, self.vocabulary_)
         labels, _ = token_lists.read_labels(y, len(documents.lengths), self.classes_)
@@ -281,6 +256,7 @@ class NGramMixture(Model):
         if place.reason == "interrupt":
             raise KeyboardInterrupt
         self._conclude(models, vocabulary, documents, labels, shares, place)
+        self._set_scale(documents, updating=True)
 
     def _train(
         self,
@@ -338,7 +314,7 @@ class NGramMixture(Model):
         self._record(place)
         self._shares = shares
         predicted = self._posterior(documents)[0].argmax(axis=1)
-        self.labels_: Array = self.classes_[np.where(labels < 0, predicted, labels)]
+        self.labels_ = self.classes_[np.where(labels < 0, predicted, labels)]
 
     def _adopt(self, models: NGramModels, vocabulary: Vocabulary) -> None:
         counts, smoothing = models.symbol_counts(), models.smoothing
@@ -354,8 +330,10 @@ class NGramMixture(Model):
         self.components_ = word_counts + added
         self.topic_word_ = self.components_ / self.components_.sum(axis=1, keepdims=True)
 
-    def _new_documents(self, X: Any) -> Sequences:
+    def _new_data(self, X: Any) -> Sequences:
         check_is_fitted(self)
+        if isinstance(X, Sequences):
+            return X
         if not isinstance(X, Corpus):
             return token_lists.encode(token_lists.token_lists(X), self.vocabulary_)
         if X.n_words != self.n_features_in_:
@@ -365,12 +343,15 @@ class NGramMixture(Model):
             )
         return Sequences(X.words, X.passage_lengths)
 
+    def _lengths(self, data: Sequences) -> Floats:
+        return data.lengths.astype(float)
+
     def _explain(self, X: Any) -> tuple[Floats, Floats]:
-        return self._posterior(self._new_documents(X))
+        return self._posterior(self._new_data(X))
 
     def _held_out_fits(self, X: Any, rows: Ints) -> Floats:
         """The log probability of some of the documents last fitted, each left out of the counts."""
-        return self._posterior(self._new_documents(X).take(rows), self._shares[rows])[1]
+        return self._posterior(self._new_data(X).take(rows), self._shares[rows])[1]
 
     def _posterior(
         self, documents: Sequences, left_out: Floats | None = None
@@ -396,33 +377,22 @@ class NGramMixture(Model):
             "witten_bell": self._models.smoothing.witten_bell,
             "pseudo_count": self.pseudo_count_,
         }
-        arrays |= {
-            "grams": self._models.grams.rows,
-            "counts": np.ascontiguousarray(self._models.row_counts),
-        }
-        return Archive(manifest, arrays)
+        return Archive(manifest, arrays | self._models.to_arrays())
 
     def _take_up(self, archive: Archive) -> None:
         super()._take_up(archive)
         manifest, arrays = archive
         n_words, tokens, classes = int(manifest["n_words"]), manifest["tokens"], manifest["classes"]
-        events = checked(arrays["grams"], np.int32, (None, None), below=n_words + 1)
-        counts = checked(arrays["counts"], np.float64, (len(events), len(classes)), below=2**40)
         prior, (least, most) = float(manifest["pseudo_count"]), validation.PRIOR_RANGE
-        if not (1 <= events.shape[1] <= MAX_ORDER and least <= prior <= most and n_words > 0):
+        if not (least <= prior <= most and n_words > 0):
             raise ValueError("a setting is out of range")
-        grams, rows = Grams.of(events)
-        if not np.array_equal(rows, np.arange(len(events))):
-            raise ValueError("the grams are out of order")
-        if counts[events[:, 0] == 0].sum() < 0.99:
-            raise ValueError("the clusters are empty")
         require_memory(BYTES_A_CELL * (len(classes) + 4) * n_words, "This model")
         vocabulary = _numbered(n_words) if tokens is None else {t: n for n, t in enumerate(tokens)}
         if tokens is not None and not len(vocabulary) == len(tokens) <= n_words:
             raise ValueError("the vocabulary is malformed")
         self.classes_ = token_lists.as_classes(classes)
         smoothing = Smoothing(n_words + 1, bool(manifest["witten_bell"]), prior)
-        self._adopt(NGramModels(grams, counts, smoothing), vocabulary)
+        self._adopt(NGramModels.from_arrays(arrays, len(classes), smoothing), vocabulary)
 
 
 def _numbered(n_words: int) -> Vocabulary:

@@ -13,6 +13,8 @@ from stickbreak.inference.ngram_models import NGramModels, Smoothing
 from stickbreak.memory import require_memory
 from stickbreak.models import generating
 
+USUAL_LENGTH = 100
+
 _BYTES_A_CELL = 200  # A probability, and its share of the numbering of its gram.
 _SPARE_SYMBOLS = 10**7  # A sample may take this many more than four times its usual size.
 
@@ -36,8 +38,10 @@ def given_models(transitions: ArrayLike, order: int) -> NGramModels:
 
 
 def draw_transitions(
-    n_clusters: int, n_features: Any, order: int, prior: float, rng: np.random.Generator
+    n_components: Any, n_features: Any, pseudo_count: Any, order: int, rng: np.random.Generator
 ) -> Floats:
+    n_clusters = validation.whole_number("n_components", n_components)
+    prior = validation.prior("pseudo_count", pseudo_count)
     n_outcomes = validation.whole_number("n_features", n_features) + 1
     require_memory(_BYTES_A_CELL * n_clusters * n_outcomes**order, "This sample", "use fewer words")
     return rng.dirichlet(np.full(n_outcomes, prior), (n_clusters, *[n_outcomes] * (order - 1)))
@@ -45,13 +49,14 @@ def draw_transitions(
 
 def draw_documents(
     models: NGramModels,
-    weights: Floats,
+    weights: Any,
     n_samples: Any,
     mean_length: Any,
-    usual_length: float,
     rng: np.random.Generator,
+    usual_length: float = USUAL_LENGTH,
 ) -> tuple[Sequences, Ints]:
     """Return documents and their clusters. Without `mean_length`, the end symbol ends each."""
+    weights = generating.given_weights("weights", weights, models.row_counts.shape[1])
     lengths = generating.draw_lengths(
         n_samples, usual_length if mean_length is None else mean_length, rng
     )

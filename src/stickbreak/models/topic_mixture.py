@@ -19,17 +19,19 @@ from stickbreak.memory import require_memory
 from stickbreak.models import generating
 from stickbreak.models.count_model import BYTES_A_CELL, CountModel
 from stickbreak.models.generating import given_weights
+from stickbreak.models.mixture import Mixture
 from stickbreak.storage import Archive, checked
 
 _USUAL_LENGTH = 100
+_REFERENCE_ROWS = 200  # For novelty. Leaving one out costs a pass over the topics.
 
 
-class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):  # type: ignore[misc]
+class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel, Mixture):  # type: ignore[misc]
     """Clusters of documents that share topics, fitted by EM.
 
     A document draws one mixing vector, a row of `mixture_topic_`, by `mixture_weights_`. Each
-    token then draws a topic from that vector, and a word from that topic.
-
+    token then draws a topic from that vector, and a word from that topic. `score_samples`
+    is the exact log probability of a document's tokens, given their number.
     Parameters
     ----------
     n_mixtures : int or None
@@ -84,28 +86,9 @@ class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit_predict(self, X: Any, y: Any = None) -> Ints:
-        return self.fit(X).labels_
-
-    def predict(self, X: Any) -> Ints:
-        """Return each document's likeliest mixing vector."""
-        return np.asarray(self.predict_proba(X).argmax(axis=1))
-
-    def predict_proba(self, X: Any) -> Floats:
-        """Return shape (n_docs, n_mixtures). An empty document gets `mixture_weights_`."""
-        return self._posterior(self._new_counts(X))[0]
-
     def transform(self, X: Any) -> Floats:
         """Return each document's expected mixing vector, of shape (n_docs, n_components_)."""
-        return self._explain(self._new_counts(X))[0]
-
-    def score_samples(self, X: Any) -> Floats:
-        """Return the exact log probability of each document's tokens, given their number."""
-        return self._posterior(self._new_counts(X))[1]
-
-    def score(self, X: Any, y: Any = None) -> float:
-        """Return the mean of `score_samples`."""
-        return float(self.score_samples(X).mean())
+        return np.asarray(np.einsum("dm,mk->dk", self.predict_proba(X), self.mixture_topic_))
 
     def sample(
         self,
@@ -165,7 +148,7 @@ class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel
         columns = rows if tied else np.argsort(-topics.sum(axis=1), kind="stable")
         self.topic_word_prior_, self._tied = prior, tied
         ordered = Statistics(sizes[rows], vectors[rows][:, columns], topics[columns])
-        self._adopt(ordered, counts, place)
+        self._adopt(ordered, counts, place, updating=False)
         if place.reason == "interrupt":
             raise KeyboardInterrupt
 
@@ -175,7 +158,7 @@ class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel
         statistics, place = self._train(problem, 1, hooks)
         if place.reason == "interrupt":
             raise KeyboardInterrupt
-        self._adopt(statistics, counts, place)
+        self._adopt(statistics, counts, place, updating=True)
 
     def _train(self, problem: Problem, n_init: int, hooks: Hooks) -> tuple[Statistics, Place]:
         seeds = self._generator().integers(2**63, size=n_init).tolist()
@@ -184,12 +167,15 @@ class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel
         best = int(np.argmax([measures["objective"] for measures in place.trace[-1]]))
         return restarts[best].statistics(), annealing.led_by(place, best)
 
-    def _adopt(self, statistics: Statistics, counts: CountMatrix, place: Place) -> None:
+    def _adopt(
+        self, statistics: Statistics, counts: CountMatrix, place: Place, updating: bool
+    ) -> None:
         self._mixture_sizes, self._mixture_topics, topics = statistics
         n_docs = round(self._mixture_sizes.sum())
         self._set_components(sparse.csr_array(topics), topics.sum(axis=1), n_docs)
         self._record(place)
-        self.labels_: Ints = self._posterior(counts)[0].argmax(axis=1)
+        self.labels_ = self._explain(counts)[0].argmax(axis=1)
+        self._set_scale(counts, updating, _REFERENCE_ROWS)
 
     def _set_components(self, word_counts: CountMatrix, sizes: Floats, n_docs: int) -> None:
         super()._set_components(word_counts, sizes, n_docs)
@@ -205,12 +191,8 @@ class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel
     def _word_prior(self) -> Array:
         return np.full(self.n_features_in_, self.topic_word_prior_)
 
-    def _posterior(self, counts: CountMatrix) -> tuple[Floats, Floats]:
-        return self._statistics().explain(counts, self.topic_word_prior_)
-
     def _explain(self, counts: CountMatrix) -> tuple[Floats, Floats]:
-        shares, fits = self._posterior(counts)
-        return np.einsum("dm,mk->dk", shares, self.mixture_topic_), fits
+        return self._statistics().explain(counts, self.topic_word_prior_)
 
     def _held_out_fits(self, counts: CountMatrix, rows: Ints) -> Floats:
         """An approximation: each document's expected counts come out, with no refit after."""

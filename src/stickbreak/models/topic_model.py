@@ -23,7 +23,6 @@ from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.blocks import Tokens
 from stickbreak.inference.driver import Hooks
 from stickbreak.inference.schedule import Place, Stage, Step
-from stickbreak.inference.threads import equal_ranges
 from stickbreak.inference.token_state import KERNELS, TokenState, uses_lists
 from stickbreak.inference.topic_chain import Start, TopicChain, WordPriors
 from stickbreak.inference.topic_sampler import TopicEstimate, TopicSampler
@@ -36,7 +35,6 @@ from stickbreak.storage import Archive, checked
 _BYTES_A_TOKEN = 12
 _USUAL_LENGTH = 100
 _MOST_EFFORT = 100_000
-_DENSE_CELLS = 1 << 24
 _TOKEN_KERNEL_METHODS = "gibbs", "direct"
 
 
@@ -75,7 +73,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         is drawn, and a document's answer does not depend on the others. It is a variational
         approximation to the posterior mean; an empty document gets the prior mean.
         """
-        return self._explain(self._new_counts(X))[0]
+        return self._explain(self._new_data(X))[0]
 
     def log_likelihood(
         self, X: Any, estimator: str = "left-to-right", *, effort: int | None = None, seed: int = 0
@@ -87,7 +85,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         "completion" scores a random half of the tokens given the rest. `effort` is the number of
         particles or of annealing steps. A document's answer depends only on its words and `seed`.
         """
-        counts = self._new_counts(X)
+        counts = self._new_data(X)
         estimator = validation.one_of("estimator", estimator, likelihood.ESTIMATORS)
         seed = validation.whole_number("seed", seed, least=0)
         if effort is not None:
@@ -138,9 +136,8 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         lengths, words, topics, shape = self._generate(
             n_samples, mean_length, random_state, topic_word, n_features
         )
-        return generating.tally(lengths, words, shape[1]), generating.tally(
-            lengths, topics, shape[0]
-        )
+        by_word = generating.tally(lengths, words, shape[1])
+        return by_word, generating.tally(lengths, topics, shape[0])
 
     def _generate(
         self,
@@ -158,24 +155,14 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
             mean_length = self._mean_length if from_fit else _USUAL_LENGTH
         lengths = generating.draw_lengths(n_samples, mean_length, rng)
         if from_fit:
-            topics, rows = dirichlet_topics(self.doc_topic_prior_, lengths, rng), self.topic_word_
+            topics = generating.dirichlet_topics(self.doc_topic_prior_, lengths, rng)
+            rows = self.topic_word_
         else:
             topics, n_topics = self._prior_topics(lengths, rng)
-            rows = self._prior_rows(n_topics, topic_word, n_features, rng)
+            rows = generating.prior_topics(
+                n_topics, topic_word, n_features, self.topic_word_prior, rng
+            )
         return lengths, generating.draw_choices(rows, topics, rng), topics, rows.shape
-
-    def _prior_rows(
-        self, n_topics: int, topic_word: ArrayLike | None, n_features: Any, rng: np.random.Generator
-    ) -> Floats:
-        if topic_word is None:
-            n_words = validation.whole_number("n_features", n_features)
-            require_memory(BYTES_A_CELL * n_topics * n_words, "This sample", "use fewer words")
-            prior = validation.prior("topic_word_prior", self.topic_word_prior)
-            return rng.dirichlet(np.full(n_words, prior), n_topics)
-        rows = generating.given_distributions("topic_word", topic_word)
-        if len(rows) < n_topics:
-            raise InputError(f"topic_word has {len(rows)} rows, and this sample needs {n_topics}.")
-        return rows
 
     def _prepare(self, counts: CountMatrix, updating: bool, cell_bytes: int) -> Start:
         (n_docs, n_words), n_tokens = counts.shape, int(counts.data.sum(dtype=np.int64))
@@ -358,29 +345,21 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         return self._fold_in(counts, self._word_probabilities)
 
     def _fold_in(self, counts: CountMatrix, columns: Callable[[Ints], Floats]) -> fold_in.FoldedIn:
-        parts = []
         with self._threads() as threads:
-            for words, part in map(fold_in.in_use, self._in_pieces(counts)):
-                parts.append(fold_in.fold_in(part, columns(words), self.doc_topic_prior_, threads))
+            parts = [
+                fold_in.fold_in(part, columns(words), self.doc_topic_prior_, threads)
+                for words, part in fold_in.pieces(counts, self.n_components_)
+            ]
         return fold_in.FoldedIn(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _held_out_fits(self, counts: CountMatrix, rows: Ints) -> Floats:
-        fitted, parts = (self._pseudo_totals(), self.doc_topic_prior_, self.topic_word_prior_), []
+        fitted = self._pseudo_totals(), self.doc_topic_prior_, self.topic_word_prior_
         with self._threads() as threads:
-            for words, part in map(fold_in.in_use, self._in_pieces(counts[rows])):
-                parts.append(
-                    fold_in.held_out_fits(part, self._pseudo_counts(words), *fitted, threads)
-                )
+            parts = [
+                fold_in.held_out_fits(part, self._pseudo_counts(words), *fitted, threads)
+                for words, part in fold_in.pieces(counts[rows], self.n_components_)
+            ]
         return np.concatenate(parts)
-
-    def _in_pieces(self, counts: CountMatrix) -> Iterator[CountMatrix]:
-        """Cut documents into runs whose words make a dense table of bounded size."""
-        most_words = max(_DENSE_CELLS // self.n_components_, 1)
-        if min(counts.nnz, counts.shape[1]) <= most_words:
-            yield counts
-        else:
-            ranges = equal_ranges(counts.indptr, 1 + counts.nnz // most_words)
-            yield from (counts[first:end] for first, end in ranges if first < end)
 
     @property
     def _n_features_out(self) -> int:
@@ -406,10 +385,3 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
             arrays["stability"].reshape(shape).astype(float) if "stability" in arrays else None
         )
         super()._take_up(archive)
-
-
-def dirichlet_topics(prior: Floats, lengths: Ints, rng: np.random.Generator) -> Ints:
-    """Draw each document's shares, and then its tokens' topics, which come in random order."""
-    require_memory(BYTES_A_CELL * len(lengths) * len(prior), "This sample", "draw fewer")
-    shares = rng.dirichlet(prior, len(lengths))
-    return generating.draw_choices(shares, np.arange(len(lengths)).repeat(lengths), rng)

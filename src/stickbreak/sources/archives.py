@@ -19,6 +19,8 @@ from stickbreak.memory import Spool
 from stickbreak.storage import MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO
 
 ZIP_MAGIC = b"PK\x03\x04"
+PIPE = "standard input"
+
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -45,7 +47,7 @@ def read_file(path: Path) -> File:
 def read_standard_input() -> File:
     if sys.stdin is None or sys.stdin.isatty():
         raise InputError("Nothing is piped to standard input; pipe a file in, or name it.")
-    return _unpacked("standard input", sys.stdin.buffer)
+    return _unpacked(PIPE, sys.stdin.buffer)
 
 
 def _unpacked(name: str, stream: IO[bytes]) -> File:

@@ -57,7 +57,7 @@ def split_names(names: Iterable[str], wanted: str) -> list[str]:
 def guess_text_column(frame: pd.DataFrame) -> str:
     """Return the column with the most words, unless another has nearly as many."""
     names = list(frame.columns)
-    if len(names) == 1 and not _count_figures(frame[names[0]]):
+    if len(names) == 1 and (folded(names[0]) == "text" or not _count_figures(frame[names[0]])):
         return names[0]
     words = {name: _count_words(frame[name]) for name in names}
     most = max(words.values())

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import PurePath
 
 from stickbreak.errors import InputError
-from stickbreak.sources.archives import File, format_suffix
+from stickbreak.sources.archives import PIPE, File, format_suffix
 from stickbreak.sources.counts import read_ldac, read_matrix_market, read_uci
 from stickbreak.sources.delimited import read_delimited
 from stickbreak.sources.json_records import read_json, read_json_lines
@@ -80,7 +80,7 @@ def _recognise(file: File) -> str:
     for name, opening in _OPENINGS.items():
         if re.match(opening, file.data[:1000]):
             return name
-    if suffix in _PLAIN_SUFFIXES:
+    if suffix in _PLAIN_SUFFIXES or file.name == PIPE:
         return "txt"
     raise InputError(
         f"Cannot tell the format of {file}; save it as one of .csv, .xlsx, .json or .txt, "
