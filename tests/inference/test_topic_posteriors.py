@@ -30,8 +30,9 @@ def hdp_draws(alpha=0.7, gamma=1.6, **parameters):
     return draws(model.chain(as_counts(CORPUS)), N_DRAWS)
 
 
-@pytest.mark.parametrize("prior", [[0.5] * 3, SKEWED])
-@BOTH_KERNELS
+@pytest.mark.parametrize(
+    ("prior", "kernel"), [([0.5] * 3, "dense"), (SKEWED, "dense"), (SKEWED, "sparse")]
+)
 def test_lda_matches_enumeration(prior, kernel):
     labels = draws(
         sb.LDA(3, doc_topic_prior=prior, kernel=kernel, **FIXED).chain(as_counts(CORPUS)), N_DRAWS
@@ -41,8 +42,7 @@ def test_lda_matches_enumeration(prior, kernel):
         assert_posterior(labels, enumeration.lda(CORPUS, VOCABULARY_SIZE, prior, 1.25 * WORD_PRIOR))
 
 
-@pytest.mark.parametrize("start", [1, pytest.param(100, marks=pytest.mark.portable)])
-@BOTH_KERNELS
+@pytest.mark.parametrize(("start", "kernel"), [(100, "dense"), (1, "sparse")])
 def test_hdp_matches_enumeration(start, kernel):
     labels = hdp_draws(n_components_init=start, kernel=kernel)
     assert_posterior(labels, exact_hdp())

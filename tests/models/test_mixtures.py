@@ -1,6 +1,5 @@
 """What the Dirichlet-process and Gaussian mixtures promise as estimators."""
 
-
 import enumeration
 import numpy as np
 import pytest

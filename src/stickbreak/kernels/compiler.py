@@ -1,4 +1,4 @@
-"""The one decorator that compiles a kernel, and its cache."""
+"""The decorators that compile kernels and their parts, and the cache."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -16,9 +16,11 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
+    "no_cfunc_wrapper": True,
     "forceinline": True,
 }
-
+# Counting references to the arrays in a tuple makes most of the code, and of the time to compile.
+INLINED = OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
 signed = cast(Callable[[Any], int], np.int64)  # Numba's `int` leaves an integer's type as it is.
 
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
@@ -34,6 +36,16 @@ def kernel(function: _Function) -> _Function:
         return cast(_Function, njit(cache=True, **OPTIONS)(function))
     except RuntimeError:  # No folder is writable.
         return cast(_Function, njit(**OPTIONS)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """A small part of kernels, copied into each. It cannot allocate, or be called by Python."""
+    return cast(_Function, njit(**INLINED)(function))
+
+
+def subroutine(function: _Function) -> _Function:
+    """Likewise, but too large to be worth copying."""
+    return cast(_Function, njit(**INLINED | {"forceinline": False})(function))
 
 
 @contextmanager

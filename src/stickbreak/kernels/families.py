@@ -12,7 +12,7 @@ from numba import types
 from numba.extending import overload_method
 
 from stickbreak.arrays import Floats, Ints
-from stickbreak.kernels.compiler import OPTIONS
+from stickbreak.kernels.compiler import INLINED
 
 
 class Family(Protocol):
@@ -36,7 +36,7 @@ def _expose(name: str) -> None:
     def choose(family: Any, *_: Any) -> Any:
         return getattr(family.instance_class, name, None)
 
-    overload_method(types.BaseNamedTuple, name, strict=False, jit_options=OPTIONS)(choose)
+    overload_method(types.BaseNamedTuple, name, strict=False, jit_options=INLINED)(choose)
 
 
 for _name in ("add", "remove", "transfer", "log_predictive", "predictives"):

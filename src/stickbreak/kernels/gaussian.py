@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stickbreak.arrays import Flags, Floats, Ints
-from stickbreak.kernels.compiler import kernel
+from stickbreak.kernels.compiler import inlined, kernel, subroutine
 from stickbreak.kernels.partition_moves import choose
 
 _LEAST_PIVOT = 1e-14  # Times the prior's. Only rounding can bring a pivot below the prior's own.
@@ -78,7 +78,7 @@ class Gaussian(NamedTuple):
         return largest
 
 
-@kernel
+@inlined
 def _shift(family: Gaussian, item: int, slot: int, sign: float) -> None:
     """Welford's update, which does not lose a narrow cluster's width to cancellation."""
     before, size = family.counts[slot], family.points.shape[2]
@@ -96,7 +96,7 @@ def _shift(family: Gaussian, item: int, slot: int, sign: float) -> None:
                 family.scatters[slot, block, i, j] = kept * scatter + weight * offset[j]
 
 
-@kernel
+@subroutine
 def refresh(family: Gaussian, slot: int) -> None:
     n, (_, n_blocks, size) = family.counts[slot], family.points.shape
     precision, freedom = family.mean_precision + n, family.degrees_of_freedom + n

@@ -10,7 +10,7 @@ import numpy as np
 from numpy import float32
 
 from stickbreak.arrays import Counts, Floats, Ints, Singles
-from stickbreak.kernels.compiler import kernel, signed
+from stickbreak.kernels.compiler import inlined, kernel, signed
 from stickbreak.kernels.randomness import random_bits, uniform, uniform_pair
 from stickbreak.kernels.vectors import (
     LANES,
@@ -24,26 +24,26 @@ from stickbreak.kernels.vectors import (
 )
 
 
-@kernel
+@inlined
 def _derive(seed: int, position: int) -> int:
     return signed(random_bits(seed, signed(position)))
 
 
-@kernel
+@inlined
 def _content_seed(seed: int, words: Counts, repeats: Counts) -> int:
     for cell in range(len(words)):
         seed = _derive(_derive(seed, words[cell]), repeats[cell])
     return seed
 
 
-@kernel
+@inlined
 def _shuffle(tokens: Counts, seed: int) -> None:
     for i in range(1, len(tokens)):
         j = int(uniform(seed, i) * (i + 1))
         tokens[i], tokens[j] = tokens[j], tokens[i]
 
 
-@kernel
+@inlined
 def _weigh(counts: Singles, start: int, prior: Singles, word: Singles, running: Singles) -> None:
     """Sum (count + prior) × P(word | topic) over the topics, in each lane."""
     sums = broadcast(float32(0))
@@ -53,7 +53,7 @@ def _weigh(counts: Singles, start: int, prior: Singles, word: Singles, running: 
         store(running, k * LANES, sums)
 
 
-@kernel
+@inlined
 def _draw(counts: Singles, start: int, running: Singles, uniforms: Singles, lane: int) -> None:
     """Count a topic drawn in each lane. `uniforms` from `lane` on become the topics drawn."""
     zeros = broadcast(float32(0))

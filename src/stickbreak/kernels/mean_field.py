@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stickbreak.arrays import Counts, Floats, Ints, Singles
-from stickbreak.kernels.compiler import kernel, signed
+from stickbreak.kernels.compiler import inlined, kernel, signed
 from stickbreak.kernels.vectors import (
     LANES,
     aligned_floats,
@@ -51,7 +51,7 @@ def exp_digamma(x: float) -> float:
     return shifted * factor
 
 
-@kernel
+@inlined
 def _ascend(
     doc: Document, word_topic: Singles, prior: Floats, sums: Singles, max_passes: int
 ) -> float:

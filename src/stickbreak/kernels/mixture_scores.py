@@ -3,7 +3,7 @@
 import numpy as np
 
 from stickbreak.arrays import Counts, Floats
-from stickbreak.kernels.compiler import kernel, signed
+from stickbreak.kernels.compiler import inlined, kernel, signed
 from stickbreak.kernels.families import Family
 from stickbreak.kernels.partition_moves import Partition, choose, first_vacant, join, leave
 
@@ -41,7 +41,7 @@ def score_left_out(family: Family, partition: Partition, concentration: float) -
     return log_densities
 
 
-@kernel
+@inlined
 def _log_density(
     family: Family, item: int, sizes: Floats, vacant: int, concentration: float, shares: Floats
 ) -> float:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stickbreak.arrays import Counts, Floats, Ints
-from stickbreak.kernels.compiler import kernel
+from stickbreak.kernels.compiler import inlined, kernel
 from stickbreak.kernels.randomness import uniform
 from stickbreak.kernels.smoothing import presence, shrink, witten_bell_mass
 
@@ -89,7 +89,7 @@ def score_documents(
         _flush(product, scores, doc)
 
 
-@kernel
+@inlined
 def _flush(product: Floats, scores: Floats, doc: int) -> None:
     for k in range(len(product)):
         scores[doc, k] += np.log(product[k])
@@ -147,7 +147,7 @@ def write_documents(
     return True
 
 
-@kernel
+@inlined
 def _known_histories(history_keys: Ints, recent: Ints, path: Ints) -> int:
     """Put the ever longer histories that end in `recent` into `path`; return how many there are."""
     for depth in range(1, len(path)):
@@ -158,7 +158,7 @@ def _known_histories(history_keys: Ints, recent: Ints, path: Ints) -> int:
     return len(path)
 
 
-@kernel
+@inlined
 def _outcome(gram_keys: Ints, running: Floats, history: int, target: float) -> int:
     first = np.searchsorted(gram_keys, history << SYMBOL_BITS)
     end = np.searchsorted(gram_keys, (history + 1) << SYMBOL_BITS)

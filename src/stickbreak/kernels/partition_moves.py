@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stickbreak.arrays import Counts, Flags, Floats, Ints
-from stickbreak.kernels.compiler import kernel, signed
+from stickbreak.kernels.compiler import inlined, kernel, signed, subroutine
 from stickbreak.kernels.families import Family
 from stickbreak.kernels.randomness import stream, uniform
 
@@ -55,7 +55,7 @@ def gibbs_sweep(
     return len(labels)
 
 
-@kernel
+@inlined
 def choose(weights: Floats, n: int, usual: int, draw: float) -> int:
     """Draw one of the first n indices by its weight. The `usual` one is tried first."""
     first = second = 0.0  # Two sums, since each addition waits for the one before.
@@ -114,11 +114,11 @@ def split_merge(
     return n_accepted
 
 
-@kernel
+@subroutine
 def allocate(
     family: Family,
     partition: Partition,
-    members: Ints,
+    order: Ints,
     i: int,
     j: int,
     away: int,
@@ -127,14 +127,14 @@ def allocate(
 ) -> float:
     """Divide a cluster: i stays, j goes `away`, and the other members follow in random order.
 
-    If `leavers` has any, just those go. Returns the log probability of the choices.
+    `order` holds the members, and is shuffled. If `leavers` has any, just those go.
+    Returns the log probability of the choices.
     """
     labels, sizes, home = partition.labels, partition.sizes, signed(partition.labels[i])
-    order = members.copy()
     for n in range(len(order)):
         other = int(uniform(random, 3 + 2 * n) * (n + 1))
         order[n], order[other] = order[other], order[n]
-    for item in members:
+    for item in order:
         if item != i:
             leave(family, partition, item)
     for item in leavers:
@@ -155,7 +155,7 @@ def allocate(
     return log_probability
 
 
-@kernel
+@subroutine
 def pool(
     family: Family, partition: Partition, members: Ints, home: int, concentration: float
 ) -> float:
@@ -169,7 +169,7 @@ def pool(
     return float(log_odds - math.lgamma(sizes[home]))
 
 
-@kernel
+@subroutine
 def move_all(family: Family, partition: Partition, items: Ints, slot: int) -> None:
     for item in items:
         leave(family, partition, item)
@@ -189,21 +189,21 @@ def members_of(labels: Counts, slot: int) -> Ints:
     return members
 
 
-@kernel
+@inlined
 def leave(family: Family, partition: Partition, item: int) -> None:
     slot = signed(partition.labels[item])
     family.remove(item, slot)
     partition.sizes[slot] -= 1
 
 
-@kernel
+@inlined
 def join(family: Family, partition: Partition, item: int, slot: int) -> None:
     family.add(item, slot)
     partition.sizes[slot] += 1
     partition.labels[item] = slot
 
 
-@kernel
+@inlined
 def first_vacant(sizes: Floats) -> int:
     slot = 0
     while sizes[slot] > 0:

@@ -6,7 +6,7 @@ Clusters arrive as `members[starts[slot] : starts[slot + 1]]`.
 import numpy as np
 
 from stickbreak.arrays import Ints
-from stickbreak.kernels.compiler import kernel, signed
+from stickbreak.kernels.compiler import kernel, signed, subroutine
 from stickbreak.kernels.families import Family
 from stickbreak.kernels.partition_moves import (
     Partition,
@@ -43,7 +43,7 @@ def split_greedily(
         own, random = members[starts[home] : starts[home + 1]], stream(seed, home)
         first, away = int(uniform(random, 0) * len(own)), first_vacant(sizes)
         i, j = own[first], own[(first + 1 + int(uniform(random, 1) * (len(own) - 1))) % len(own)]
-        allocate(family, partition, own, i, j, away, own[:0], random)
+        allocate(family, partition, own.copy(), i, j, away, own[:0], random)
         for _ in range(_REFINEMENTS):
             for item in own:
                 if sizes[labels[item]] > 1:
@@ -90,7 +90,7 @@ def merge_greedily(
     return n_merged
 
 
-@kernel
+@subroutine
 def _pool_if_one(
     family: Family, partition: Partition, members: Ints, home: int, concentration: float
 ) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stickbreak.kernels.compiler import kernel, signed
+from stickbreak.kernels.compiler import inlined, kernel, signed
 
 
 @kernel
@@ -20,7 +20,7 @@ def uniform(seed: int, position: int) -> float:
     return float(np.int64(random_bits(seed, position) >> np.uint64(11))) * 2.0**-53
 
 
-@kernel
+@inlined
 def uniform_pair(seed: int, position: int) -> tuple[np.float32, np.float32]:
     """Return two singles in [0, 1). They have 24 bits each, so neither can round up to 1."""
     bits = random_bits(seed, position)
@@ -28,7 +28,7 @@ def uniform_pair(seed: int, position: int) -> tuple[np.float32, np.float32]:
     return np.float32(high) * np.float32(2.0**-24), np.float32(low) * np.float32(2.0**-24)
 
 
-@kernel
+@inlined
 def stream(seed: int, number: int) -> int:
     """Return the seed of one of many streams, for a task that takes an unknown number of draws."""
     return signed(random_bits(seed, number) >> np.uint64(1))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy import float32
 
 from stickbreak.arrays import Counts, Flags, Floats, Ints, TopicIds, WordIds
-from stickbreak.kernels.compiler import kernel, signed
+from stickbreak.kernels.compiler import inlined, kernel, signed
 from stickbreak.kernels.draws import draw, weigh
 from stickbreak.kernels.randomness import uniform, uniform_pair
 from stickbreak.kernels.vectors import aligned_floats
@@ -104,7 +104,7 @@ def reseat_tokens(
     return len(words)
 
 
-@kernel
+@inlined
 def _table_at(
     place: float, dish: int, n_eating: int, sizes: Counts, dishes: TopicIds, n_tables: int
 ) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy import float32, uint64
 
 from stickbreak.arrays import Counts, Floats, Ints, Singles, TopicIds, WordIds
-from stickbreak.kernels.compiler import kernel, signed
+from stickbreak.kernels.compiler import inlined, kernel, signed
 from stickbreak.kernels.draws import draw
 from stickbreak.kernels.randomness import uniform, uniform_pair
 from stickbreak.kernels.token_sweep import (
@@ -131,7 +131,7 @@ def resample_block(
     return True, unused
 
 
-@kernel
+@inlined
 def _look_ahead(lists: Lists, words: WordIds, token: int) -> None:
     near, far = (
         words[uint64(min(token + 2, len(words) - 1))],
@@ -144,7 +144,7 @@ def _look_ahead(lists: Lists, words: WordIds, token: int) -> None:
     prefetch(lists.counts, lists.starts[near] + LANES)
 
 
-@kernel
+@inlined
 def _set_factors(desk: _Desk) -> float:
     """Return their sum."""
     sums, smoothing = broadcast(float32(0)), broadcast(desk.smoothing)
@@ -157,7 +157,7 @@ def _set_factors(desk: _Desk) -> float:
     return float(np.float64(total(sums)))
 
 
-@kernel
+@inlined
 def _recount(desk: _Desk, topic: int, change: int) -> float:
     """Change a topic's counts; return the change in its factor."""
     k = uint64(topic)
@@ -170,7 +170,7 @@ def _recount(desk: _Desk, topic: int, change: int) -> float:
     return float(np.float64(after) - np.float64(before))
 
 
-@kernel
+@inlined
 def _weigh_list(
     lists: Lists, start: int, size: int, factors: Singles, own: int, running: Singles
 ) -> int:
@@ -187,7 +187,7 @@ def _weigh_list(
     return place
 
 
-@kernel
+@inlined
 def _draw_factor(factors: Singles, running: Singles, uniforms: tuple[float32, float32]) -> int:
     sums = broadcast(float32(0))
     for k in range(0, len(factors), LANES):
@@ -196,7 +196,7 @@ def _draw_factor(factors: Singles, running: Singles, uniforms: tuple[float32, fl
     return draw(running, len(factors), uniforms)[0]
 
 
-@kernel
+@inlined
 def _find(lists: Lists, start: int, size: int, topic: int) -> int:
     """Return a topic's place in a list, or some place past its end."""
     wanted, zeros = broadcast(float32(topic)), broadcast(float32(0))

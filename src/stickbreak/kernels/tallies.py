@@ -58,7 +58,8 @@ def doc_count_histogram(
     """Count, at `topic_starts[k] + n`, the documents with more than n tokens of topic k."""
     seen = np.zeros(len(topic_starts), np.int64)
     for doc in range(len(doc_starts) - 1):
-        seen[:] = topic_starts
+        for k in range(len(seen)):  # Assigning to a slice takes seconds more to compile.
+            seen[k] = topic_starts[k]
         for i in range(uint64(doc_starts[doc]), uint64(doc_starts[doc + 1])):
             histogram[uint64(seen[topics[i]])] += 1
             seen[topics[i]] += 1
@@ -97,11 +98,8 @@ def differences(after: Counts, before: Counts) -> tuple[Counts, Counts, Ints]:
         for k in range(after.shape[1]):
             n += after[row, k] != before[row, k]
         starts[row + 1] = starts[row] + n
-    values, columns, cell = (
-        np.empty(starts[-1] + 1, np.int32),
-        np.empty(starts[-1] + 1, np.int32),
-        0,
-    )
+    values, columns = np.empty(starts[-1] + 1, np.int32), np.empty(starts[-1] + 1, np.int32)
+    cell = 0
     for row in range(len(after)):
         for k in range(after.shape[1] if starts[row + 1] > cell else 0):
             values[uint64(cell)], columns[uint64(cell)] = after[row, k] - before[row, k], k

@@ -19,7 +19,7 @@ import numpy as np
 from numpy import float32, uint64
 
 from stickbreak.arrays import Counts, Floats, Ints, Singles, TopicIds, WordIds
-from stickbreak.kernels.compiler import kernel
+from stickbreak.kernels.compiler import inlined, kernel
 from stickbreak.kernels.draws import draw, weigh
 from stickbreak.kernels.randomness import uniform, uniform_pair
 from stickbreak.kernels.vectors import LANES, aligned_floats, broadcast, load, store
@@ -163,7 +163,7 @@ def resample_block(
     return False, unused
 
 
-@kernel
+@inlined
 def break_unused(unused: float, priors: Priors, chance: float, more: bool) -> tuple[float, float]:
     """Return a new topic's prior, and the unused weight that is left if `more` may open."""
     kept = chance ** (1 / priors.corpus_concentration)
@@ -190,12 +190,12 @@ def _set_up(priors: Priors, totals: Counts) -> tuple[_Desk, int]:
     return desk, width
 
 
-@kernel
+@inlined
 def width_to_hold(slot: int) -> int:
     return (slot // LANES + 1) * LANES
 
 
-@kernel
+@inlined
 def _reset_topic(desk: _Desk, k: int) -> None:
     """Put a topic's floor below anything that one batch can bring its total down to."""
     slack = STREAMS + 2 + int(_SLACK * (desk.totals[k] + desk.smoothing))
@@ -205,7 +205,7 @@ def _reset_topic(desk: _Desk, k: int) -> None:
         _add_to_document(desk, s, k, 0)
 
 
-@kernel
+@inlined
 def _add_to_document(desk: _Desk, stream: int, topic: int, change: int) -> None:
     k, cell = uint64(topic), uint64(stream * desk.stride + topic)
     count = np.int32(desk.doc_counts[cell] + change)
@@ -213,14 +213,14 @@ def _add_to_document(desk: _Desk, stream: int, topic: int, change: int) -> None:
     desk.factors[cell] = (float32(count) + desk.prior[k]) * desk.inverses[k]
 
 
-@kernel
+@inlined
 def _true_factors(desk: _Desk, stream: int, width: int, factors: Singles) -> None:
     for k in range(0, width, LANES):
         in_doc = load(desk.doc_counts, stream * desk.stride + k) + load(desk.prior, k)
         store(factors, k, in_doc / (load(desk.totals, k) + broadcast(desk.smoothing)))
 
 
-@kernel
+@inlined
 def _count_document(
     desk: _Desk, stream: int, width: int, topics: TopicIds, start: int, end: int
 ) -> None:
@@ -234,7 +234,7 @@ def _count_document(
         store(desk.factors, row + k, in_doc * load(desk.inverses, k))
 
 
-@kernel
+@inlined
 def words_in_block(block: Block, words: WordIds, start: int, end: int) -> tuple[int, int]:
     """Narrow a document's tokens to the block's words. Counting vectorises; a search would not."""
     first_word, end_word = np.uint32(block.first_word), np.uint32(block.end_word)

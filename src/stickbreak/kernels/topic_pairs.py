@@ -16,9 +16,10 @@ def word_overlaps(starts: Ints, slots: Counts, counts: Counts, width: int) -> Si
 
     The counts are a sorted, sparse row for each word. Only the lower triangle is filled.
     """
-    overlaps, roots = np.zeros((width, width), np.float32), np.sqrt(counts.astype(np.float32))
+    overlaps, roots = np.zeros((width, width), np.float32), np.empty(len(counts), np.float32)
     for word in range(len(starts) - 1):
         for cell in range(uint64(starts[word]), uint64(starts[word + 1])):
+            roots[cell] = np.sqrt(np.float32(counts[cell]))
             for other in range(uint64(starts[word]), cell):
                 overlaps[uint64(slots[cell]), uint64(slots[other])] += roots[cell] * roots[other]
     return overlaps
