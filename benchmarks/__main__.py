@@ -5,20 +5,45 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import footprint, hdp, topics
+from benchmarks import choices, clusters, footprint, hdp, reading, report, scale, topics
 from benchmarks.datasets import Datasets, MissingError
 
 BENCHMARKS = {
-    "sweeps": topics.sweep_speed,
-    "hdp": hdp.default_fit,
-    "hdp-starts": hdp.two_starts,
-    "hdp-planted": hdp.planted_topics,
-    "hdp-shuffled": hdp.shuffled_words,
-    "hdp-interval": hdp.interval,
-    "hdp-lda": hdp.beside_lda,
-    "hdp-update": hdp.command_and_update,
-    "memory": footprint.sampler_memory,
-    "startup": footprint.startup,
+    "sweeps-20": (topics.sweep_speed, 20),
+    "sweeps-100": (topics.sweep_speed, 100),
+    "sweeps-1000": (topics.sweep_speed, 1000),
+    "sweeps-threads": (topics.sweep_speed, 100, 2),
+    "scaling": (topics.scaling,),
+    **{f"quality-{name}": (topics.time_to_quality, name) for name in ("ap", "kos", "nips")},
+    "transform": (topics.transform_speed,),
+    "variational": (topics.variational,),
+    **{f"hdp-{name}": (hdp.two_starts, name) for name in ("ap", "kos", "20ng")},
+    "hdp-planted": (hdp.planted_topics,),
+    "hdp-shuffled": (hdp.shuffled_words,),
+    "hdp-interval": (hdp.interval,),
+    "hdp-lda": (hdp.beside_lda,),
+    "hdp-update": (hdp.command_and_update,),
+    "short-texts": (clusters.short_texts,),
+    "cluster": (clusters.commands,),
+    "novelty": (clusters.novelty,),
+    "gaussians": (clusters.gaussians,),
+    "many-points": (clusters.many_points,),
+    "choose-k": (choices.planted_k,),
+    "classify-text": (choices.newsgroups,),
+    "classify-numbers": (choices.numbers,),
+    "reading": (reading.reading_speed,),
+    "reading-growth": (reading.reading_growth,),
+    "german": (reading.german,),
+    "report-sotu": (report.speeches,),
+    "report-large": (report.large_page,),
+    "false-claims": (report.false_claims,),
+    "planted-difference": (report.planted_difference,),
+    "many-tokens": (scale.many_tokens,),
+    "many-texts": (scale.many_texts,),
+    "workers": (scale.two_workers,),
+    "memory": (footprint.sampler_memory,),
+    "startup": (footprint.startup,),
+    "apply": (footprint.apply_one,),
 }
 
 
@@ -31,9 +56,10 @@ def main():
         parser.error(f"no such benchmark: {', '.join(sorted(unknown))}")
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     for name in options.names or BENCHMARKS:
-        print(f"\n## {name}: {BENCHMARKS[name].__doc__}\n")
+        run, *arguments = BENCHMARKS[name]
+        print(f"\n## {name}: {run.__doc__}", flush=True)
         try:
-            print_table(BENCHMARKS[name](Datasets(options.data)))
+            print_table(run(Datasets(options.data), *arguments))
         except MissingError as missing:
             print(f"Skipped: {missing}")
 

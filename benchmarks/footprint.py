@@ -1,15 +1,15 @@
 """Memory, and the time before any work starts."""
 
 import os
-import subprocess
-import sys
 import tempfile
 import tracemalloc
 import warnings
 from pathlib import Path
 
+import numpy as np
+
 import stickbreak as sb
-from benchmarks.rivals import timed
+from benchmarks.rivals import command_seconds
 
 
 def sampler_memory(data):
@@ -35,11 +35,25 @@ def startup(_):
         environment = os.environ | {"NUMBA_CACHE_DIR": folder}
 
         def seconds(*arguments):
-            command = [sys.executable, "-m", "stickbreak", *arguments]
-            return timed(subprocess.run, command, env=environment, check=True, capture_output=True)
+            return command_seconds("-m", "stickbreak", *arguments, env=environment)
 
         yield {
             "--help": f"{min(seconds('--help') for _ in range(3)):.2f}",
             "first run": f"{seconds('topics', tiny):.1f}",
             "second run": f"{seconds('topics', tiny):.1f}",
         }
+
+
+def apply_one(data):
+    """`apply` on one short document under a model of bbc, best of five"""
+    with tempfile.TemporaryDirectory() as folder:
+        sb.topics(data.table("bbc"), sweeps=50, output=f"{folder}/out", quiet=True)
+        Path(folder, "new.csv").write_text("text\nThe bank cut interest rates again.\n")
+        runs = (
+            ("-m", "stickbreak", "apply", "out", "new.csv"),
+            ("-c", "import numba, pandas, sklearn"),
+        )
+        ours, imports = np.min(
+            [[command_seconds(*r, cwd=folder) for r in runs] for _ in range(5)], 0
+        )
+    yield {"seconds": f"{ours:.2f}", "imports": f"{imports:.2f}", "ratio": f"{ours / imports:.2f}"}

@@ -3,10 +3,10 @@
 import warnings
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 import stickbreak as sb
+from benchmarks.datasets import planted
 from benchmarks.rivals import timed
 from benchmarks.scoring import npmi, perplexity
 from stickbreak.weights import is_major
@@ -33,30 +33,20 @@ def best_matches(topics, others):
     return (np.sqrt(topics) @ np.sqrt(others).T).max(axis=1)
 
 
-def default_fit(data):
-    """the default HDP on ap; document-completion perplexity"""
-    yield scored(sb.HDP(random_state=0), *data.split("ap"))
-
-
-def two_starts(data):
+def two_starts(data, name):
     """the default HDP from 2 and from 200 topics; document-completion perplexity"""
-    for name in ("ap", "kos", "20ng"):
-        models = [sb.HDP(n_components_init=start, random_state=start) for start in (2, 200)]
-        rows = [scored(model, *data.split(name)) for model in models]
-        for model, other, row in zip(models, models[::-1], rows, strict=True):
-            matches = best_matches(model.topic_word_[model.weights_ > 0.005], other.topic_word_)
-            matched = {"over 0.5% and matched": f"{np.mean(matches > 0.7):.0%}"}
-            yield {"corpus": name, "start": model.n_components_init} | row | matched
+    models = [sb.HDP(n_components_init=start, random_state=start) for start in (2, 200)]
+    rows = [scored(model, *data.split(name)) for model in models]
+    for model, other, row in zip(models, models[::-1], rows, strict=True):
+        matches = best_matches(model.topic_word_[model.weights_ > 0.005], other.topic_word_)
+        matched = {"over 0.5% and matched": f"{np.mean(matches > 0.7):.0%}"}
+        yield {"corpus": name, "start": model.n_components_init} | row | matched
 
 
 def planted_topics(_):
     """2,000 documents of 100 tokens from known topics; recovered means a coefficient over 0.9"""
     for n_topics, power in ((5, 0), (10, 0), (20, 0), (40, 0), (80, 0), (20, 1), (40, 1)):
-        rng = np.random.default_rng(n_topics)
-        topics = rng.dirichlet(np.full(2000, 0.02), n_topics)
-        sizes = 1.0 / np.arange(1, n_topics + 1) ** power
-        mixtures = rng.dirichlet(2 * sizes / sizes.sum(), 2000)
-        counts = sparse.csr_array(rng.multinomial(rng.poisson(100, 2000), mixtures @ topics))
+        counts, topics = planted(n_topics, power)
         models = [sb.HDP(n_components_init=n, random_state=0).fit(counts) for n in (2, 200)]
         found = [(best_matches(topics, model.topic_word_) > 0.9).sum() for model in models]
         yield {
@@ -101,7 +91,7 @@ def beside_lda(data):
 
 def command_and_update(data):
     """the command's defaults on bbc; then without its sport section, updated with it"""
-    table = pd.read_csv(data.path("bbc.csv.gz"))
+    table = data.table("bbc")
     whole = []
     seconds = timed(lambda: whole.append(sb.topics(table, quiet=True)))
     yield {"major": whole[0].topics["major"].sum(), "seconds": f"{seconds:.1f}"}

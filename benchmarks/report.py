@@ -1,13 +1,27 @@
 """The report's size and speed, and the error rates of its statistics."""
 
 import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
+import stickbreak as sb
+from benchmarks.rivals import timed
 from stickbreak import report
 from stickbreak.evaluation.groups import groups
 from stickbreak.evaluation.trends import shifts, trends
+
+
+def speeches(data):
+    """The State of the Union report by year and party, rebuilt from its folder"""
+    with TemporaryDirectory() as folder:
+        focus = {"time": "year", "by": "party", "unit": "president"}
+        sb.topics(data.path("sotu.csv.gz"), sweeps=100, output=folder, quiet=True, **focus)
+        seconds = timed(lambda: sb.load(folder).report(folder))
+        size = Path(folder, "report.html").stat().st_size
+    yield {"seconds": f"{seconds:.1f}", "MB": f"{size / 1e6:.2f}"}
 
 
 def large_page(data, n_rows=100_000, n_topics=300, n_words=50_000):

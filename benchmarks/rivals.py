@@ -1,8 +1,14 @@
-"""LDA by each tool, with the same fixed priors. Each returns its last sample and its seconds."""
+"""LDA by each tool, which returns its topics and its seconds.
 
+The priors are the same fixed ones and the topics are the last sample's. With `learn`, each tool
+fits its priors and gives its own default estimate.
+"""
+
+import gzip
 import importlib.util
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 import warnings
@@ -30,28 +36,22 @@ def in_column_order(topics, vocabulary):
     return np.asarray(topics)[:, np.argsort([int(word[1:]) for word in vocabulary])]
 
 
-def stickbreak(train, n_topics, sweeps, threads):
+def stickbreak(train, n_topics, sweeps, threads, learn=False):
     """The whole of `fit` is timed, once the kernels are loaded."""
-    model = sb.LDA(
-        n_topics,
-        doc_topic_prior=DOC_PRIOR,
-        topic_word_prior=WORD_PRIOR,
-        learn_priors=False,
-        average=False,
-        tol=0,
-        n_jobs=threads,
-        random_state=SEED,
-    )
-    model.set_params(max_iter=1).fit(train[:10])
+    model = sb.LDA(n_topics, tol=0, n_jobs=threads, random_state=SEED)
+    if not learn:
+        priors = {"doc_topic_prior": DOC_PRIOR, "topic_word_prior": WORD_PRIOR}
+        model.set_params(**priors, learn_priors=False, average=False)
+    model.set_params(max_iter=30).fit(train[:10])
     seconds = timed(model.set_params(max_iter=sweeps).fit, train)
     return model.topic_word_, seconds
 
 
-def tomotopy(train, n_topics, sweeps, threads):
+def tomotopy(train, n_topics, sweeps, threads, learn=False):
     import tomotopy
 
     model = tomotopy.LDAModel(k=n_topics, alpha=DOC_PRIOR, eta=WORD_PRIOR, seed=SEED)
-    model.optim_interval = 0
+    model.optim_interval, model.burn_in = 10 * learn, 50
     for document in token_lists(train):
         model.add_doc(document)
     with warnings.catch_warnings(action="ignore"):  # That threads make it irreproducible.
@@ -60,7 +60,7 @@ def tomotopy(train, n_topics, sweeps, threads):
     return in_column_order(topics, model.used_vocabs), seconds
 
 
-def topica(train, n_topics, sweeps, threads):
+def topica(train, n_topics, sweeps, threads, learn=False):
     import topica
 
     corpus = topica.Corpus.from_documents(token_lists(train))
@@ -70,15 +70,18 @@ def topica(train, n_topics, sweeps, threads):
         beta=WORD_PRIOR,
         seed=SEED,
         num_threads=threads,
-        optimize_interval=0,
+        optimize_interval=10 * learn,
+        burn_in=50,
         sampler="sparse",
     )
-    last_sample = {"num_samples": 1, "sample_interval": 1, "keep_theta_draws": False}
-    seconds = timed(model.fit, corpus, iters=sweeps, progress=False, **last_sample)
+    last_sample = {} if learn else {"num_samples": 1, "sample_interval": 1}
+    seconds = timed(
+        model.fit, corpus, iters=sweeps, progress=False, keep_theta_draws=False, **last_sample
+    )
     return in_column_order(model.topic_word, model.vocabulary), seconds
 
 
-def mallet(train, n_topics, sweeps, threads):
+def mallet(train, n_topics, sweeps, threads, learn=False):
     """Starting Java, loading and writing are timed by a run of no sweeps, and taken off."""
     with tempfile.TemporaryDirectory() as folder:
 
@@ -92,11 +95,14 @@ def mallet(train, n_topics, sweeps, threads):
         command = (
             f"train-topics --input in.mallet --num-topics {n_topics} --num-threads {threads} "
             f"--alpha {DOC_PRIOR * n_topics} --beta {WORD_PRIOR} --random-seed {SEED} "
+            f"--optimize-interval {10 * learn} --optimize-burn-in 50 --output-state state.gz "
             "--show-topics-interval 0 --word-topic-counts-file counts.txt --num-iterations"
         )
         overhead = timed(run, f"{command} 0")
         seconds = timed(run, f"{command} {sweeps}") - overhead
-        topics = np.full((n_topics, train.shape[1]), WORD_PRIOR)
+        with gzip.open(Path(folder, "state.gz"), "rt") as state:
+            prior = next(float(line.split(":")[1]) for line in state if line.startswith("#beta"))
+        topics = np.full((n_topics, train.shape[1]), prior)
         for line in Path(folder, "counts.txt").read_text().splitlines():
             _, word, *cells = line.split()
             for topic, count in (map(int, cell.split(":")) for cell in cells):
@@ -114,3 +120,9 @@ def installed(*rivals):
         else:
             print(f"Skipping {name}, which is not installed.")
     return found
+
+
+def command_seconds(*arguments, **keywords):
+    """Time a fresh Python process."""
+    command = [sys.executable, *map(str, arguments)]
+    return timed(subprocess.run, command, check=True, capture_output=True, **keywords)

@@ -15,11 +15,7 @@ def perplexity(topic_word: np.ndarray, train: sparse.csr_matrix, test: sparse.cs
     topics = ((1 - 1e-4) * topics / topics.sum(1, keepdims=True) + 1e-4 * unigram).T.astype(
         np.float32
     )
-    seen, hidden = test.copy(), test.copy()
-    seen.data = np.random.default_rng(0).binomial(test.data, 0.5)
-    hidden.data = test.data - seen.data
-    seen.eliminate_zeros()
-    hidden.eliminate_zeros()
+    seen, hidden = halves(test)
     seen_rows, hidden_rows = _rows(seen, topics), _rows(hidden, topics)
     shares = _mixtures(seen_rows, np.full(topics.shape[1], 1 / topics.shape[1])).mean(0)
     best = max(
@@ -30,6 +26,15 @@ def perplexity(topic_word: np.ndarray, train: sparse.csr_matrix, test: sparse.cs
         for mixtures in (_mixtures(seen_rows, strength * shares) for strength in (1, 2, 4, 8, 16))
     )
     return float(np.exp(-best / hidden.sum()))
+
+
+def halves(counts: sparse.csr_matrix) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
+    seen, hidden = counts.copy(), counts.copy()
+    seen.data = np.random.default_rng(0).binomial(counts.data, 0.5)
+    hidden.data = counts.data - seen.data
+    seen.eliminate_zeros()
+    hidden.eliminate_zeros()
+    return seen, hidden
 
 
 def npmi(topic_word: np.ndarray, counts: sparse.csr_matrix, top: int = 10) -> float:

@@ -1,22 +1,126 @@
 """LDA's speed."""
 
+import time
+
+import numpy as np
+from sklearn.decomposition import LatentDirichletAllocation
+
+import stickbreak as sb
 from benchmarks import rivals
-from benchmarks.scoring import perplexity
+from benchmarks.rivals import timed
+from benchmarks.scoring import halves, perplexity
+from stickbreak.inference.threads import Threads
+
+_LADDER = 60, 80, 100, 130, 160, 200, 250, 320, 400, 500, 650, 800, 1000, 1400
 
 
-def sweep_speed(data, n_topics=100, sweeps=200):
-    """200 sweeps of LDA on 20ng, 100 topics; document-completion perplexity of the last sample"""
+def sweep_speed(data, n_topics, threads=1, sweeps=200):
+    """200 sweeps of LDA on 20ng; document-completion perplexity of the last sample"""
     train, test = data.split("20ng")
-    others = rivals.installed(rivals.tomotopy, rivals.topica, rivals.mallet)
-    for threads in (1, 2):
-        ours = None
-        for tool in (rivals.stickbreak, *others):
-            topics, seconds = tool(train, n_topics, sweeps, threads)
-            ours = ours or seconds
-            yield {
-                "tool": tool.__name__,
-                "threads": threads,
-                "million tokens/s": f"{train.sum() * sweeps / seconds / 1e6:.1f}",
-                "stickbreak is faster by": f"{seconds / ours:.2f}×",
-                "perplexity": round(perplexity(topics, train, test)),
-            }
+    others = [rivals.topica, rivals.mallet]
+    if n_topics < 1000:  # There it is three times slower than the other two.
+        others.append(rivals.tomotopy)
+    ours = None
+    for tool in (rivals.stickbreak, *rivals.installed(*others)):
+        topics, seconds = tool(train, n_topics, sweeps, threads)
+        ours = ours or seconds
+        yield {
+            "tool": tool.__name__,
+            "topics": n_topics,
+            "threads": threads,
+            "million tokens/s": f"{train.sum() * sweeps / seconds / 1e6:.1f}",
+            "stickbreak is faster by": f"{seconds / ours:.2f}×",
+            "perplexity": round(perplexity(topics, train, test)),
+        }
+
+
+def scaling(data):
+    """LDA with 100 topics: two threads against one on 20ng, and the serial share on ungd"""
+    train, _ = data.split("20ng")
+    one, two = (min(rivals.stickbreak(train, 100, 100, n)[1] for _ in range(2)) for n in (1, 2))
+    shared, usual = [], Threads.map
+
+    def noting(self, function, items):
+        items, started = list(items), time.perf_counter()
+        results = usual(self, function, items)
+        shared.append((time.perf_counter() - started) * (len(items) > 1))
+        return results
+
+    model, counts = sb.LDA(100, max_iter=100, tol=0, n_jobs=1), data.counts("ungd")
+    model.fit(counts[:10])
+    Threads.map = noting
+    try:
+        seconds = timed(model.fit, counts)
+    finally:
+        Threads.map = usual
+    yield {"speed-up": f"{one / two:.2f}×", "serial share": f"{1 - sum(shared) / seconds:.1%}"}
+
+
+def time_to_quality(data, name):
+    """our time to each rival's document-completion perplexity after 1000 sweeps, 100 topics"""
+    train, test = data.split(name)
+    ladder, ours = iter(_LADDER), []
+    for rival in rivals.installed(rivals.mallet, rivals.tomotopy, rivals.topica):
+        topics, seconds = rival(train, 100, 1000, 1, learn=True)
+        goal = perplexity(topics, train, test)
+        while not any(run[2] <= goal for run in ours) and (sweeps := next(ladder, None)):
+            topics, taken = rivals.stickbreak(train, 100, sweeps, 1, learn=True)
+            ours.append((sweeps, taken, perplexity(topics, train, test)))
+        sweeps, taken, reached = next((run for run in ours if run[2] <= goal), ours[-1])
+        yield {
+            "corpus": name,
+            "rival": rival.__name__,
+            "its seconds": round(seconds),
+            "its perplexity": round(goal),
+            "our sweeps": sweeps,
+            "our perplexity": round(reached),
+            "sooner by": f"{seconds / taken:.1f}×" if reached <= goal else "not reached",
+        }
+
+
+def transform_speed(data):
+    """shares of half of each held-out 20ng document, under one set of 100 topics; one thread"""
+    if not rivals.installed(rivals.tomotopy):
+        return
+    import tomotopy
+
+    train, test = data.split("20ng")
+    seen, hidden = halves(test)
+    seen, hidden = seen[seen.getnnz(1) > 0], hidden[seen.getnnz(1) > 0].tocoo()
+    rival = tomotopy.LDAModel(k=100, alpha=rivals.DOC_PRIOR, eta=rivals.WORD_PRIOR, seed=1)
+    rival.optim_interval = 0
+    for document in rivals.token_lists(train):
+        rival.add_doc(document)
+    rival.train(50, workers=1)
+    topics = [rival.get_topic_word_dist(k) for k in range(100)]
+    topics = rivals.in_column_order(topics, rival.used_vocabs)
+
+    def row(tool, shares, seconds):
+        logs = np.log(np.einsum("ck,kc->c", shares[hidden.row], topics[:, hidden.col]))
+        fit = np.exp(-logs @ hidden.data / hidden.sum())
+        return {"tool": tool, "seconds": f"{seconds:.2f}", "completion perplexity": round(fit)}
+
+    ours = sb.LDA(100, doc_topic_prior=rivals.DOC_PRIOR, max_iter=1, n_jobs=1).fit(train)
+    ours._smoothed = topics  # So that only the inference differs.
+    shares = ours.transform(seen)
+    yield row("stickbreak", shares, timed(ours.transform, seen))
+    for iterations in (10, 100):
+        documents = [rival.make_doc(words) for words in rivals.token_lists(seen)]
+        started = time.perf_counter()
+        shares = np.array(rival.infer(documents, iterations, workers=1)[0])
+        yield row(f"tomotopy, {iterations} iterations", shares, time.perf_counter() - started)
+
+
+def variational(data):
+    """variational LDA on ap, 100 topics, one thread; document-completion perplexity"""
+    train, test = data.split("ap")
+    ours = sb.LDA(100, method="variational", n_jobs=1, random_state=0).fit(train[:200])
+    priors = {"doc_topic_prior": rivals.DOC_PRIOR, "topic_word_prior": rivals.WORD_PRIOR}
+    for model in (ours, LatentDirichletAllocation(100, max_iter=30, random_state=0, **priors)):
+        seconds = timed(model.fit, train)
+        yield {
+            "tool": type(model).__module__.split(".")[0],
+            "iterations": model.n_iter_,
+            "seconds": f"{seconds:.1f}",
+            "perplexity": round(perplexity(model.components_, train, test)),
+        }

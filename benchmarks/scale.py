@@ -1,0 +1,79 @@
+"""Collections beyond memory, and beyond one machine."""
+
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+import stickbreak as sb
+from benchmarks.datasets import write_texts
+from benchmarks.rivals import timed
+from benchmarks.scoring import perplexity
+
+
+def watched(*arguments):
+    """Run the command; return its seconds and its peak of resident memory that is not a file's."""
+    started, peak = time.perf_counter(), 0
+    command = [sys.executable, "-m", "stickbreak", *map(str, arguments), "--quiet"]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                memory = process.memory_info()
+                peak = max(peak, memory.rss - getattr(memory, "shared", 0))
+            time.sleep(0.05)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - started, peak
+
+
+def many_tokens(_):
+    """`topics -k 100 --sweeps 10` on generated texts of 200 words, from the file to the report"""
+    for n_docs in (50_000, 500_000):
+        with TemporaryDirectory() as folder:
+            write_texts(source := Path(folder, "texts.txt"), n_docs, 200, 100, 3)
+            seconds, peak = watched(
+                "topics", source, "-k", 100, "--sweeps", 10, "-o", f"{folder}/out"
+            )
+        yield {
+            "million tokens": n_docs // 5000,
+            "seconds": round(seconds),
+            "µs a token": f"{seconds / n_docs * 5000:.2f}",
+            "GB": f"{peak / 1e9:.2f}",
+        }
+
+
+def many_texts(_):
+    """`cluster` on a million generated texts of 10 words, on 100 subjects"""
+    with TemporaryDirectory() as folder:
+        write_texts(source := Path(folder, "texts.txt"), 1_000_000, 10, 100, 1)
+        seconds, peak = watched("cluster", source, "-o", f"{folder}/out")
+        major = sb.load(f"{folder}/out").clusters["major"].sum()
+    yield {"seconds": round(seconds), "GB": f"{peak / 1e9:.2f}", "major": major}
+
+
+def two_workers(data):
+    """100 sweeps of LDA on ungd, 100 topics, one thread a worker; document-completion perplexity"""
+    from distributed import Client, LocalCluster
+
+    train, test = data.split("ungd")
+    workers = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
+    with (
+        LocalCluster(**workers, dashboard_address="127.0.0.1:0") as cluster,
+        Client(cluster) as client,
+    ):
+        local = None
+        for n_shards in (None, 2, 16):
+            model = sb.LDA(100, tol=0, n_jobs=1, random_state=0, n_shards=n_shards)
+            model.set_params(scheduler=n_shards and client, max_iter=30).fit(train[:50])
+            seconds = timed(model.set_params(max_iter=100).fit, train)
+            local = local or seconds
+            yield {
+                "shards": n_shards or "local",
+                "seconds": round(seconds),
+                "speed": f"{local / seconds:.2f}×",
+                "perplexity": round(perplexity(model.topic_word_, train, test)),
+            }
