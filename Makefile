@@ -2,18 +2,23 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test benchmarks format lock
+.PHONY: demo test installation benchmarks format lock browser
 
 demo: $(INSTALLED)
 	$(BIN)/stickbreak demo --force
 
-test: $(INSTALLED)
+test:
+	$(MAKE) --no-print-directory -j 2 $(INSTALLED) browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -r fEs
 
-# make benchmarks DATA=folder [ONLY="sweeps hdp"]. MALLET takes part if it is on the PATH.
+# Installs outside the checkout and runs the main job. FROM=git takes the last commit instead.
+installation: $(INSTALLED)
+	$(BIN)/python .ci/installation.py $(or $(FROM),wheel)
+
+# make benchmarks DATA=folder [ONLY="sweeps-100 hdp-ap"]. MALLET takes part if it is on the PATH.
 benchmarks: $(INSTALLED)
 	-$(BIN)/python -m pip install --quiet -r benchmarks/requirements.txt
 	$(BIN)/python -m benchmarks --data "$(DATA)" $(ONLY)
@@ -27,7 +32,13 @@ lock:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet -o requirements.lock
 
+# Installing it takes root on Debian. Without it the report's browser tests are skipped.
+browser:
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null \
+		|| (apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium) >/dev/null 2>&1 \
+		|| echo "Chromium could not be installed, so the browser tests will be skipped."
+
 $(INSTALLED): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -r requirements.lock -e .
+	$(BIN)/python -m pip install --quiet --no-compile -r requirements.lock -e .
 	touch $@

@@ -17,10 +17,7 @@ import stickbreak as sb
 from stickbreak.distributed import connection
 from stickbreak.inference.driver import Hooks
 
-pytestmark = [
-    pytest.mark.xdist_group("cluster"),
-    pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning"),
-]
+pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 
 COUNTS, TOPICS = planted(6, n_docs=600)
 

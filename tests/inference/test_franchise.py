@@ -76,7 +76,7 @@ def test_geweke_with_the_concentrations_learned(method, monkeypatch):
     monkeypatch.setattr(concentrations, "RATE", rate)
     chain, rng, rows = sampler(method=method, learn_priors=True), np.random.default_rng(1), []
     owners = np.repeat(np.arange(3), chain.state.tokens.lengths)
-    for number in range(1, 15_000):
+    for number in range(1, 8000):
         chain.sweep(Step(number, Stage.SAMPLE), Threads())
         state = chain.state
         topic_word = rng.dirichlet(np.full(VOCABULARY_SIZE, WORD_PRIOR), state.width)

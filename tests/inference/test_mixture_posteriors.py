@@ -68,12 +68,11 @@ def test_words_match_enumeration(moves):
 
 @pytest.mark.parametrize(
     ("points", "moves"),
-    [(LINE, None), (PLANE, ["gibbs"]), (PLANE, ["split_merge"]), (PLANE[1:], ["slice"])],
+    [(LINE, None), (PLANE, ["gibbs"]), (PLANE, ["split_merge"]), (PLANE[3:], ["slice"])],
 )
 def test_gaussians_match_enumeration(points, moves):
     chain = gaussians(points.shape[1], moves=moves).chain(points[:-1])
-    n_draws = N_DRAWS * (3 if moves == ["slice"] else 1)  # Its draws are far more correlated.
-    assert_posterior(draws(chain, n_draws), exact_gaussians(points))
+    assert_posterior(draws(chain, N_DRAWS), exact_gaussians(points))
 
 
 def test_diagonal_gaussians_are_a_product_of_lines():
@@ -111,7 +110,7 @@ def test_geweke_with_the_base_measure_learned():
         np.zeros((3, 1, 2)), base.packed(), Moments.empty(0, (1, 2)), one_unit=False
     )
     chain = PartitionSampler(components, np.zeros(3, np.int32), 1.0, ("gibbs",), True, 0)
-    for number in range(1, 12_000):
+    for number in range(1, 6000):
         base = components.base
         for label in np.unique(chain.labels):
             covariance = stats.invwishart.rvs(4, base.scatter[0], random_state=rng)

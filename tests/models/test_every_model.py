@@ -58,14 +58,14 @@ CASES = {
     "dp words": case(sb.DPMultinomialMixture(), COUNTS),
     "bigrams": case(sb.NGramMixture(3, order=2, n_init=2), LISTS),
     "topic mixture": case(sb.TopicMixture(3, 3, n_init=2), COUNTS),
-    "gaussians": case(sb.GaussianMixture(3), POINTS),
+    "gaussians": case(sb.GaussianMixture(3, n_init=2), POINTS),
     "dp gaussians": case(sb.DPGaussianMixture(), POINTS),
     "slice": case(
         sb.DPGaussianMixture(moves=["slice", "split_merge"], covariance_type="diag"), POINTS
     ),
     "classes of words": case(sb.GenerativeClassifier(sb.LDA(2)), COUNTS),
     "classes of lists": case(sb.GenerativeClassifier(sb.NGramMixture(1, order=2)), LISTS),
-    "classes of points": case(sb.GenerativeClassifier(sb.GaussianMixture(1)), POINTS),
+    "classes of points": case(sb.GenerativeClassifier(sb.GaussianMixture(1, n_init=1)), POINTS),
 }
 
 
@@ -83,14 +83,13 @@ def test_no_estimator_is_left_out():
 
 
 def excused(model):
-    if (
-        hasattr(model, "predict_proba")
-        and get_tags(model).input_tags.sparse
-        and not is_classifier(model)
-    ):
-        reason = "The check takes whatever has predict_proba for a classifier."
-        return {f"check_estimator_sparse_{kind}": reason for kind in ("array", "matrix")}
-    return {}
+    if not (hasattr(model, "predict_proba") and get_tags(model).input_tags.sparse):
+        return {}
+    if is_classifier(model):
+        checks = "check_estimators_pickle", "check_fit2d_1feature", "check_pipeline_consistency"
+        return dict.fromkeys(checks, "The check feeds a class whose documents are all empty.")
+    checks = "check_estimator_sparse_array", "check_estimator_sparse_matrix"
+    return dict.fromkeys(checks, "The check takes whatever has predict_proba for a classifier.")
 
 
 def quick(name):

@@ -102,7 +102,7 @@ def test_the_best_restart_gives_the_topics(model):
 def test_restarts_that_disagree_say_so(model):
     noise = np.random.default_rng(0).poisson(0.05, (100, 300))
     with pytest.warns(sb.StickbreakWarning, match="restarts disagree"):
-        model.set_params(n_chains=2, max_iter=10).fit(noise)
+        model.set_params(n_components=20, n_chains=2, max_iter=10).fit(noise)
 
 
 @pytest.mark.parametrize("prior", [1e-10, 0.1, 1e8])

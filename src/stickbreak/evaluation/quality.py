@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import sklearn  # Its parts load on first use, which spares `apply` a second.
 from numpy.typing import ArrayLike
-from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from stickbreak import validation
 from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
@@ -142,8 +142,8 @@ def agreement(labels: ArrayLike, found: ArrayLike) -> Agreement:
         raise InputError("No row has both a label and an answer, so there is nothing to compare.")
     # scikit-learn suspects a regression target when most labels are distinct.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        nmi = normalized_mutual_info_score(given[both], ours[both])
-        adjusted_rand = adjusted_rand_score(given[both], ours[both])
+        nmi = sklearn.metrics.normalized_mutual_info_score(given[both], ours[both])
+        adjusted_rand = sklearn.metrics.adjusted_rand_score(given[both], ours[both])
     return Agreement(float(nmi), float(adjusted_rand), int(both.sum()))
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from arviz_stats.base import array_stats
 from scipy import sparse, stats
 from scipy.optimize import linear_sum_assignment
 
@@ -53,6 +52,8 @@ def diagnostics(samples: pd.DataFrame) -> pd.DataFrame:
     R-hat needs two chains, and both need four draws. For chains that are each stuck at another
     value R-hat is infinite, and is given as 99.
     """
+    from arviz_stats.base import array_stats  # Slow to import, and `apply` does not need it.
+
     rows = []
     for name in (name for name in _QUANTITIES if name in samples):
         draws = by_chain(samples, name)

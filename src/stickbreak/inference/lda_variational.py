@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import sklearn  # Its parts load on first use, which spares `apply` a second.
 from scipy import sparse
 from scipy.special import digamma, gammaln
-from sklearn.cluster import kmeans_plusplus
-from sklearn.preprocessing import normalize
 
 from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.inference import dirichlet_newton
@@ -160,8 +159,8 @@ def _starting_counts(
     counts = batch.counts[np.diff(batch.counts.indptr) > 0].astype(np.float64)
     n_candidates = max(_CANDIDATES_A_TOPIC * n_topics, _LEAST_CANDIDATES)
     candidates = rng.permutation(counts.shape[0])[:n_candidates]
-    _, picks = kmeans_plusplus(
-        normalize(counts[candidates].sqrt()),
+    _, picks = sklearn.cluster.kmeans_plusplus(
+        sklearn.preprocessing.normalize(counts[candidates].sqrt()),
         min(n_topics, len(candidates)),
         random_state=int(rng.integers(2**31)),
     )

@@ -4,9 +4,8 @@ from abc import abstractmethod
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import sklearn  # Its parts load on first use, which spares `apply` a second.
 from scipy.linalg import block_diag
-from sklearn.cluster import kmeans_plusplus
-from sklearn.metrics import pairwise_distances_argmin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from stickbreak import validation
@@ -133,10 +132,10 @@ def nearest_seeds(
         "reduce them first, or use diagonal covariances",
     )
     some = flat[rng.permutation(len(flat))[: max(_SEEDING_POINTS, n_seeds)]]
-    seeds, _ = kmeans_plusplus(
+    seeds, _ = sklearn.cluster.kmeans_plusplus(
         some, n_seeds, random_state=int(rng.integers(2**31)), n_local_trials=n_trials
     )
-    return np.asarray(pairwise_distances_argmin(flat, seeds))
+    return np.asarray(sklearn.metrics.pairwise_distances_argmin(flat, seeds))
 
 
 def draw_points(means: Floats, roots: Floats, labels: Ints, rng: np.random.Generator) -> Floats:

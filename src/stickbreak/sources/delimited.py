@@ -6,9 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from clevercsv.consistency import ConsistencyDetector
-from clevercsv.dialect import SimpleDialect
-
 from stickbreak.errors import InputError
 from stickbreak.sources.archives import File
 from stickbreak.sources.decoding import Decoded, decode
@@ -62,13 +59,15 @@ def parse_delimited(decoded: Decoded, file: File, settings: Settings) -> Table:
 def _find_layout(text: str) -> Layout:
     """Take the best separator under which the text has a header of several names."""
     sample = text[:_SAMPLE_CHARACTERS].rstrip("\n").replace("\0", " ")  # CleverCSV refuses NUL
-    for separator in _rank_separators(sample):
+    layouts = {}
+    for separator in SEPARATORS:
         rows = _first_rows(sample, separator)
         header = find_header(rows)
         if header is not None:
             names = [name for name in rows[header][1:] if name]
-            return Layout(separator, header, padded=all(name.startswith(" ") for name in names))
-
+            layouts[separator] = Layout(separator, header, all(n.startswith(" ") for n in names))
+    if layouts:
+        return layouts[_best_separator(sample, list(layouts))]
     rows = _first_rows(sample, _NO_SEPARATOR)
     header = next((place for place, row in enumerate(rows) if used_width(row)), 0)
     # One column may still be followed by empty ones, as in "text;;".
@@ -76,12 +75,16 @@ def _find_layout(text: str) -> Layout:
     return Layout(last if last and last in SEPARATORS else _NO_SEPARATOR, header)
 
 
-def _rank_separators(sample: str) -> list[str]:
+def _best_separator(sample: str, separators: list[str]) -> str:
+    if len(separators) == 1:
+        return separators[0]
+    from clevercsv.consistency import ConsistencyDetector  # Slow to import, and seldom needed.
+    from clevercsv.dialect import SimpleDialect
+
     # Left to choose quotes and escapes too, CleverCSV takes them from the prose in the cells.
-    dialects = [SimpleDialect(separator, '"', "") for separator in SEPARATORS]
+    dialects = [SimpleDialect(separator, '"', "") for separator in separators]
     scores = ConsistencyDetector(skip=False).compute_consistency_scores(sample, dialects)
-    dialects.sort(key=lambda dialect: -(scores[dialect].Q or 0))
-    return [str(dialect.delimiter) for dialect in dialects]
+    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
 
 
 def _first_rows(sample: str, separator: str) -> list[list[str]]:
