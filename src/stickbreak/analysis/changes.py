@@ -1,9 +1,9 @@
 """What an update did to each component."""
 
+import re
+
 import numpy as np
 import pandas as pd
-
-from stickbreak.analysis.vocabularies import LISTED_WORDS
 
 _GROWTH, _LEAST_GAIN = 1.2, 0.002  # A share must rise by this factor, and by this much.
 _WORDS_KEPT = 0.7
@@ -15,12 +15,7 @@ def compare(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
     One that both grew and changed its words is listed twice.
     """
     table = after.merge(before[["id", "share", "words"]], "left", on="id", suffixes=("", "_before"))
-    kept = [
-        len(set(now.split()) & set(then.split())) / min(len(then.split()), LISTED_WORDS)
-        if isinstance(then, str) and then
-        else 1.0
-        for now, then in zip(table["words"], table["words_before"], strict=True)
-    ]
+    kept = list(map(_share_kept, table["words_before"].fillna(""), table["words"]))
     least = np.maximum(table["share_before"] * _GROWTH, table["share_before"] + _LEAST_GAIN)
     kinds = {
         "new": table["share_before"].isna(),
@@ -30,3 +25,9 @@ def compare(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
     listed = pd.concat([table[rows].assign(change=kind) for kind, rows in kinds.items()])
     columns = ["change", "id", "name", "major", "share_before", "share", "words"]
     return pd.DataFrame(listed[columns]).fillna({"share_before": 0.0}).reset_index(drop=True)
+
+
+def _share_kept(before: str, after: str) -> float:
+    """The centres of numbers, which are in brackets, always move a little."""
+    then, now = (set(re.sub(r" \(.*?\)", "", words).split()) for words in (before, after))
+    return len(then & now) / len(then) if then else 1.0

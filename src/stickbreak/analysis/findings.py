@@ -93,9 +93,11 @@ class Findings:
             return found._named(profiles.names(self.model, self.encoder))
         if fitted.values is not None:
             found = replace(found, described_counts=self._described(fitted, data))
-        ranked = found.ranked_words()[len(self.coherence) :]
-        found = replace(found, coherence=self.coherence + _coherence(ranked, fitted))
-        return found._named(vocabularies.names(found.ranked_words(), self.encoder.vocabulary))
+        ranked, counts = found.ranked_words(), found.word_counts
+        assert counts is not None
+        coherence = self.coherence + _coherence(ranked[len(self.coherence) :], fitted)
+        names = vocabularies.names(ranked, counts, self.encoder.vocabulary)
+        return replace(found, coherence=coherence)._named(names)
 
     def _named(self, defaults: list[str]) -> Self:
         """Name the new components. Names must differ, since like ones are reported together."""

@@ -1,5 +1,6 @@
 """Describing clusters and classes of numbers, in the user's units."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ def gaussians(model: Any) -> tuple[Floats, Floats]:
 
 def columns(model: Any, encoder: Encoder) -> dict[str, Any]:
     """The columns that follow `major` in the table of components."""
-    table: dict[str, Any] = {"words": _phrases(model, encoder, _LISTED)}
+    table: dict[str, Any] = {"words": _descriptions(model, encoder)}
     centres, spreads = _centres_and_spreads(model, encoder)
     for name, centre, spread in zip(encoder.columns, centres.T, spreads.T, strict=True):
         table |= {f"centre_{name}": centre, f"spread_{name}": spread}
@@ -37,7 +38,16 @@ def columns(model: Any, encoder: Encoder) -> dict[str, Any]:
 
 
 def names(model: Any, encoder: Encoder) -> list[str]:
-    return _phrases(model, encoder, _NAMED)
+    """Such as "high income, low age". Nameless columns give nothing to say."""
+    if encoder.shared_unit:
+        return [""] * model.n_components_
+    return [
+        ", ".join(
+            _level(gaps, c, encoder) for c in _telling(gaps, _NAMED) if abs(gaps[c]) >= _NOTABLE
+        )
+        or "near the mean"
+        for gaps in _standing(model, encoder)
+    ]
 
 
 def long_table(model: Any, encoder: Encoder) -> pd.DataFrame:
@@ -79,17 +89,30 @@ def _standing(model: Any, encoder: Encoder) -> Floats:
     return np.asarray(gaps / np.maximum(overall, 1e-300))
 
 
-def _phrases(model: Any, encoder: Encoder, n: int) -> list[str]:
-    """Such as "high income, low age". Nameless columns give nothing to say."""
+def _descriptions(model: Any, encoder: Encoder) -> list[str]:
+    """Such as "high income (81,200), mid age (43.5)"."""
     if encoder.shared_unit:
         return [""] * model.n_components_
-    phrases = []
-    for gaps in _standing(model, encoder):
-        notable = [
-            c for c in np.argsort(-np.abs(gaps), kind="stable")[:n] if abs(gaps[c]) >= _NOTABLE
-        ]
-        parts = (
-            f"{'high' if gaps[c] > 0 else 'low'} {encoder.columns[c]}" for c in sorted(notable)
+    rows = zip(_standing(model, encoder), *_centres_and_spreads(model, encoder), strict=True)
+    return [
+        ", ".join(
+            f"{_level(gaps, c, encoder)} ({_rounded(centres[c], spreads[c])})"
+            for c in _telling(gaps, _LISTED)
         )
-        phrases.append(", ".join(parts) or "near the mean")
-    return phrases
+        for gaps, centres, spreads in rows
+    ]
+
+
+def _telling(gaps: Floats, n: int) -> list[int]:
+    return sorted(np.argsort(-np.abs(gaps), kind="stable")[:n].tolist())
+
+
+def _level(gaps: Floats, column: int, encoder: Encoder) -> str:
+    level = "mid" if abs(gaps[column]) < _NOTABLE else "high" if gaps[column] > 0 else "low"
+    return f"{level} {encoder.columns[column]}"
+
+
+def _rounded(centre: float, spread: float) -> str:
+    """To the second digit of the spread."""
+    digits = 1 - math.floor(math.log10(max(spread, abs(centre) * 1e-6, 1e-100)))
+    return f"{round(float(centre), digits) + 0:,.12g}"

@@ -27,22 +27,32 @@ def likeliest(scores: CountMatrix) -> list[Ints]:
 
 def distinguishing(counts: CountMatrix, preparation: Preparation) -> list[Ints]:
     """Rank words by their part in a component's divergence from the whole collection."""
-    scores, totals = counts.astype(float), counts.sum(axis=0, dtype=float)
-    within = scores.data / np.maximum(scores.sum(axis=1), 1e-30).repeat(np.diff(scores.indptr))
-    lifts = within * totals.sum() / np.maximum(totals[scores.indices], 1e-30)
-    scores.data = within * np.log(np.maximum(lifts, 1 + _LEAST_LOG_LIFT))
+    scores = _divergences(counts)
     if not preparation.function_words:  # An N-gram model keeps them, but they describe nothing.
         dull = set(load_function_words(preparation.language)).difference(preparation.keep_words)
         scores.data[np.array([word in dull for word in preparation.vocabulary])[scores.indices]] = 0
     return likeliest(scores)
 
 
-def spelled(ranked: Sequence[Ints], vocabulary: Sequence[str], n: int = LISTED_WORDS) -> list[str]:
-    return [" ".join(vocabulary[word] for word in words[:n]) for words in ranked]
+def _divergences(counts: CountMatrix) -> CountMatrix:
+    scores, totals = counts.astype(float), counts.sum(axis=0, dtype=float)
+    within = scores.data / np.maximum(scores.sum(axis=1), 1e-30).repeat(np.diff(scores.indptr))
+    lifts = within * totals.sum() / np.maximum(totals[scores.indices], 1e-30)
+    scores.data = within * np.log(np.maximum(lifts, 1 + _LEAST_LOG_LIFT))
+    return scores
 
 
-def names(ranked: Sequence[Ints], vocabulary: Sequence[str]) -> list[str]:
-    return spelled(ranked, vocabulary, NAME_WORDS)
+def spelled(ranked: Sequence[Ints], vocabulary: Sequence[str]) -> list[str]:
+    return [" ".join(vocabulary[word] for word in words[:LISTED_WORDS]) for words in ranked]
+
+
+def names(ranked: Sequence[Ints], counts: CountMatrix, vocabulary: Sequence[str]) -> list[str]:
+    """The most telling of each one's listed words, since large topics share their likeliest."""
+    scores, chosen = _divergences(counts), []
+    for id, words in enumerate(listed[:LISTED_WORDS] for listed in ranked):
+        best = np.argsort(-scores[[id]].toarray()[0, words], kind="stable")[:NAME_WORDS]
+        chosen.append(words[np.sort(best)])
+    return spelled(chosen, vocabulary)
 
 
 def words_table(

@@ -1,5 +1,6 @@
 """Each command's result, in words."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -166,13 +167,14 @@ def _list(table: "pd.DataFrame") -> None:
         for name, form in _FIGURES.items()
         if name in table
     }
-    described = [
-        words
-        if words.startswith(name.rsplit(" (", 1)[0])
-        else f"{name}: {words}".removesuffix(": ")
-        for name, words in zip(table["name"], table["words"], strict=True)
-    ]
+    described = list(map(_described, table["name"], table["words"]))
     say_table({**columns, "words": described})
+
+
+def _described(name: str, words: str) -> str:
+    """A name is left out if the words say it all."""
+    own, listed = (set(re.findall(r"[^\s,]+", text)) for text in (name.rsplit(" (", 1)[0], words))
+    return words if own <= listed else f"{name}: {words}".removesuffix(": ")
 
 
 def _show_validation(confusion: "pd.DataFrame", summary: dict[str, Any]) -> None:

@@ -67,11 +67,13 @@ def stop(summary: dict[str, Any]) -> str | None:
 def count_interval(summary: dict[str, Any]) -> str | None:
     if "n_major_interval" not in summary:
         return None
-    span, chains = "{} to {}".format(*summary["n_major_interval"]), summary.get("chains", 1)
+    low, high = summary["n_major_interval"]
+    span, chains = f"{low} to {high}", summary.get("chains", 1)
     if chains > 1:
         return f"A 90% interval for what another chain would find, from {chains} chains, is {span}."
+    moved = f"stayed at {low}" if low == high else f"ranged from {span}"
     return (
-        f"The count ranged from {span} within the one chain that was run (90% of its draws); "
+        f"The count {moved} within the one chain that was run (90% of its draws); "
         "that is only this chain’s spread, and another may differ by more."
     )
 
