@@ -66,10 +66,8 @@ def novelty(data):
         ours = analysis.apply(test, quiet=True)["novelty"].fillna(0.5)
 
         words = CountVectorizer(stop_words="english").fit(table["text"])
-        frequencies, counts = (
-            words.transform(train["text"]).sum(0).A1,
-            words.transform(test["text"]),
-        )
+        frequencies = words.transform(train["text"]).sum(0).A1
+        counts = words.transform(test["text"])
         unigram = -(counts @ np.log(frequencies + 0.5)) / np.maximum(counts.sum(1).A1, 1)
 
         changes = analysis.update(table[~held & unseen], quiet=True)

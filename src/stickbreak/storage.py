@@ -1,5 +1,6 @@
 """The .sbk file: a zip of .npy arrays and a JSON manifest. Nothing in one is ever executed."""
 
+import errno
 import json
 import math
 import os
@@ -99,6 +100,8 @@ def reporting_damage(path: Path | str) -> Iterator[None]:
     except (InputError, PermissionError):
         raise
     except _DAMAGE as fault:
+        if isinstance(fault, OSError) and fault.errno == errno.ENOSPC:  # While it was unpacked.
+            raise
         raise InputError(
             f"{path} is damaged or is not a stickbreak file; restore it from a copy, or fit again."
         ) from fault

@@ -1,6 +1,7 @@
 """What only some kinds of analysis do."""
 
 import json
+import re
 import shlex
 
 import numpy as np
@@ -24,6 +25,16 @@ def test_centres_and_spreads_are_in_the_users_units():
     assert (clusters[["centre_x", "centre_y"]] - truth).abs().lt([0.3, 30]).all(axis=None)
     assert (clusters[["spread_x", "spread_y"]] / [1, 100]).to_numpy() == pytest.approx(1, abs=0.2)
     assert analysis.documents["status"][2:5].tolist() == ["ok", "invalid", "ok"]
+    assert clusters["name"].tolist() == ["low x, low y", "high x, low y", "low x, high y"]
+    assert re.fullmatch(r"low x \(-?0[.\d]*\), high y \([23],\d\d0\)", clusters["words"].iloc[2])
+
+
+def test_a_topic_is_named_by_the_listed_words_that_set_it_apart():
+    table = texts()
+    table["text"] += " " + " ".join(["common"] * 20)
+    topics = sb.topics(table, k=3, max_share=1).topics
+    assert topics["words"].str.startswith("common").all()
+    assert not topics["name"].str.contains("common").any()
 
 
 def test_a_table_without_words_is_clustered_by_its_numbers():

@@ -1,5 +1,6 @@
 """The commands, as a user types them."""
 
+import errno
 import json
 import os
 import signal
@@ -196,3 +197,19 @@ def test_a_pipe_and_several_files(run):
         check=True,
     )
     assert json.loads(piped.stdout)["text_column"] == "text"
+
+
+@pytest.mark.parametrize("writer", ["numpy.lib.format.write_array", "tempfile.TemporaryFile"])
+def test_a_full_disk_leaves_the_last_checkpoint_whole(run, monkeypatch, writer):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    texts(n_each=400).to_csv("long.csv", index=False)
+    run("topics long.csv -k 3 --sweeps 10 -o long")
+    before = {path: path.read_bytes() for path in Path("long").iterdir()}
+    with monkeypatch.context() as patch:
+        patch.setattr(writer, full)
+        outcome = run("resume long --sweeps 20 --memory 1MB")
+    assert (outcome.status, "The disk is full" in outcome.err) == (2, True)
+    assert {path: path.read_bytes() for path in Path("long").iterdir()} == before
+    assert run("resume long --sweeps 20").status == 0

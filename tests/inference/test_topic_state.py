@@ -51,10 +51,8 @@ def test_each_token_is_in_one_block_and_a_round_shares_nothing(counts, n_blocks)
     for number in range(n_blocks):
         covered = np.zeros_like(counts)
         for block in tokens.round(number):
-            docs, words = (
-                slice(block.next_doc[0], block.end_doc),
-                slice(block.first_word, block.end_word),
-            )
+            docs = slice(block.next_doc[0], block.end_doc)
+            words = slice(block.first_word, block.end_word)
             if covered[docs, words].size:
                 assert not covered[docs].any()
                 assert not covered[:, words].any()

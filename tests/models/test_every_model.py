@@ -183,10 +183,8 @@ def test_an_empty_document_gets_the_prior(case):
     model = case.fit()
     empty = [[]] if case.X is LISTS else np.zeros((1, 40))
     if hasattr(model, "predict_proba"):
-        found, prior = (
-            model.predict_proba(empty),
-            getattr(model, "mixture_weights_", model.weights_),
-        )
+        found = model.predict_proba(empty)
+        prior = getattr(model, "mixture_weights_", model.weights_)
     else:
         found, prior = model.transform(empty), model.doc_topic_prior_
     assert found[0] == pytest.approx(prior / prior.sum())

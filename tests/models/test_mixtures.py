@@ -129,10 +129,8 @@ def test_the_units_of_a_column_do_not_matter():
 
 
 def test_the_predictive_density_integrates_to_one():
-    model, grid = (
-        sb.DPGaussianMixture(random_state=0).fit(POINTS[:60, :1]),
-        np.linspace(-150, 150, 6001),
-    )
+    model = sb.DPGaussianMixture(random_state=0).fit(POINTS[:60, :1])
+    grid = np.linspace(-150, 150, 6001)
     assert np.trapezoid(np.exp(model.score_samples(grid[:, None])), grid) == pytest.approx(
         1, abs=1e-3
     )

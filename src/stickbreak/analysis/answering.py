@@ -56,10 +56,8 @@ def _explain(findings: Findings, batch: Batch) -> tuple[Floats, Floats]:
     if batch.values is None:
         shares, log_fits = model._explain(data)
         return shares, log_fits
-    shares, log_fits = (
-        np.full((len(batch), model.n_components_), np.nan),
-        np.full(len(batch), np.nan),
-    )
+    shares = np.full((len(batch), model.n_components_), np.nan)
+    log_fits = np.full(len(batch), np.nan)
     if len(data):
         shares[batch.usable], log_fits[batch.usable] = model._explain(model._new_data(data))
     return shares, log_fits

@@ -27,10 +27,8 @@ class Job:
     def run(self, output: Path | None, narrator: Narrator) -> tuple[Findings, Self]:
         """Fit, with checkpoints in `output`; return the findings, and the job with its last one."""
         model, latest = self.plan.model, replace(self, finished_at=None)
-        data, batch_arrays = (
-            self.plan.encoder.model_input(self.batch, model),
-            cache(self.batch.to_arrays),
-        )
+        data = self.plan.encoder.model_input(self.batch, model)
+        batch_arrays = cache(self.batch.to_arrays)
 
         def keep(checkpoint: Checkpoint) -> None:
             nonlocal latest

@@ -75,10 +75,8 @@ def _perplexity(findings: Findings, batch: Batch, data: Any, options: Any) -> di
             data, estimator, effort=effort, seed=given.random_state(options)
         )
     else:
-        n_tokens, name = (
-            corpus.row_lengths,
-            "posterior predictive, with counts averaged over samples",
-        )
+        n_tokens = corpus.row_lengths
+        name = "posterior predictive, with counts averaged over samples"
         if findings.kind == "class":
             name = "left-to-right"
         elif data is corpus:

@@ -1,5 +1,6 @@
 """The `stickbreak` command. Nothing here imports the numeric stack until a command runs."""
 
+import errno
 import sys
 import warnings
 from collections.abc import Sequence
@@ -29,6 +30,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _refuse("The machine ran out of memory; keep fewer words, or ask for fewer topics.")
     except OSError as error:
+        if error.errno == errno.ENOSPC:
+            return _refuse("The disk is full, and what was saved before is whole; free some space.")
         return _refuse(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.")
     except (click.Abort, KeyboardInterrupt) as error:
         _tell(" ".join(["Stopped.", *getattr(error.__cause__ or error, "__notes__", [])]))

@@ -194,10 +194,8 @@ def sample(
     folder: str, output: str | None, force: bool, json: bool, quiet: bool, **keywords: Any
 ) -> None:
     """Generate documents or points from a saved model."""
-    target, given = (
-        printing.checked_target(output, force),
-        {n: v for n, v in keywords.items() if v is not None},
-    )
+    target = printing.checked_target(output, force)
+    given = {n: v for n, v in keywords.items() if v is not None}
     printing.deliver(sb.load(folder).sample(**given), target, json)
 
 

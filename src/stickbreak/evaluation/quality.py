@@ -78,10 +78,8 @@ def npmi(ranked: Sequence[Ints], counts: CountMatrix) -> Floats:
         warnings.warn(message, StickbreakWarning, stacklevel=3)
 
     def score(words: Ints) -> float:
-        columns, (first, second) = (
-            present[:, wanted.searchsorted(words)],
-            np.triu_indices(len(words), 1),
-        )
+        columns = present[:, wanted.searchsorted(words)]
+        first, second = np.triu_indices(len(words), 1)
         joint = (columns.T @ columns).toarray() / max(present.shape[0], 1)
         together, by_chance = joint[first, second], joint[first, first] * joint[second, second]
         npmi, met = np.where(together < by_chance, -1.0, 0.0), (together > 0) & (together < 1)

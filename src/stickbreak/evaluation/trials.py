@@ -92,10 +92,8 @@ class Trials:
     def table(self) -> pd.DataFrame:
         rows = []
         for k, trial in sorted(self.by_k.items()):
-            perplexity, (shortfall, error) = (
-                quality.perplexity(trial.likelihoods),
-                self.shortfall(k),
-            )
+            perplexity = quality.perplexity(trial.likelihoods)
+            shortfall, error = self.shortfall(k)
             rows.append(
                 {
                     "k": k,

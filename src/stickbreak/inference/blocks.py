@@ -65,10 +65,8 @@ class Tokens:
 
     def subset(self, positions: Ints) -> Self:
         """Return some of the tokens as one block, without the documents that have none."""
-        words, doc_starts = (
-            self.words[positions],
-            np.unique(positions.searchsorted(self.doc_starts)),
-        )
+        words = self.words[positions]
+        doc_starts = np.unique(positions.searchsorted(self.doc_starts))
         frequencies = np.bincount(words, minlength=len(self.frequencies))
         everything = [(0, len(doc_starts) - 1)], [(0, len(frequencies))]
         return type(self)(words, doc_starts, frequencies, *everything)

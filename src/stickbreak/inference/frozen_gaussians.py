@@ -32,10 +32,8 @@ class FrozenGaussians(NamedTuple):
     ) -> tuple[Floats, Floats]:
         """Return points' probabilities of the Gaussians, and their log predictive densities."""
         sizes = self.moments.counts
-        shares, log_densities = (
-            np.empty((len(points) * keep_shares, len(sizes))),
-            np.empty(len(points)),
-        )
+        shares = np.empty((len(points) * keep_shares, len(sizes)))
+        log_densities = np.empty(len(points))
 
         def run(part: slice) -> None:
             rows = shares[part] if keep_shares else np.empty((1, len(sizes)))
@@ -57,10 +55,8 @@ class FrozenGaussians(NamedTuple):
             lambda x: self.log_density(x, threads),
             earlier,
         )
-        n_fixed, sizes = (
-            0 if earlier is None else earlier.max() + 1,
-            np.bincount(clusters, self.moments.counts),
-        )
+        n_fixed = 0 if earlier is None else earlier.max() + 1
+        sizes = np.bincount(clusters, self.moments.counts)
         order = np.concatenate(
             [np.arange(n_fixed), n_fixed + np.argsort(-sizes[n_fixed:], kind="stable")]
         )

@@ -108,10 +108,8 @@ class HDPFranchise(HDPSampler):
 
     def restore(self, snapshot: Mapping[str, Array]) -> None:
         super().restore(snapshot)
-        self.seats, lengths = (
-            checked(snapshot["seats"], np.int32, self.seats.shape),
-            self.state.tokens.lengths,
-        )
+        self.seats = checked(snapshot["seats"], np.int32, self.seats.shape)
+        lengths = self.state.tokens.lengths
         if (self.seats >= lengths.repeat(lengths)).any():
             raise ValueError("a token sits at a table that cannot exist")
         _, _, dishes, table_of_token = self._tables()

@@ -283,10 +283,8 @@ class TokenState:
         anchors = self.anchors.only(slot) if slot < len(self.anchors) else None
         if guide is not None:
             anchors = Anchors.rounding(guide[[slot, spare]], np.ones(2))
-        topics, prior = (
-            rng.integers(2, size=len(members), dtype=np.uint16),
-            np.full(2, _HALVING_PRIOR),
-        )
+        topics = rng.integers(2, size=len(members), dtype=np.uint16)
+        prior = np.full(2, _HALVING_PRIOR)
         halves = TokenState.initialise(
             self.tokens.subset(members), topics, prior, self.word_prior, anchors
         )

@@ -37,10 +37,8 @@ class WordComponents:
 
     def family(self, labels: Counts, n_slots: int) -> Multinomial:
         counts = np.zeros((len(self.least_prior), n_slots), np.int32)
-        totals, n_anchored = (
-            np.pad(self.anchors.totals, (0, n_slots - len(self.anchors))),
-            len(self.anchors),
-        )
+        totals = np.pad(self.anchors.totals, (0, n_slots - len(self.anchors)))
+        n_anchored = len(self.anchors)
         if n_anchored:
             counts[:, :n_anchored] = self.anchors.counts.T.toarray()
         family = self._over(counts, totals.astype(np.int32))
@@ -66,10 +64,8 @@ class WordComponents:
 
     def _log_marginal_by_factor(self, family: Multinomial) -> Callable[[float], float]:
         cells = np.flatnonzero(family.word_counts > 0)
-        counts, least = (
-            family.word_counts.ravel()[cells],
-            self.least_prior[cells // len(family.totals)],
-        )
+        counts = family.word_counts.ravel()[cells]
+        least = self.least_prior[cells // len(family.totals)]
         # A count of 1, the usual one, needs no gamma function.
         once, counts, more = least[counts == 1], counts[counts > 1], least[counts > 1]
 

@@ -136,10 +136,8 @@ class DPGaussianMixture(DPMixture, PointModel):
             base, concentration = self._gaussians.base, self.concentration_
         else:
             points, units = self._standardised(X)
-            base, concentration = (
-                self._base(units),
-                validation.prior("concentration", self.concentration),
-            )
+            base = self._base(units)
+            concentration = validation.prior("concentration", self.concentration)
         n_particles = validation.whole_number("n_particles", n_particles)
         require_memory(
             2000 * n_particles * base.scatter.size, "This estimate", "use fewer particles"
@@ -258,10 +256,8 @@ class DPGaussianMixture(DPMixture, PointModel):
         )
         counts, means, scatters = gaussians.expected().pooled(clusters, int(clusters.max()) + 1)
         self._set_clusters(units, counts, means, scatters / counts[:, None, None, None])
-        self.mean_prior_, self.mean_precision_prior_ = (
-            units.means(base.mean)[0],
-            base.mean_precision,
-        )
+        self.mean_prior_ = units.means(base.mean)[0]
+        self.mean_precision_prior_ = base.mean_precision
         self.covariance_prior_ = units.covariances(base.scatter[None])[0]
 
     def _explain(self, data: Floats) -> tuple[Floats, Floats]:

@@ -115,10 +115,8 @@ class DPMixture(Mixture):
 
     def _take_up(self, archive: Archive) -> None:
         manifest = archive.manifest
-        self.concentration_, (low, high) = (
-            float(manifest["concentration"]),
-            manifest["n_major_interval"],
-        )
+        self.concentration_ = float(manifest["concentration"])
+        low, high = manifest["n_major_interval"]
         if not 0 < self.concentration_ < np.inf:
             raise ValueError("the concentration is out of range")
         self.n_major_interval_ = int(low), int(high)

@@ -136,18 +136,14 @@ class DPMultinomialMixture(CountModel, DPMixture):
             n_samples, usual if mean_length is None else mean_length, rng
         )
         if n_features is None:
-            labels, rows = (
-                rng.choice(self.n_components_, len(lengths), p=self.weights_),
-                self.topic_word_,
-            )
+            labels = rng.choice(self.n_components_, len(lengths), p=self.weights_)
+            rows = self.topic_word_
         else:
             labels = generating.break_sticks(
                 len(lengths), validation.prior("concentration", self.concentration), rng
             )
-            n_words, n_clusters = (
-                validation.whole_number("n_features", n_features),
-                labels.max() + 1,
-            )
+            n_words = validation.whole_number("n_features", n_features)
+            n_clusters = labels.max() + 1
             require_memory(BYTES_A_CELL * n_clusters * n_words, "This sample", "use fewer words")
             rows = rng.dirichlet(self._prior_for(np.ones(n_words), lengths.mean()), n_clusters)
         return (

@@ -23,7 +23,7 @@ from stickbreak.memory import require_memory
 from stickbreak.models import ngram_sampling, token_lists
 from stickbreak.models.count_model import BYTES_A_CELL
 from stickbreak.models.mixture import Mixture
-from stickbreak.models.token_lists import Token, Vocabulary
+from stickbreak.models.token_lists import Token, Vocabulary, numbered
 from stickbreak.storage import Archive
 
 _BYTES_AN_EVENT = 100  # For each order, while the grams are numbered.
@@ -147,7 +147,7 @@ class NGramMixture(Mixture):
         n_words = self.n_features_in_ + validation.whole_number("n", n, 0, 2**30)
         require_memory(BYTES_A_CELL * self.n_components_ * n_words, "This vocabulary", "add fewer")
         smoothing = self._models.smoothing._replace(n_outcomes=n_words + 1)
-        vocabulary = _numbered(n_words) if self._is_numbered() else self.vocabulary_
+        vocabulary = numbered(n_words) if self._is_numbered() else self.vocabulary_
         self._adopt(replace(self._models, smoothing=smoothing), vocabulary)
         return self
 
@@ -223,7 +223,7 @@ class NGramMixture(Mixture):
 
     def _fit(self, X: Any, hooks: Hooks, y: Any = None) -> None:
         if isinstance(X, Corpus):
-            documents, vocabulary = Sequences(X.words, X.passage_lengths), _numbered(X.n_words)
+            documents, vocabulary = Sequences(X.words, X.passage_lengths), numbered(X.n_words)
         else:
             documents, vocabulary = token_lists.learn(X, {})
         labels, classes = token_lists.read_labels(y, len(documents.lengths))
@@ -276,7 +276,7 @@ class NGramMixture(Mixture):
         if not len(rows):
             raise InputError("X holds no words, so there is nothing to fit.")
         if earlier is None:
-            _check_enough(len(rows), labels, labels[rows], n_clusters)
+            token_lists.check_enough(len(rows), labels, labels[rows], n_clusters)
         n_events = len(documents.words) + len(rows) + (len(earlier.grams.rows) if earlier else 0)
         require_memory(
             order * n_events * _BYTES_AN_EVENT
@@ -387,23 +387,9 @@ class NGramMixture(Mixture):
         if not (least <= prior <= most and n_words > 0):
             raise ValueError("a setting is out of range")
         require_memory(BYTES_A_CELL * (len(classes) + 4) * n_words, "This model")
-        vocabulary = _numbered(n_words) if tokens is None else {t: n for n, t in enumerate(tokens)}
+        vocabulary = numbered(n_words) if tokens is None else {t: n for n, t in enumerate(tokens)}
         if tokens is not None and not len(vocabulary) == len(tokens) <= n_words:
             raise ValueError("the vocabulary is malformed")
         self.classes_ = token_lists.as_classes(classes)
         smoothing = Smoothing(n_words + 1, bool(manifest["witten_bell"]), prior)
         self._adopt(NGramModels.from_arrays(arrays, len(classes), smoothing), vocabulary)
-
-
-def _numbered(n_words: int) -> Vocabulary:
-    return {word: word for word in range(n_words)}
-
-
-def _check_enough(n_docs: int, labels: Ints, labels_with_words: Ints, n_clusters: int) -> None:
-    if np.setdiff1d(labels[labels >= 0], labels_with_words).size:
-        raise InputError("All the documents of one class are empty; add some, or drop its label.")
-    if n_clusters > n_docs:
-        raise InputError(
-            f"{n_clusters:,} clusters need as many documents with words, and there "
-            f"{'is' if n_docs == 1 else 'are'} {n_docs:,}; ask for fewer clusters."
-        )

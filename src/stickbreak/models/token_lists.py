@@ -91,3 +91,17 @@ def _sorted(values: Iterable[Any]) -> list[Any]:
 
 def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
+
+
+def numbered(n_words: int) -> Vocabulary:
+    return {word: word for word in range(n_words)}
+
+
+def check_enough(n_docs: int, labels: Ints, labels_with_words: Ints, n_clusters: int) -> None:
+    if np.setdiff1d(labels[labels >= 0], labels_with_words).size:
+        raise InputError("All the documents of one class are empty; add some, or drop its label.")
+    if n_clusters > n_docs:
+        raise InputError(
+            f"{n_clusters:,} clusters need as many documents with words, and there "
+            f"{'is' if n_docs == 1 else 'are'} {n_docs:,}; ask for fewer clusters."
+        )

@@ -36,10 +36,8 @@ class Ranges(NamedTuple):
 def trend(rows: Sequence[Any]) -> Lines:
     """One component's rows of `trends`. The band breaks where a period is empty or has one unit."""
     start, end, share, low, high = _columns(rows, "start", "end", "share", "low", "high")
-    x_axis, y_axis = (
-        Axis(start[0], max(end[-1], np.nextafter(start[0], np.inf)), 0),
-        _share_axis(share, high),
-    )
+    x_axis = Axis(start[0], max(end[-1], np.nextafter(start[0], np.inf)), 0)
+    y_axis = _share_axis(share, high)
     left, right = x_axis.place(start), x_axis.place(end)
     middle, y = (left + right) / 2, y_axis.place(share)
     bands, known = [], np.flatnonzero(~np.isnan(low + high))
