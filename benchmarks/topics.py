@@ -104,11 +104,11 @@ def transform_speed(data):
     ours._smoothed = topics  # So that only the inference differs.
     shares = ours.transform(seen)
     yield row("stickbreak", shares, timed(ours.transform, seen))
-    for iterations in (10, 100):
+    for together in (False, True):
         documents = [rival.make_doc(words) for words in rivals.token_lists(seen)]
         started = time.perf_counter()
-        shares = np.array(rival.infer(documents, iterations, workers=1)[0])
-        yield row(f"tomotopy, {iterations} iterations", shares, time.perf_counter() - started)
+        shares = np.array(rival.infer(documents, workers=1, together=together)[0])
+        yield row(f"tomotopy, {together=}", shares, time.perf_counter() - started)
 
 
 def variational(data):

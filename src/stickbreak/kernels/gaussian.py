@@ -132,10 +132,8 @@ def log_marginal(family: Gaussian, slot: int) -> float:
     """Subtract an empty slot's, and half of ln π for each coordinate, to get ln m(points)."""
     if family.outdated[slot]:
         refresh(family, slot)
-    freedom, (_, n_blocks, size) = (
-        family.degrees_of_freedom + family.counts[slot],
-        family.points.shape,
-    )
+    freedom = family.degrees_of_freedom + family.counts[slot]
+    _, n_blocks, size = family.points.shape
     gammas = 0.0
     for i in range(size):
         gammas += math.lgamma((freedom - i) / 2)

@@ -6,8 +6,10 @@ import numpy as np
 from numpy import uint64
 
 from stickbreak.arrays import Array, Floats, Ints, WordIds
+from stickbreak.kernels.vectors import LANES, prefetch
 
 _RUN = 12  # Tokens whose factors, each from 1e-10 to 1e10, can be multiplied without overflow.
+_AHEAD = 6  # Tokens between fetching a word's counts and using them.
 _FRACTION_BITS, _BIAS = 52, 1023  # The layout of a double.
 
 
@@ -71,12 +73,10 @@ class Multinomial(NamedTuple):
         # Products vectorise and logarithms do not. To keep them in range, their binary exponents
         # are moved into integers every so often.
         start, length = self.item_starts[item], self.item_starts[item + 1] - self.item_starts[item]
-        below, exponents, totals, bits = (
-            self.denominators,
-            self.exponents,
-            self.totals,
-            out.view(np.int64),
-        )
+        below = self.denominators
+        exponents = self.exponents
+        totals = self.totals
+        bits = out.view(np.int64)
         for k in range(len(out)):
             out[k], below[k], exponents[k] = 1, 1, 0
         repeats = 0
@@ -84,6 +84,9 @@ class Multinomial(NamedTuple):
             word = self.words[uint64(start + n)]
             repeats = (repeats + 1) * (n > 0 and word == self.words[uint64(start + n - 1)])
             prior, mass = self.word_prior[word] + repeats, self.prior_mass + n
+            ahead = self.words[uint64(min(start + n + _AHEAD, len(self.words) - 1))]
+            for k in range(0, len(out), LANES):
+                prefetch(self.word_counts, ahead * self.word_counts.shape[1] + k)
             for k in range(len(out)):
                 out[k] *= self.word_counts[word, k] + prior
             for k in range(len(out)):

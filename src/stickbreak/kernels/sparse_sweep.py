@@ -133,10 +133,8 @@ def resample_block(
 
 @inlined
 def _look_ahead(lists: Lists, words: WordIds, token: int) -> None:
-    near, far = (
-        words[uint64(min(token + 2, len(words) - 1))],
-        words[uint64(min(token + 6, len(words) - 1))],
-    )
+    near = words[uint64(min(token + 2, len(words) - 1))]
+    far = words[uint64(min(token + 6, len(words) - 1))]
     prefetch(lists.starts, far)
     prefetch(lists.lengths, far)
     prefetch(lists.topics, lists.starts[near])
@@ -162,10 +160,8 @@ def _recount(desk: _Desk, topic: int, change: int) -> float:
     """Change a topic's counts; return the change in its factor."""
     k = uint64(topic)
     count, size = np.int32(desk.doc_counts[k] + change), np.int32(desk.totals[k] + change)
-    before, after = (
-        desk.factors[k],
-        (float32(count) + desk.prior[k]) / (float32(size) + desk.smoothing),
-    )
+    before = desk.factors[k]
+    after = (float32(count) + desk.prior[k]) / (float32(size) + desk.smoothing)
     desk.doc_counts[k], desk.totals[k], desk.factors[k] = count, size, after
     return float(np.float64(after) - np.float64(before))
 

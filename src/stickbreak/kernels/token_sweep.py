@@ -127,10 +127,8 @@ def resample_block(
         for j in range(size):
             s = batch[j]
             i = cursors[uint64(s)]
-            row, next_row = (
-                words[uint64(i)] * stride,
-                words[uint64(min(i + 1, last_token))] * stride,
-            )
+            row = words[uint64(i)] * stride
+            next_row = words[uint64(min(i + 1, last_token))] * stride
             weigh(desk.factors, s * stride, running, width, counts, row, next_row, word_prior)
             proposals[j], weights[j] = draw(running, width, uniform_pair(seed, _DRAWS * i))
 
