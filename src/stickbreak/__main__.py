@@ -1,5 +1,5 @@
 import sys
 
-from stickbreak.cli import main
+from stickbreak.cli import launch
 
-sys.exit(main())
+sys.exit(launch())

@@ -91,7 +91,8 @@ def test_every_format_gives_the_same_documents(write, name):
 
 def test_parquet(tmp_path, write):
     rows = "VALUES ('007', 'a tram', 1.5, DATE '2024-03-01'), ('008', NULL, NULL, NULL)"
-    duckdb.connect().sql(f"FROM ({rows}) t(id, text, x, day)").write_parquet(str(tmp_path / "a"))
+    with duckdb.connect() as database:
+        database.sql(f"FROM ({rows}) t(id, text, x, day)").write_parquet(str(tmp_path / "a"))
     documents = read_documents(write("[a].parquet", (tmp_path / "a").read_bytes()))
     assert (documents.ids, documents.texts) == (IDS, ["a tram", ""])
     assert documents.columns.to_dict("list") == {"x": ["1.5", ""], "day": ["2024-03-01", ""]}

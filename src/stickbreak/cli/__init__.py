@@ -1,6 +1,7 @@
 """The `stickbreak` command. Nothing here imports the numeric stack until a command runs."""
 
 import errno
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -11,6 +12,14 @@ from stickbreak.cli.commands import stickbreak
 from stickbreak.errors import InputError, StickbreakWarning
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+def launch() -> int:
+    """The program. Imports make objects by the million, and hardly any that could be collected."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()  # Spares a last, useless collection on the way out.
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
