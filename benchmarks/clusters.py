@@ -1,6 +1,9 @@
 """How well and how fast the mixtures recover published labels."""
 
+import warnings
+
 import numpy as np
+from sklearn.base import clone
 from sklearn.datasets import make_blobs
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score, roc_auc_score
@@ -97,11 +100,24 @@ def gaussians(data):
 def many_points(_):
     """100,000 generated points in 32 dimensions and 50 clusters; the rival's cap is 60"""
     points, labels = make_blobs(100_000, 32, centers=50, cluster_std=3, random_state=0)
-    ours = sb.DPGaussianMixture(moves=["slice", "split_merge"], random_state=0).fit(points[:300])
-    for model in (ours, BayesianGaussianMixture(n_components=60, random_state=0)):
-        seconds = timed(model.fit, points)
-        yield {
+    ours = sb.DPGaussianMixture(random_state=0)
+    clone(ours).set_params(moves=["slice", "split_merge"], max_iter=20).fit(points[:300])
+
+    def row(model, seconds, finished):
+        return {
             "model": type(model).__name__,
-            "seconds": f"{seconds:.1f}",
+            "seconds": round(seconds),
+            "finished": finished,
             "adjusted Rand index": f"{adjusted_rand_score(labels, model.predict(points)):.3f}",
         }
+
+    own = timed(ours.fit, points)
+    yield row(ours, own, True)
+    rival = BayesianGaussianMixture(n_components=60, max_iter=10, warm_start=True, random_state=0)
+    seconds = 0
+    for _ in range(10):  # Its usual 100 iterations, unless it falls far behind.
+        with warnings.catch_warnings(action="ignore"):
+            seconds += timed(rival.fit, points)
+        if rival.converged_ or seconds > 5 * own:
+            break
+    yield row(rival, seconds, rival.converged_)

@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 import stickbreak as sb
 from stickbreak.inference import concentrations
-from stickbreak.inference.gaussian_components import Base, GaussianComponents
+from stickbreak.inference.gaussian_components import Base, GaussianComponents, _least_distances
 from stickbreak.inference.moments import Moments
 from stickbreak.inference.partition_sampler import PartitionSampler
 from stickbreak.inference.schedule import Stage, Step
@@ -193,3 +193,14 @@ def test_scores_of_documents_agree_with_the_gamma_functions(seed, length, prior)
     logs += np.log(np.append(sizes, ALPHA) / (10 + ALPHA))
     assert shares[0] == pytest.approx(softmax(logs[:-1]))
     assert density[0] == pytest.approx(np.logaddexp.reduce(logs))
+
+
+@pytest.mark.parametrize("shape", [(1, 3), (3, 1)])
+def test_the_slice_samplers_bounds_are_below_the_distances_and_tight_for_one_point(shape):
+    rng = np.random.default_rng(0)
+    points, means = rng.normal(size=(50, *shape)), rng.normal(size=(4, *shape))
+    whiteners = np.tril(rng.normal(size=(4, *shape, shape[1])))
+    whitened = whiteners @ (points[:, None] - means)[..., None]
+    distances = np.linalg.norm(whitened.reshape(50, 4, 3), axis=2)
+    assert (_least_distances(points, means, whiteners) <= distances + 1e-12).all()
+    assert _least_distances(points[:1], means, whiteners) == pytest.approx(distances[:1])

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from stickbreak.arrays import Counts, Floats
+from stickbreak.arrays import Counts, Floats, Ints
 from stickbreak.inference.moments import Moments, outer
 from stickbreak.inference.threads import Threads
 from stickbreak.kernels.gaussian import Gaussian, log_marginal, slice_assign
@@ -15,7 +15,7 @@ from stickbreak.kernels.mixture_scores import add_all
 _SHAPE = _RATE = 0.5
 _LEAST_HYPERPARAMETER = 1e-10
 _SEARCH_WORK = 20_000_000  # Points times covariance entries, in one round of splits.
-_POINTS_A_TASK = 4096
+_POINTS_A_TASK, _LEAST_TASK = 4096, 100
 
 
 class Base(NamedTuple):
@@ -151,18 +151,40 @@ class GaussianComponents:
         log_peaks = np.log(np.einsum("kbii->kbi", whiteners)).sum(axis=(1, 2))
         drawn = np.array(weights)[order], means, whiteners, log_peaks
         ranks, draws = np.argsort(order)[labels], rng.random(len(labels))
-        threads.map(
-            lambda part: slice_assign(
-                self.points[part], slices[part], *drawn, draws[part], ranks[part]
-            ),
-            point_tasks(len(labels)),
-        )
+
+        def assign(items: Ints) -> None:
+            points, own = self.points[items], ranks[items]
+            bounds = _least_distances(points, means, whiteners)
+            slice_assign(points, slices[items], *drawn, bounds, draws[items], own)
+            ranks[items] = own
+
+        threads.map(assign, _tasks_by_label(labels))
         return order[ranks].astype(np.int32)
 
 
 def _moments_of(family: Gaussian) -> Moments:
     upper = np.triu(family.scatters)
     return Moments(family.counts, family.means, upper + np.triu(upper, 1).mT)
+
+
+def _least_distances(points: Floats, means: Floats, whiteners: Floats) -> Floats:
+    """Bound points' distances from each Gaussian, by their parts along one direction.
+
+    That is the direction of the points' mean, so the bound is close if they lie together.
+    """
+    ways = whiteners @ (points.mean(axis=0) - means)[..., None]
+    lengths = np.sqrt(np.square(ways).sum(axis=(1, 2, 3), keepdims=True))
+    normals = (whiteners.mT @ (ways / np.maximum(lengths, 1e-300))).reshape(len(means), -1)
+    intercepts = (normals * means.reshape(normals.shape)).sum(axis=1)
+    return np.asarray(points.reshape(len(points), -1) @ normals.T - intercepts)
+
+
+def _tasks_by_label(labels: Counts) -> list[Ints]:
+    """Cut the points into runs that each hold one cluster, or else several small ones."""
+    sizes = np.bincount(labels)
+    cuts = np.r_[sizes.cumsum()[sizes >= _LEAST_TASK], 0 : len(labels) : _POINTS_A_TASK]
+    runs = np.split(np.argsort(labels, kind="stable"), np.unique(cuts))
+    return [run for run in runs if len(run)]
 
 
 def point_tasks(n_points: int) -> list[slice]:

@@ -148,13 +148,15 @@ def slice_assign(
     centres: Floats,
     whiteners: Floats,
     log_peaks: Floats,
+    least_distances: Floats,
     draws: Floats,
     labels: Ints,
 ) -> None:
     """Move each point among the Gaussians whose weight is above its slice (Walker 2007).
 
     `weights` must descend, and `whiteners` are lower triangular. A Gaussian is dropped as soon as
-    it falls 40 nats behind the best so far, which no 53-bit draw could notice.
+    it falls 40 nats behind the best so far, which no 53-bit draw could notice. For most,
+    `least_distances` shows that at once: it bounds each point's Mahalanobis distance from each.
     """
     (_, n_blocks, size), densities = points.shape, np.empty(len(weights))
     offset = np.empty(size)
@@ -165,6 +167,9 @@ def slice_assign(
         for turn in range(n):
             k = own if turn == 0 else turn - (turn <= own)
             log = log_peaks[k]
+            if log - max(least_distances[item, k], 0) ** 2 / 2 < floor:
+                densities[k] = -np.inf
+                continue
             for block in range(n_blocks):
                 for i in range(size):
                     offset[i], whitened = points[item, block, i] - centres[k, block, i], 0.0

@@ -4,6 +4,7 @@ import statistics
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -26,8 +27,6 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
     """Methods with one leading underscore are for the rest of the package, not for users."""
 
     _priors: ClassVar[tuple[str, ...]]  # Each has a fitted attribute.
-
-    _stride: ClassVar[int] = MEASURE_EVERY
 
     n_components_: int
     n_features_in_: int
@@ -92,12 +91,11 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
             validation.number("tol", self.tol, 0),
             None if max_time is None else validation.number("max_time", max_time, 0),
             self._climbs(),
-            self._stride,
         )
 
-    def _run(self, chains: Sequence[Sampler], hooks: Hooks) -> Place:
+    def _run(self, chains: Sequence[Sampler], hooks: Hooks, stride: int = MEASURE_EVERY) -> Place:
         with self._threads() as threads:
-            return driver.run(chains, self._budget(), threads, hooks)
+            return driver.run(chains, replace(self._budget(), stride=stride), threads, hooks)
 
     def _record(self, place: Place) -> None:
         self.n_iter_, self.stop_reason_ = place.iteration, place.reason

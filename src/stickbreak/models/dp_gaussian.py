@@ -79,7 +79,6 @@ class DPGaussianMixture(DPMixture, PointModel):
 
     _priors = "concentration", "mean_prior", "mean_precision_prior", "covariance_prior"
     _moves = "gibbs", "slice", "split_merge"
-    _stride = 8
 
     def __init__(
         self,
@@ -212,6 +211,10 @@ class DPGaussianMixture(DPMixture, PointModel):
         large = len(points) >= _LARGE_ROWS or points.size * units.shape[1] >= _LARGE_WORK
         usual = "slice" if large else "gibbs", "split_merge"
         return self._sampler(components, labels, int(rng.integers(2**63)), usual, updating)
+
+    def _stride(self, sampler: PartitionSampler) -> int:
+        """Few points make a noisier trace, and cheap sweeps."""
+        return super()._stride(sampler) * (2 if len(sampler.labels) < _LARGE_ROWS else 1)
 
     def _learn(self, points: Floats, units: Units, hooks: Hooks, updating: bool) -> None:
         posterior = self._posterior(self._start(points, units, updating), hooks, updating)

@@ -13,7 +13,7 @@ from stickbreak.arrays import Array, CountMatrix, Counts, Flags, Floats
 from stickbreak.errors import InputError
 from stickbreak.inference import agreement
 from stickbreak.inference.driver import Hooks
-from stickbreak.inference.partition_sampler import Components, PartitionSampler
+from stickbreak.inference.partition_sampler import SEARCH_EVERY, Components, PartitionSampler
 from stickbreak.inference.partition_summary import memberships
 from stickbreak.inference.schedule import Place, Stage, Step
 from stickbreak.kernels.mixture_scores import score_left_out
@@ -72,8 +72,12 @@ class DPMixture(Mixture):
             components, labels.astype(np.int32), concentration, moves, learn, seed
         )
 
+    def _stride(self, sampler: PartitionSampler) -> int:
+        """Sweeps between measurements, of which a plateau takes ten."""
+        return SEARCH_EVERY
+
     def _posterior(self, sampler: PartitionSampler, hooks: Hooks, updating: bool) -> Posterior:
-        place = self._run([sampler], hooks)
+        place = self._run([sampler], hooks, self._stride(sampler))
         if place.reason != "interrupt":
             sampler.polish()
         elif updating:

@@ -14,7 +14,7 @@ from stickbreak.errors import InputError
 from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.blocks import Tokens
 from stickbreak.inference.driver import Hooks
-from stickbreak.inference.partition_sampler import SEARCH_EVERY, PartitionSampler
+from stickbreak.inference.partition_sampler import PartitionSampler
 from stickbreak.inference.word_components import WordComponents, score_documents
 from stickbreak.memory import require_memory
 from stickbreak.models import generating
@@ -70,7 +70,6 @@ class DPMultinomialMixture(CountModel, DPMixture):
     """
 
     _priors = "concentration", "mean_word_prior"
-    _stride = SEARCH_EVERY
 
     def __init__(
         self,
