@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich import progress as bars
 from rich.console import Console
 
 from stickbreak.inference.driver import Progress
@@ -25,6 +24,8 @@ class Narrator:
     @contextmanager
     def following(self, noun: str) -> Iterator[Callable[[Progress], None]]:
         """Give a callback that shows a bar on a terminal, and an occasional line in a log."""
+        from rich import progress as bars  # `apply` needs no bar.
+
         console, due = self._console, 0.0
         live = (console.is_terminal or console.is_jupyter) and not console.quiet
         columns = bars.BarColumn(), bars.TextColumn("{task.description}")

@@ -1,11 +1,13 @@
 """Fits of LDA with several numbers of topics, compared on the same held-out documents."""
 
+import copy
 import math
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import clone
 
 from stickbreak.arrays import CountMatrix, Floats, Ints
@@ -22,6 +24,7 @@ _PARTICLES_A_TOPIC, _MOST_PARTICLES = 16, 1024  # Too few would count against la
 
 
 class Trial(NamedTuple):
+    model: LDA
     likelihoods: Likelihoods  # By group.
     coherence: float
     priors: tuple[float, float]  # The sum of the document prior, and the word prior.
@@ -34,6 +37,7 @@ class Trials:
     test: CountMatrix
     test_groups: Ints
     by_k: dict[int, Trial] = field(default_factory=dict)
+    _mergers: set[tuple[int, int]] = field(default_factory=set)
 
     @classmethod
     def splitting(
@@ -55,8 +59,18 @@ class Trials:
         return cls(template, counts[~held], counts[held], groups[held])
 
     def add(self, k: int) -> None:
-        model = clone(self.template).set_params(n_components=k).fit(self.train)
-        effort = min(_PARTICLES_A_TOPIC * k, _MOST_PARTICLES)
+        """Fit K topics. A fit can be stuck with two topics in one and another wasted, so the K
+        below the fewest that will do also gets a second chance, as a merger of that one."""
+        self.by_k[k] = self._trial(clone(self.template).set_params(n_components=k).fit(self.train))
+        while (below := max((k for k in self.by_k if k < self.fewest), default=0)) > 1:
+            if (pair := (self.fewest, below)) in self._mergers:
+                break
+            self._mergers.add(pair)
+            merger = self._trial(_merged(self.by_k[self.fewest].model, below))
+            self.by_k[below] = max(self.by_k[below], merger, key=_total)
+
+    def _trial(self, model: LDA) -> Trial:
+        effort = min(_PARTICLES_A_TOPIC * model.n_components_, _MOST_PARTICLES)
         values, errors, n_tokens, estimator = model.log_likelihood(self.test, effort=effort)
         by_group = Likelihoods(
             self._by_group(values),
@@ -66,14 +80,14 @@ class Trials:
         )
         coherences = quality.coherence(model.topic_word_, self.train)
         priors = float(model.doc_topic_prior_.sum()), model.topic_word_prior_
-        self.by_k[k] = Trial(by_group, float((coherences * model.weights_).sum()), priors)
+        return Trial(model, by_group, float((coherences * model.weights_).sum()), priors)
 
     def _by_group(self, values: Floats | Ints) -> Floats:
         return np.asarray(np.bincount(self.test_groups, values), float)
 
     @property
     def best(self) -> int:
-        return max(self.by_k, key=lambda k: self.by_k[k].likelihoods.log_probabilities.sum())
+        return max(self.by_k, key=lambda k: _total(self.by_k[k]))
 
     @property
     def fewest(self) -> int:
@@ -106,3 +120,28 @@ class Trials:
                 }
             )
         return pd.DataFrame(rows)
+
+
+def _total(trial: Trial) -> float:
+    return float(trial.likelihoods.log_probabilities.sum())
+
+
+def _merged(model: LDA, k: int) -> LDA:
+    """Join topics until k are left, by Ward's criterion on the square roots of their words."""
+    roots, sizes = np.sqrt(model.topic_word_), model.weights_
+    products, members = roots @ roots.T, np.eye(len(sizes))
+    while len(members) > k:
+        totals = members @ sizes + 1e-12
+        shares = members * sizes / totals[:, None]
+        inner = shares @ products @ shares.T
+        costs = inner.diagonal() + inner.diagonal()[:, None] - 2 * inner
+        costs /= 1 / totals + 1 / totals[:, None]
+        np.fill_diagonal(costs, np.inf)
+        kept, gone = np.unravel_index(costs.argmin(), costs.shape)
+        members[kept] += members[gone]
+        members = np.delete(members, gone, axis=0)
+    merged = copy.copy(model)
+    merged.doc_topic_prior_ = members @ model.doc_topic_prior_
+    counts = sparse.csr_array(sparse.csr_array(members) @ model._word_counts)
+    merged._set_components(counts, members @ model._sizes, model._n_docs)
+    return merged

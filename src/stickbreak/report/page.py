@@ -5,14 +5,17 @@ import hashlib
 import math
 from functools import cache
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from stickbreak.report import charts, figures, methods, plane, quoting, words
 from stickbreak.report.content import Content
 from stickbreak.report.views import Views
 from stickbreak.wording import counted, plural
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 
 def render(content: Content) -> str:
@@ -49,7 +52,9 @@ def _page(content: Content, framed: bool) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # `apply` needs no page.
+
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
