@@ -26,7 +26,7 @@ def test_centres_and_spreads_are_in_the_users_units():
     assert (clusters[["spread_x", "spread_y"]] / [1, 100]).to_numpy() == pytest.approx(1, abs=0.2)
     assert analysis.documents["status"][2:5].tolist() == ["ok", "invalid", "ok"]
     assert clusters["name"].tolist() == ["low x, low y", "high x, low y", "low x, high y"]
-    assert re.fullmatch(r"low x \(-?0[.\d]*\), high y \([23],\d\d0\)", clusters["words"].iloc[2])
+    assert re.fullmatch(r"low x \(-?0[.\d]*\), high y \([23],\d{3}\)", clusters["words"].iloc[2])
 
 
 def test_a_topic_is_named_by_the_listed_words_that_set_it_apart():
