@@ -35,7 +35,7 @@ lock:
 # Installing it takes root on Debian. Without it the report's browser tests are skipped.
 browser:
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null \
-		|| (apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium) >/dev/null 2>&1 \
+		|| (apt-get update -qq && apt-get install -y -qq chromium fonts-noto-core) >/dev/null 2>&1 \
 		|| echo "Chromium could not be installed, so the browser tests will be skipped."
 
 $(INSTALLED): pyproject.toml requirements.lock
