@@ -101,8 +101,8 @@ class Analysis:
         ranked = self._findings.ranked_words()
         if isinstance(self.model, CountModel):
             listed = np.unique(np.concatenate(ranked))
-            rows = iter(self.model._word_probabilities(listed))
-            shares = [next(rows)[listed.searchsorted(words)] for words in ranked]
+            pairs = zip(self.model._word_probabilities(listed), ranked, strict=True)
+            shares = [row[listed.searchsorted(words)] for row, words in pairs]
         else:
             rows = (counts[[id]].toarray()[0].astype(float) for id in range(len(ranked)))
             shares = [row[words] / row.sum() for row, words in zip(rows, ranked, strict=True)]

@@ -9,8 +9,9 @@ from stickbreak import validation
 from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.memory import require_memory
+from stickbreak.models.count_model import BYTES_A_CELL
 
-_BYTES_A_TOKEN, _BYTES_A_CELL = 80, 28
+_BYTES_A_TOKEN = 80
 
 
 def draw_lengths(n_samples: Any, mean_length: Any, rng: np.random.Generator) -> Ints:
@@ -31,7 +32,7 @@ def draw_choices(probabilities: Floats, rows: Ints, rng: np.random.Generator) ->
 
 def dirichlet_topics(prior: Floats, lengths: Ints, rng: np.random.Generator) -> Ints:
     """Draw each document's shares, and then its tokens' topics, which come in random order."""
-    require_memory(_BYTES_A_CELL * len(lengths) * len(prior), "This sample", "draw fewer")
+    require_memory(BYTES_A_CELL * len(lengths) * len(prior), "This sample", "draw fewer")
     shares = rng.dirichlet(prior, len(lengths))
     return draw_choices(shares, np.arange(len(lengths)).repeat(lengths), rng)
 
@@ -42,7 +43,7 @@ def prior_topics(
     """Return the topics that were given, or else draw them from a symmetric Dirichlet."""
     if topic_word is None:
         n_words = validation.whole_number("n_features", n_features)
-        require_memory(_BYTES_A_CELL * n_topics * n_words, "This sample", "use fewer words")
+        require_memory(BYTES_A_CELL * n_topics * n_words, "This sample", "use fewer words")
         priors = np.full(n_words, validation.prior("topic_word_prior", prior))
         return rng.dirichlet(priors, n_topics)
     rows = given_distributions("topic_word", topic_word)
