@@ -38,8 +38,8 @@ def test_kernels_compile_once_and_again_after_any_kernel_file_changes(package, t
     variables = {"PYTHONPATH": tmp_path, "NUMBA_CACHE_DIR": tmp_path / "cache"}
     assert python("-c", PROBE, **variables) == "compiled\n"
     assert python("-c", PROBE, **variables) == ""
-    with (package / "kernels/vectors.py").open("a") as file:
-        file.write("# changed\n")
+    (package / "kernels/nested").mkdir()
+    (package / "kernels/nested/helper.py").write_text("# changed\n")
     assert python("-c", PROBE, **variables) == "compiled\n"
 
 

@@ -43,7 +43,7 @@ def test_every_folder_has_its_place():
 
 @pytest.mark.parametrize("folder", [*FOLDERS, "."])
 def test_imports_go_down(folder):
-    paths = set((PACKAGE / folder).glob("*.py")) - set(PACKAGE.glob("__*__.py"))
+    paths = set(PACKAGE.glob("[!_]*.py") if folder == "." else (PACKAGE / folder).rglob("*.py"))
     upward = [
         (path.name, name)
         for path in paths

@@ -23,7 +23,7 @@ OPTIONS = {
 INLINED = OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
 signed = cast(Callable[[Any], int], np.int64)  # Numba's `int` leaves an integer's type as it is.
 
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
 
 
