@@ -8,7 +8,7 @@ from sklearn.naive_bayes import MultinomialNB
 import stickbreak as sb
 from benchmarks.datasets import planted
 from benchmarks.rivals import timed
-from stickbreak.evaluation.choosing import choose_k
+from stickbreak.evaluation.choose_k.search import choose_k
 from stickbreak.inference.calibration import calibration_error
 
 

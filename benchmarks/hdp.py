@@ -9,7 +9,7 @@ import stickbreak as sb
 from benchmarks.datasets import planted
 from benchmarks.rivals import timed
 from benchmarks.scoring import npmi, perplexity
-from stickbreak.weights import is_major
+from stickbreak.major import is_major
 
 
 def n_major(model):

@@ -10,8 +10,8 @@ import pandas as pd
 import stickbreak as sb
 from benchmarks.rivals import timed
 from stickbreak import report
-from stickbreak.evaluation.groups import groups
-from stickbreak.evaluation.trends import shifts, trends
+from stickbreak.evaluation.comparisons.groups import groups
+from stickbreak.evaluation.comparisons.trends import shifts, trends
 
 
 def speeches(data):

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from stickbreak import report
-from stickbreak.evaluation.groups import groups
-from stickbreak.evaluation.trends import shifts, trends
+from stickbreak.evaluation.comparisons.groups import groups
+from stickbreak.evaluation.comparisons.trends import shifts, trends
 
 SUBJECTS = "farm", "ship", "bank", "court", "école", "mine"
 

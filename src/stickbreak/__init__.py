@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from stickbreak.analysis.clusters import cluster
     from stickbreak.analysis.reopening import load, resume
     from stickbreak.analysis.topics import topics
-    from stickbreak.evaluation.over_k import average_over_k
+    from stickbreak.evaluation.choose_k.posterior import average_over_k
     from stickbreak.models.classifier import GenerativeClassifier
     from stickbreak.models.dp_gaussian import DPGaussianMixture
     from stickbreak.models.dp_multinomial import DPMultinomialMixture
@@ -55,7 +55,7 @@ __all__ = [
 _HOMES = {
     **{name: f"models.{module}" for name, module in models.HOMES.items()},
     "Analysis": "analysis.analysis",
-    "average_over_k": "evaluation.over_k",
+    "average_over_k": "evaluation.choose_k.posterior",
     "choose_k": "analysis.choosing",
     "classify": "analysis.classes",
     "cluster": "analysis.clusters",

@@ -5,9 +5,9 @@ import pytest
 from generated import planted
 
 import stickbreak as sb
-from stickbreak.evaluation import choosing
-from stickbreak.evaluation.choosing import choose_k
-from stickbreak.evaluation.trials import Trials
+from stickbreak.evaluation.choose_k import search
+from stickbreak.evaluation.choose_k.search import choose_k
+from stickbreak.evaluation.choose_k.trials import Trials
 from stickbreak.validation import word_counts
 
 COUNTS, _ = planted(6)
@@ -16,7 +16,7 @@ TINY = np.tile([[2, 1, 0, 0], [0, 0, 1, 2]], (6, 1))
 
 @pytest.fixture(autouse=True)
 def little_annealing(monkeypatch):
-    monkeypatch.setattr(choosing, "_ANNEALING_WORK", 2e7)
+    monkeypatch.setattr(search, "_ANNEALING_WORK", 2e7)
 
 
 def labels(choice):

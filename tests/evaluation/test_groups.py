@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from stickbreak.errors import InputError
-from stickbreak.evaluation.groups import MAX_GROUPS, groups
+from stickbreak.evaluation.comparisons.groups import MAX_GROUPS, groups
 
 RUNS = 150
 MOST_FALSE_CLAIMS = stats.binom.ppf(0.99, RUNS, 0.05)

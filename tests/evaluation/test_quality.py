@@ -6,7 +6,7 @@ from scipy import sparse
 
 import stickbreak as sb
 from stickbreak.evaluation import quality
-from stickbreak.inference.likelihood import Likelihoods
+from stickbreak.inference.held_out.likelihood import Likelihoods
 
 COUNTS = sparse.csr_array(
     [[2, 1, 0, 1, 0], [1, 3, 0, 0, 0], [0, 0, 0, 0, 0], [0, 0, 1, 1, 0], [0, 0, 1, 2, 0]]

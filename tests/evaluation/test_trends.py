@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from stickbreak.errors import InputError
-from stickbreak.evaluation.periods import MAX_PERIODS
-from stickbreak.evaluation.trends import shifts, trends
+from stickbreak.evaluation.comparisons.periods import MAX_PERIODS
+from stickbreak.evaluation.comparisons.trends import shifts, trends
 
 
 def periods(times, units=None):

@@ -13,7 +13,7 @@ import stickbreak as sb
 from stickbreak.inference import concentrations
 from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.token_state import TokenState
+from stickbreak.inference.topics.token_state import TokenState
 from stickbreak.validation import word_counts
 
 ALPHA, GAMMA, N_DRAWS = 0.7, 1.6, 20_000

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from monte_carlo import assert_mean
 
 import stickbreak as sb
-from stickbreak.inference.likelihood import ESTIMATORS
+from stickbreak.inference.held_out.likelihood import ESTIMATORS
 
 DOCS = [[0, 2, 2, 4, 1, 0, 3, 2], [2, 2, 0], [4]]
 SPARSE_PRIOR = [0.02, 0.05, 0.01]  # Particles then differ enough to be resampled.

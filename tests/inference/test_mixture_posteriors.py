@@ -12,13 +12,17 @@ from scipy.special import softmax
 
 import stickbreak as sb
 from stickbreak.inference import concentrations
-from stickbreak.inference.gaussian_components import Base, GaussianComponents, _least_distances
+from stickbreak.inference.dp_mixture.gaussian_components import (
+    Base,
+    GaussianComponents,
+    _least_distances,
+)
+from stickbreak.inference.dp_mixture.sampler import PartitionSampler
 from stickbreak.inference.moments import Moments
-from stickbreak.inference.partition_sampler import PartitionSampler
 from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.threads import Threads
-from stickbreak.kernels.mixture_scores import score_items
-from stickbreak.kernels.multinomial import Multinomial
+from stickbreak.kernels.mixtures.multinomial import Multinomial
+from stickbreak.kernels.mixtures.scores import score_items
 
 ALPHA, N_DRAWS = 0.8, 25_000
 DOCS = [[0, 0, 1], [0, 1, 0, 0], [2, 3], [3, 3, 2], [1, 2], [0], [2, 2, 2, 3]]

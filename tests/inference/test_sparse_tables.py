@@ -8,9 +8,9 @@ from generated import planted, recovered
 from scipy import sparse
 
 import stickbreak as sb
-from stickbreak.inference import topic_search, word_tables
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.token_state import TokenState
+from stickbreak.inference.topics import search, word_tables
+from stickbreak.inference.topics.token_state import TokenState
 from stickbreak.validation import word_counts
 
 
@@ -34,7 +34,7 @@ def test_the_evidence_for_a_merge_is_the_same_in_slabs(monkeypatch):
     monkeypatch.setattr(word_tables, "_SLAB_CELLS", 1000)
     pairs = np.array([[0, 1], [2, 4]])
     whole, parts = (
-        topic_search.evidence_apart(state, state.table.to_sparse(), pairs, Threads())
+        search.evidence_apart(state, state.table.to_sparse(), pairs, Threads())
         for state in (dense, listed)
     )
     assert parts == pytest.approx(whole)

@@ -9,7 +9,7 @@ from scipy.special import gammaln
 
 import stickbreak as sb
 from stickbreak.inference import concentrations
-from stickbreak.inference.fold_in import fold_in
+from stickbreak.inference.held_out.fold_in import fold_in
 from stickbreak.inference.threads import Threads
 from stickbreak.validation import word_counts
 

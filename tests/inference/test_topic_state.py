@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 import stickbreak as sb
-from stickbreak.inference.blocks import Tokens, default_n_blocks
-from stickbreak.inference.polya import Polya, log_joint
 from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.token_state import TokenState
+from stickbreak.inference.tokens import Tokens, default_n_blocks
+from stickbreak.inference.topics.polya import Polya, log_joint
+from stickbreak.inference.topics.token_state import TokenState
 from stickbreak.validation import word_counts
 
 small_counts = arrays(

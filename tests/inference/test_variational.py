@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy.special import digamma, gammaln
 
 import stickbreak as sb
-from stickbreak.inference import dirichlet_newton
-from stickbreak.kernels.mean_field import exp_digamma
+from stickbreak.inference.variational import dirichlet_newton
+from stickbreak.kernels.topics.mean_field import exp_digamma
 
 COUNTS, _ = planted(4, n_docs=80, n_words=60, length=30)
 

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import chi2_contingency
 
-from stickbreak.inference.blocks import Tokens
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.token_state import TokenState
-from stickbreak.kernels.draws import draw, weigh
+from stickbreak.inference.tokens import Tokens
+from stickbreak.inference.topics.token_state import TokenState
 from stickbreak.kernels.randomness import random_bits
-from stickbreak.kernels.token_sweep import STREAMS
+from stickbreak.kernels.topics.dense_sweep import STREAMS
+from stickbreak.kernels.topics.draws import draw, weigh
 from stickbreak.kernels.vectors import padded
 from stickbreak.validation import word_counts
 

@@ -9,11 +9,12 @@ from generated import planted, recovered
 from scipy import sparse
 
 import stickbreak as sb
-from stickbreak.inference import agreement, topic_search
+from stickbreak.inference import convergence
 from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.threads import Threads
+from stickbreak.inference.topics import search
+from stickbreak.major import is_major
 from stickbreak.validation import word_counts
-from stickbreak.weights import is_major
 
 COUNTS, TOPICS = planted(8, n_docs=500, n_words=500)
 
@@ -37,7 +38,7 @@ def test_shuffled_words_have_no_structure():
 
 def test_the_search_is_over_before_sampling(monkeypatch):
     for move in ("merge_topics", "split_topics"):
-        monkeypatch.setattr(topic_search, move, lambda *_: pytest.fail("an inexact move"))
+        monkeypatch.setattr(search, move, lambda *_: pytest.fail("an inexact move"))
     chain = sb.HDP(random_state=0).chain(COUNTS[:50])
     assert len([next(chain) for _ in range(45)]) == 45
 
@@ -56,7 +57,7 @@ def test_the_evidence_for_a_pair_agrees_with_a_slow_twin():
         log_polya(of_words.T, np.full(500, eta)).sum() + log_polya(in_docs[:, pair], prior).sum()
     )
     merged = max(
-        log_polya(of_words.sum(axis=1), np.full(500, eta * m)) for m in topic_search._MERGED_PRIORS
+        log_polya(of_words.sum(axis=1), np.full(500, eta * m)) for m in search._MERGED_PRIORS
     )
     entropy = 0
     for i in np.flatnonzero(np.isin(state.topics, pair)):
@@ -66,7 +67,7 @@ def test_the_evidence_for_a_pair_agrees_with_a_slow_twin():
         )
         weights /= of_words.sum(axis=0) - own + 500 * eta
         entropy -= np.log(weights[own][0] / weights.sum())
-    evidence = topic_search.evidence_apart(state, state.table.to_sparse(), pair[None], Threads())
+    evidence = search.evidence_apart(state, state.table.to_sparse(), pair[None], Threads())
     assert evidence == pytest.approx([apart - merged + entropy])
 
 
@@ -99,13 +100,13 @@ def test_chains_that_differ_are_warned_of():
 def test_stability_ignores_order_and_matches_one_to_one():
     topics = sparse.csr_array([[4.0, 0, 0], [0, 1, 1], [0, 2, 2]])
     other = sparse.csr_array([[0, 7.0, 7], [1, 0, 0]])
-    scores = agreement.stability(topics, [other, topics])
+    scores = convergence.stability(topics, [other, topics])
     assert [scores[0], *sorted(scores[1:])] == pytest.approx([1, 0.5, 1])
 
 
 def test_the_interval_covers_a_further_chain():
     counts = np.random.default_rng(0).normal(100, 5, (2000, 5)).round().astype(int)
-    intervals = np.array([agreement.count_interval(row[:4], np.ones((4, 9))) for row in counts])
+    intervals = np.array([convergence.count_interval(row[:4], np.ones((4, 9))) for row in counts])
     held = (intervals[:, 0] <= counts[:, 4]) & (counts[:, 4] <= intervals[:, 1])
     assert held.mean() == pytest.approx(0.91, abs=0.025)  # Whole numbers add a little.
 

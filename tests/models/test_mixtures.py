@@ -10,8 +10,8 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 import stickbreak as sb
-from stickbreak.inference.partition_summary import memberships
-from stickbreak.inference.valleys import group_gaussians
+from stickbreak.inference.dp_mixture.consensus import memberships
+from stickbreak.inference.dp_mixture.gaussian_grouping import group_gaussians
 
 TRUTH = np.arange(600) % 6
 POINTS = 12 * np.c_[TRUTH % 3, TRUTH // 3] + np.random.default_rng(0).normal(size=(600, 2))

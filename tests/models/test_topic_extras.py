@@ -11,7 +11,7 @@ from scipy import sparse
 import stickbreak as sb
 from stickbreak.inference.driver import Hooks
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.topic_search import split_topics
+from stickbreak.inference.topics.search import split_topics
 
 OLD, OLD_TOPICS = planted(4)
 

@@ -14,7 +14,7 @@ from stickbreak.corpus import Corpus
 from stickbreak.memory import STRETCH, stretches
 from stickbreak.models.point_model import LARGEST_VALUE
 from stickbreak.storage import nested, within
-from stickbreak.texts import PackedTexts, Texts
+from stickbreak.text_store import PackedTexts, Texts
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from stickbreak.analysis.session import working
 from stickbreak.analysis.spreadsheet import write_csv
 from stickbreak.analysis.topics import DETAIL, PASSAGE_WORDS
 from stickbreak.errors import InputError
-from stickbreak.evaluation import choosing
+from stickbreak.evaluation.choose_k import search
 
 TABLE, CURVES = "choose_k.csv", "choose_k.svg"
 
@@ -27,7 +27,7 @@ class ChoosingOptions(given.Learning, total=False):
 
 
 @given.spelled_out
-def choose_k(source: Any, **options: Unpack[ChoosingOptions]) -> choosing.Choice:
+def choose_k(source: Any, **options: Unpack[ChoosingOptions]) -> search.Choice:
     """Compare LDA at several numbers of topics, beside the HDP, and recommend a range.
 
     `k` lists the numbers, or spells them as "5,10,20", "2-12" or "10-100:10"; by default they are
@@ -49,7 +49,7 @@ def choose_k(source: Any, **options: Unpack[ChoosingOptions]) -> choosing.Choice
             "choose_k", source, options, narrator, passage_words=PASSAGE_WORDS
         ).batch.corpus
         assert corpus is not None
-        choice = choosing.choose_k(
+        choice = search.choose_k(
             corpus.counts(),
             ks,
             groups=corpus.passage_rows,

@@ -20,7 +20,7 @@ from stickbreak.models.base import plain
 from stickbreak.models.classifier import MAX_CLASSES, USUAL_CANDIDATES, GenerativeClassifier
 from stickbreak.models.dp_gaussian import DPGaussianMixture
 from stickbreak.models.gaussian_mixture import GaussianMixture
-from stickbreak.sources.columns import listed
+from stickbreak.sources.cells.columns import listed
 from stickbreak.wording import counted
 
 

@@ -13,7 +13,7 @@ from stickbreak.analysis.finishing import carry_out
 from stickbreak.analysis.intake import Intake
 from stickbreak.analysis.job import Job
 from stickbreak.analysis.session import working
-from stickbreak.inference.ngram_models import MAX_ORDER
+from stickbreak.inference.em.ngram_models import MAX_ORDER
 from stickbreak.models.base import Model
 from stickbreak.models.dp_gaussian import DPGaussianMixture
 from stickbreak.models.dp_multinomial import DPMultinomialMixture

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from stickbreak.errors import InputError
-from stickbreak.evaluation import groups, trends
+from stickbreak.evaluation.comparisons import groups, trends
 from stickbreak.sources import as_times, find_column
-from stickbreak.sources.columns import match_column
+from stickbreak.sources.cells.columns import match_column
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from stickbreak.analysis.reading import Contents, read_first
 from stickbreak.errors import InputError
 from stickbreak.sources import read_word_list
 from stickbreak.text import Removed, describe, learn_preparation
-from stickbreak.texts import Texts
+from stickbreak.text_store import Texts
 from stickbreak.wording import counted
 
 # A full covariance has d²/2 entries, so past some width few clusters have the rows to fill one.

@@ -15,9 +15,9 @@ from stickbreak.bags import Bag
 from stickbreak.errors import InputError
 from stickbreak.sources import Documents, Numbers, read_documents, read_numbers
 from stickbreak.sources.archives import format_suffix
-from stickbreak.sources.columns import NoText, listed
+from stickbreak.sources.cells.columns import NoText, listed
 from stickbreak.sources.loading import STANDARD_INPUT, as_paths
-from stickbreak.texts import Texts
+from stickbreak.text_store import Texts
 from stickbreak.wording import counted
 
 _ROLES = "label", "time", "by", "unit"  # Columns that are never taken for the data.

@@ -13,10 +13,10 @@ from stickbreak.analysis.findings import Findings
 from stickbreak.analysis.focus import user_column
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.evaluation import quality
-from stickbreak.evaluation.contrasts import encode
+from stickbreak.evaluation.comparisons.contrasts import encode
 from stickbreak.inference.calibration import calibration_error
-from stickbreak.inference.likelihood import Likelihoods
-from stickbreak.sources.columns import folded, listed, match_column
+from stickbreak.inference.held_out.likelihood import Likelihoods
+from stickbreak.sources.cells.columns import folded, listed, match_column
 from stickbreak.wording import counted, plural
 
 

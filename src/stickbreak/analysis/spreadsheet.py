@@ -11,7 +11,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from stickbreak.memory import stretches
-from stickbreak.sources.columns import each_string
+from stickbreak.sources.cells.columns import each_string
 
 _ENCODING = "utf-8-sig"  # Without the byte-order mark, Excel assumes a legacy encoding.
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?\Z"

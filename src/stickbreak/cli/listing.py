@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from stickbreak.analysis.analysis import Analysis
-    from stickbreak.evaluation.choosing import Choice
+    from stickbreak.evaluation.choose_k.search import Choice
 
 _STOPS = {
     "plateau": "the likelihood had reached a plateau",

@@ -13,7 +13,7 @@ from stickbreak._version import __version__
 from stickbreak.distributed.sharded_state import ShardedState
 from stickbreak.distributed.shards import Shards, worker_addresses
 from stickbreak.errors import InputError
-from stickbreak.inference.token_state import TokenState
+from stickbreak.inference.topics.token_state import TokenState
 
 PATIENCE = 10.0  # Seconds to wait for the scheduler, and then for a first worker.
 

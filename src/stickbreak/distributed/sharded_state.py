@@ -14,8 +14,8 @@ from stickbreak.arrays import Array, CountMatrix, Floats, Singles, TopicIds
 from stickbreak.distributed import tasks
 from stickbreak.distributed.shards import Shards
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.token_state import MAX_TOPICS, Halving, TokenState
-from stickbreak.inference.word_tables import DenseTable
+from stickbreak.inference.topics.token_state import MAX_TOPICS, Halving, TokenState
+from stickbreak.inference.topics.word_tables import DenseTable
 from stickbreak.memory import scratch
 
 _SPARES_A_BLOCK = 2  # A shard cannot widen the table, so it opens at most so many topics a sweep.

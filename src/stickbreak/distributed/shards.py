@@ -14,9 +14,9 @@ import numpy as np
 from stickbreak.arrays import Array, TopicIds
 from stickbreak.distributed import tasks
 from stickbreak.errors import InputError
-from stickbreak.inference.blocks import Tokens
 from stickbreak.inference.threads import equal_ranges
-from stickbreak.inference.word_tables import DenseTable
+from stickbreak.inference.tokens import Tokens
+from stickbreak.inference.topics.word_tables import DenseTable
 
 _LONGEST_CHAIN = 50  # Steps.
 _PATIENCE = 60.0  # Seconds to wait once no worker is left.

@@ -8,11 +8,11 @@ from scipy import sparse
 
 from stickbreak.arrays import Array, CountMatrix, Counts, Floats, Ints, TopicIds
 from stickbreak.inference.anchors import Anchors
-from stickbreak.inference.blocks import Tokens
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.token_state import Halving, Part, TokenState
-from stickbreak.inference.word_tables import DenseTable, tally
-from stickbreak.kernels.token_sweep import Priors
+from stickbreak.inference.tokens import Tokens
+from stickbreak.inference.topics.token_state import Halving, Part, TokenState
+from stickbreak.inference.topics.word_tables import DenseTable, tally
+from stickbreak.kernels.topics.dense_sweep import Priors
 
 
 class Shared(NamedTuple):

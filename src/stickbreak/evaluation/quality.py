@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from stickbreak import validation
 from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
 from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.inference.likelihood import Likelihoods
+from stickbreak.inference.held_out.likelihood import Likelihoods
 
 TOP_WORDS = 10
 

@@ -13,12 +13,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
-from stickbreak.inference import particles
+from stickbreak.inference.dp_mixture.frozen_gaussians import FrozenGaussians
+from stickbreak.inference.dp_mixture.gaussian_components import Base, GaussianComponents
+from stickbreak.inference.dp_mixture.sampler import PartitionSampler
 from stickbreak.inference.driver import Hooks
-from stickbreak.inference.frozen_gaussians import FrozenGaussians
-from stickbreak.inference.gaussian_components import Base, GaussianComponents
+from stickbreak.inference.held_out import gaussian_evidence
 from stickbreak.inference.moments import Moments
-from stickbreak.inference.partition_sampler import PartitionSampler
 from stickbreak.memory import require_memory
 from stickbreak.models import generating
 from stickbreak.models.dp_mixture import DPMixture, distribution, sizes_of
@@ -145,7 +145,7 @@ class DPGaussianMixture(DPMixture, PointModel):
         with self._threads() as threads:
             logs = np.array(
                 threads.map(
-                    lambda rng: particles.log_evidence(
+                    lambda rng: gaussian_evidence.log_evidence(
                         points, base, concentration, n_particles, rng
                     ),
                     streams,

@@ -11,15 +11,15 @@ import pandas as pd
 from stickbreak import validation
 from stickbreak.arrays import Array, CountMatrix, Counts, Flags, Floats
 from stickbreak.errors import InputError
-from stickbreak.inference import agreement
+from stickbreak.inference import convergence
+from stickbreak.inference.dp_mixture.consensus import memberships
+from stickbreak.inference.dp_mixture.sampler import SEARCH_EVERY, Components, PartitionSampler
 from stickbreak.inference.driver import Hooks
-from stickbreak.inference.partition_sampler import SEARCH_EVERY, Components, PartitionSampler
-from stickbreak.inference.partition_summary import memberships
 from stickbreak.inference.schedule import Place, Stage, Step
-from stickbreak.kernels.mixture_scores import score_left_out
+from stickbreak.kernels.mixtures.scores import score_left_out
+from stickbreak.major import is_major
 from stickbreak.models.mixture import Mixture
 from stickbreak.storage import Archive
-from stickbreak.weights import is_major
 
 
 class Posterior(NamedTuple):
@@ -95,7 +95,7 @@ class DPMixture(Mixture):
             self.concentration_ = posterior.sampler.concentration
         self.n_clusters_distribution_ = distribution([len(sizes) for sizes in cluster_sizes])
         draws = np.array([[is_major(sizes).sum() for sizes in cluster_sizes]])
-        self.n_major_interval_ = agreement.count_interval([int(self._major().sum())], draws)
+        self.n_major_interval_ = convergence.count_interval([int(self._major().sum())], draws)
 
     def _major(self) -> Flags:
         return is_major(self.weights_)

@@ -12,10 +12,10 @@ from stickbreak import validation
 from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.inference.anchors import Anchors
-from stickbreak.inference.blocks import Tokens
+from stickbreak.inference.dp_mixture.sampler import PartitionSampler
+from stickbreak.inference.dp_mixture.word_components import WordComponents, score_documents
 from stickbreak.inference.driver import Hooks
-from stickbreak.inference.partition_sampler import PartitionSampler
-from stickbreak.inference.word_components import WordComponents, score_documents
+from stickbreak.inference.tokens import Tokens
 from stickbreak.memory import require_memory
 from stickbreak.models import generating
 from stickbreak.models.count_model import BYTES_A_CELL, CountModel, enlarged

@@ -8,7 +8,7 @@ from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.inference.driver import Hooks
-from stickbreak.inference.gaussian_em import GaussianEM, covariances, expectation
+from stickbreak.inference.em.gaussian_em import GaussianEM, covariances, expectation
 from stickbreak.inference.moments import Moments
 from stickbreak.memory import require_memory
 from stickbreak.models import generating

@@ -7,7 +7,7 @@ import numpy as np
 from stickbreak import validation
 from stickbreak.arrays import Floats
 from stickbreak.errors import InputError
-from stickbreak.inference.gaussian_components import Base
+from stickbreak.inference.dp_mixture.gaussian_components import Base
 from stickbreak.inference.moments import outer
 from stickbreak.models.point_model import Units
 

@@ -8,19 +8,19 @@ import numpy as np
 from stickbreak import validation
 from stickbreak.arrays import Flags, Floats, Ints
 from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.inference import agreement
-from stickbreak.inference.hdp_direct import HDPDirect
-from stickbreak.inference.hdp_franchise import HDPFranchise
-from stickbreak.inference.hdp_sampler import HDPSampler
-from stickbreak.inference.token_state import MAX_TOPICS, TokenState
-from stickbreak.inference.topic_chain import TopicChain
-from stickbreak.inference.topic_sampler import TopicEstimate
-from stickbreak.inference.topic_search import has_structure
+from stickbreak.inference import convergence
+from stickbreak.inference.topics.chain import TopicChain
+from stickbreak.inference.topics.hdp_direct import HDPDirect
+from stickbreak.inference.topics.hdp_franchise import HDPFranchise
+from stickbreak.inference.topics.hdp_sampler import HDPSampler
+from stickbreak.inference.topics.sampler import TopicEstimate
+from stickbreak.inference.topics.search import has_structure
+from stickbreak.inference.topics.token_state import MAX_TOPICS, TokenState
+from stickbreak.major import is_major
 from stickbreak.models.seeding import SeedWords
 from stickbreak.models.topic_model import TopicModel
 from stickbreak.probability.restaurant import serve
 from stickbreak.storage import Archive
-from stickbreak.weights import is_major
 
 _SAMPLERS: dict[str, type[HDPSampler]] = {"direct": HDPDirect, "franchise": HDPFranchise}
 _FRESH_TOPICS = 20  # An update starts with these beside the old ones.
@@ -170,10 +170,10 @@ class HDP(TopicModel):
 
     def _conclude(self, other_chains: list[Floats]) -> None:
         finals = [int(major.sum()) for major in (self._major(), *map(is_major, other_chains))]
-        draws = agreement.by_chain(self._samples(), "n_major")
+        draws = convergence.by_chain(self._samples(), "n_major")
         if self.n_components_ == 1:  # The draws counted topics that were then pooled.
             draws = np.ones_like(draws)
-        self.n_major_interval_ = agreement.count_interval(finals, draws)
+        self.n_major_interval_ = convergence.count_interval(finals, draws)
 
     def _warn(self) -> None:
         if self._samples()["n_components"].max() >= _NEAR_CAP * self._cap():

@@ -12,15 +12,16 @@ from numpy.typing import ArrayLike
 from stickbreak import validation
 from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.inference import fold_in, smoothing
+from stickbreak.inference import smoothing
 from stickbreak.inference.driver import Hooks
-from stickbreak.inference.e_step import Batch, expect
-from stickbreak.inference.lda_gibbs import LDAGibbs
-from stickbreak.inference.lda_online import LDAOnline, Pace
-from stickbreak.inference.lda_variational import LDAVariational, VariationalState
+from stickbreak.inference.held_out import fold_in
 from stickbreak.inference.schedule import Budget
-from stickbreak.inference.token_state import MAX_TOPICS, TokenState
-from stickbreak.inference.topic_chain import TopicChain
+from stickbreak.inference.topics.chain import TopicChain
+from stickbreak.inference.topics.lda_gibbs import LDAGibbs
+from stickbreak.inference.topics.token_state import MAX_TOPICS, TokenState
+from stickbreak.inference.variational.e_step import Batch, expect
+from stickbreak.inference.variational.lda_batch import LDAVariational, VariationalState
+from stickbreak.inference.variational.lda_online import LDAOnline, Pace
 from stickbreak.models.generating import dirichlet_topics
 from stickbreak.models.seeding import SeedWords
 from stickbreak.models.topic_model import TopicModel

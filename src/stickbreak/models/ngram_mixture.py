@@ -12,11 +12,11 @@ from stickbreak import validation
 from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
-from stickbreak.inference import annealing
 from stickbreak.inference.driver import Hooks
-from stickbreak.inference.grams import Sequences
-from stickbreak.inference.ngram_em import NGramRestart, Problem
-from stickbreak.inference.ngram_models import MAX_ORDER, NGramModels, Smoothing
+from stickbreak.inference.em import annealing
+from stickbreak.inference.em.ngram_em import NGramRestart, Problem
+from stickbreak.inference.em.ngram_index import Sequences
+from stickbreak.inference.em.ngram_models import MAX_ORDER, NGramModels, Smoothing
 from stickbreak.inference.schedule import Place
 from stickbreak.kernels.smoothing import presence, witten_bell_mass
 from stickbreak.memory import require_memory

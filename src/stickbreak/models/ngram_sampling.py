@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
 from stickbreak.errors import InputError
-from stickbreak.inference.grams import Grams, Sequences
-from stickbreak.inference.ngram_models import NGramModels, Smoothing
+from stickbreak.inference.em.ngram_index import Grams, Sequences
+from stickbreak.inference.em.ngram_models import NGramModels, Smoothing
 from stickbreak.memory import require_memory
 from stickbreak.models import generating
 

@@ -11,7 +11,7 @@ from scipy import sparse
 from stickbreak import validation
 from stickbreak.arrays import Array, Ints
 from stickbreak.errors import InputError
-from stickbreak.inference.grams import Sequences
+from stickbreak.inference.em.ngram_index import Sequences
 
 Token: TypeAlias = str | int
 Vocabulary: TypeAlias = dict[Token, int]

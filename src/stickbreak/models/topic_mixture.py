@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from stickbreak import validation
 from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
-from stickbreak.inference import annealing
 from stickbreak.inference.driver import Hooks
+from stickbreak.inference.em import annealing
+from stickbreak.inference.em.topic_mixture_em import Problem, Statistics, TopicMixtureRestart
 from stickbreak.inference.schedule import Place
-from stickbreak.inference.topic_mixture_em import Problem, Statistics, TopicMixtureRestart
 from stickbreak.memory import require_memory
 from stickbreak.models import generating
 from stickbreak.models.count_model import BYTES_A_CELL, CountModel

@@ -18,14 +18,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from stickbreak import distributed, validation
 from stickbreak.arrays import Array, CountMatrix, Counts, Floats, Ints
 from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.inference import agreement, fold_in, likelihood
+from stickbreak.inference import convergence
 from stickbreak.inference.anchors import Anchors
-from stickbreak.inference.blocks import Tokens
 from stickbreak.inference.driver import Hooks
+from stickbreak.inference.held_out import fold_in, likelihood
 from stickbreak.inference.schedule import Place, Stage, Step
-from stickbreak.inference.token_state import KERNELS, TokenState, uses_lists
-from stickbreak.inference.topic_chain import Start, TopicChain, WordPriors
-from stickbreak.inference.topic_sampler import TopicEstimate, TopicSampler
+from stickbreak.inference.tokens import Tokens
+from stickbreak.inference.topics.chain import Start, TopicChain, WordPriors
+from stickbreak.inference.topics.sampler import TopicEstimate, TopicSampler
+from stickbreak.inference.topics.token_state import KERNELS, TokenState, uses_lists
 from stickbreak.kernels.vectors import LANES
 from stickbreak.memory import in_memory, require_memory, scratch, stretches
 from stickbreak.models import generating, seeding
@@ -64,7 +65,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
     @property
     def diagnostics_(self) -> pd.DataFrame:
         """R-hat and effective sample size after burn-in, for quantities that have no labels."""
-        return agreement.diagnostics(self._samples())
+        return convergence.diagnostics(self._samples())
 
     def transform(self, X: Any) -> Floats:
         """Return each document's topic shares, of shape (n_docs, n_components_).
@@ -260,7 +261,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         self.stability_ = None
         if others:
             own = self._word_counts - enlarged(state.anchors.counts, self.n_components_)
-            self.stability_ = agreement.stability(own, [other.word_counts for other in others])
+            self.stability_ = convergence.stability(own, [other.word_counts for other in others])
         self._conclude([other.sizes for other in others])
         if not finished:
             raise KeyboardInterrupt
@@ -297,7 +298,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
     def _warn(self) -> None:
         if self.trace_["chain"].any():
             assert self.stability_ is not None
-            if doubt := agreement.doubt(self.diagnostics_, self.stability_[self._major()]):
+            if doubt := convergence.doubt(self.diagnostics_, self.stability_[self._major()]):
                 warnings.warn(doubt, StickbreakWarning, stacklevel=4)
 
     def _summary(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ import chardet
 from stickbreak.errors import InputError
 from stickbreak.memory import is_large, stretches
 from stickbreak.sources.archives import File, read_file
-from stickbreak.texts import PackedTexts, Texts
+from stickbreak.text_store import PackedTexts, Texts
 
 _DETECTED_BYTES = 32 << 20
 

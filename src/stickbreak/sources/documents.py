@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from stickbreak.errors import InputError
-from stickbreak.sources.columns import (
+from stickbreak.sources.cells.columns import (
     as_strings,
     each_string,
     find_column,
@@ -22,7 +22,7 @@ from stickbreak.sources.columns import (
 from stickbreak.sources.loading import AnyPath, as_paths, load_table
 from stickbreak.sources.table import Settings, Table
 from stickbreak.sources.word_lists import read_vocabulary
-from stickbreak.texts import PackedTexts, Texts
+from stickbreak.text_store import PackedTexts, Texts
 
 Source: TypeAlias = (
     AnyPath | Sequence[os.PathLike[str]] | pd.DataFrame | pd.Series | Iterable[str | None]

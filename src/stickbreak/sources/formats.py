@@ -6,13 +6,13 @@ from pathlib import PurePath
 
 from stickbreak.errors import InputError
 from stickbreak.sources.archives import PIPE, File, format_suffix
-from stickbreak.sources.counts import read_ldac, read_matrix_market, read_uci
-from stickbreak.sources.delimited import read_delimited
-from stickbreak.sources.json_records import read_json, read_json_lines
-from stickbreak.sources.lines import read_lines, read_mallet, read_plain
-from stickbreak.sources.parquet import read_parquet
+from stickbreak.sources.readers.bags_of_words import read_ldac, read_matrix_market, read_uci
+from stickbreak.sources.readers.delimited import read_delimited
+from stickbreak.sources.readers.json_records import read_json, read_json_lines
+from stickbreak.sources.readers.lines import read_lines, read_mallet, read_plain
+from stickbreak.sources.readers.parquet import read_parquet
+from stickbreak.sources.readers.workbook import read_workbook
 from stickbreak.sources.table import Settings, Table
-from stickbreak.sources.workbook import read_workbook
 
 READERS: dict[str, Callable[[File, Settings], Table]] = {
     "csv": read_delimited,

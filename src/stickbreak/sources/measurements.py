@@ -15,7 +15,7 @@ import pandas as pd
 from stickbreak.arrays import Floats
 from stickbreak.errors import InputError
 from stickbreak.sources.archives import format_suffix, read_file
-from stickbreak.sources.columns import (
+from stickbreak.sources.cells.columns import (
     as_strings,
     find_column,
     guess_id_column,
@@ -24,8 +24,8 @@ from stickbreak.sources.columns import (
     match_column,
     split_names,
 )
+from stickbreak.sources.cells.numerals import Numerals
 from stickbreak.sources.loading import AnyPath, as_paths, load_table
-from stickbreak.sources.numerals import Numerals
 from stickbreak.sources.table import Settings, Table
 
 NumberSource: TypeAlias = AnyPath | Sequence[os.PathLike[str]] | pd.DataFrame | npt.NDArray[Any]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from stickbreak.errors import InputError
-from stickbreak.sources.columns import folded
+from stickbreak.sources.cells.columns import folded
 
 
 @dataclass(frozen=True)

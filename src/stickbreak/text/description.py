@@ -9,7 +9,7 @@ from stickbreak.corpus import Corpus
 from stickbreak.text.duplicates import repeats
 from stickbreak.text.preparation import Preparation
 from stickbreak.text.pruning import Removed
-from stickbreak.texts import Texts
+from stickbreak.text_store import Texts
 
 _EXAMPLES = 10
 _SHOWN_CHARACTERS = 300

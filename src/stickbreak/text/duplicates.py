@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from stickbreak.errors import StickbreakWarning
-from stickbreak.texts import Texts
+from stickbreak.text_store import Texts
 
 # The share is of the characters, so that many answers of "No" count for little.
 _MIN_REPEATS = 20

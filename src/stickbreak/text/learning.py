@@ -15,7 +15,7 @@ from stickbreak.text.preparation import Preparation, is_count
 from stickbreak.text.pruning import Removed, prune
 from stickbreak.text.tokens import tokenise
 from stickbreak.text.words import split_words
-from stickbreak.texts import Texts
+from stickbreak.text_store import Texts
 
 
 def learn_preparation(

@@ -9,7 +9,7 @@ from stickbreak.corpus import Corpus
 from stickbreak.text.forms import by_stem, cut_elisions, is_stemmer, merge_stems
 from stickbreak.text.phrases import join_phrases
 from stickbreak.text.tokens import Tokens, find_spans, tokenise
-from stickbreak.texts import Texts
+from stickbreak.text_store import Texts
 
 
 @dataclass(frozen=True)

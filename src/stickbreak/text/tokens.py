@@ -16,7 +16,7 @@ from stickbreak.memory import STRETCH, Spool, is_large, scratch, stretches
 from stickbreak.text.markup import blank_markup
 from stickbreak.text.passages import cut_passages
 from stickbreak.text.words import locate_words, split_words
-from stickbreak.texts import Texts
+from stickbreak.text_store import Texts
 
 BREAK = ""  # stands for punctuation or a number, which no phrase may span
 

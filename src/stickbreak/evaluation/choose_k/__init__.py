@@ -1,0 +1,1 @@
+"""How many topics to ask LDA for."""

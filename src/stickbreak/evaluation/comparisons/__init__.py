@@ -1,0 +1,1 @@
+"""How components' shares differ over time and between groups."""

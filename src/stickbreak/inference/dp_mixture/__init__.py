@@ -1,0 +1,1 @@
+"""Sampling for Dirichlet-process mixtures: one sampler, and a module for each family."""

@@ -1,0 +1,206 @@
+"""The one sampler for Dirichlet-process mixtures, whatever their components."""
+
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+from scipy.special import gammaln
+
+from stickbreak.arrays import Array, Counts, Floats, Ints
+from stickbreak.inference.concentrations import resample_concentration
+from stickbreak.inference.schedule import Measures, Stage, Step
+from stickbreak.inference.threads import Threads
+from stickbreak.kernels.mixtures import partition_moves, partition_search
+from stickbreak.kernels.mixtures.partition_moves import Partition
+from stickbreak.major import is_major
+from stickbreak.storage import checked
+
+SEARCH_EVERY = 4
+_PROPOSALS = 3
+_SPARE_SLOTS = 16
+_POLISHING_ROUNDS = 10
+_KEPT_LABELS, _KEPT_SAMPLES = 20_000_000, (16, 4000)  # In all; and the range of their number.
+
+
+class Components(Protocol):
+    """A component family's items and prior, outside the kernels."""
+
+    anchor_sizes: Floats  # Items that the first slots hold from an earlier fit.
+    hyperparameters: Floats  # What `learn` changes.
+    search_budget: int  # Items whose clusters one round of the search may try to split.
+
+    def family(self, labels: Counts, n_slots: int) -> Any:
+        """Count the items into slots."""
+
+    def log_marginal(self, family: Any) -> float: ...
+
+    def learn(self, family: Any, rng: np.random.Generator) -> Any:
+        """Redraw the hyperparameters, and return the family under the new ones."""
+
+
+@runtime_checkable
+class Sliceable(Protocol):
+    def slice_step(
+        self,
+        family: Any,
+        labels: Counts,
+        concentration: float,
+        rng: np.random.Generator,
+        threads: Threads,
+    ) -> Counts:
+        """Redraw all labels at once, given drawn components."""
+
+
+class Sample(NamedTuple):
+    labels: Counts
+    concentration: float
+    hyperparameters: Floats
+
+
+@dataclass
+class PartitionSampler:
+    components: Components
+    labels: Counts  # (n_items,)
+    concentration: float
+    moves: tuple[str, ...]  # Any of "gibbs", "slice" and "split_merge".
+    learn_priors: bool
+    seed: int
+    samples: deque[Sample] = field(init=False)  # The latest ones.
+    family: Any = field(init=False)
+    partition: Partition = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.samples = deque(maxlen=int(np.clip(_KEPT_LABELS // len(self.labels), *_KEPT_SAMPLES)))
+        self._recount()
+
+    @property
+    def n_clusters(self) -> int:
+        return int(np.count_nonzero(self.partition.sizes))
+
+    def sweep(self, step: Step, threads: Threads) -> None:
+        rng = np.random.default_rng([self.seed, step.number])
+        self._recount()  # So a resumed fit has the same slots, and no rounding error builds up.
+        if "gibbs" in self.moves:
+            self._reseat(_seed(rng))
+        if "slice" in self.moves:
+            assert isinstance(self.components, Sliceable)
+            self.labels = self.components.slice_step(
+                self.family, self.labels, self.concentration, rng, threads
+            )
+            self._recount()
+        if "split_merge" in self.moves:
+            self._make_room(_PROPOSALS)
+            partition_moves.split_merge(*self._state, _PROPOSALS, _seed(rng))
+        if step.stage is not Stage.SAMPLE and step.number % SEARCH_EVERY == 0:
+            if step.stage is Stage.SEARCH:
+                self._split(rng)
+            self._merge(rng)
+        if self.learn_priors:
+            n_items = np.array([self.partition.sizes.sum()])
+            self.concentration = resample_concentration(
+                self.concentration, self.n_clusters, n_items, rng
+            )
+            self.family = self.components.learn(self.family, rng)
+
+    def polish(self) -> None:
+        """Climb from the present sample to a mode of the posterior."""
+        rng = np.random.default_rng([self.seed, 0])
+        for _ in range(_POLISHING_ROUNDS if "gibbs" in self.moves else 0):
+            self._recount()
+            before = self.labels.copy()
+            self._reseat(0, greedy=True)
+            if not self._merge(rng) and np.mean(before != self.labels) < 1e-3:
+                break
+        else:
+            self._recount()
+            self._merge(rng)
+        self._recount()
+
+    @property
+    def _state(self) -> tuple[Any, Partition, float]:
+        return self.family, self.partition, self.concentration
+
+    def _reseat(self, seed: int, greedy: bool = False) -> None:
+        item = 0
+        while item < len(self.labels):
+            self._make_room(1)
+            item = partition_moves.gibbs_sweep(*self._state, item, greedy, seed)
+
+    def _split(self, rng: np.random.Generator) -> None:
+        self._make_room(self.n_clusters)
+        members, starts = self._members()
+        slots = rng.permutation(np.flatnonzero(np.diff(starts) > 2))
+        before = np.diff(starts)[slots].cumsum() - np.diff(starts)[slots]
+        slots = slots[before < self.components.search_budget]
+        partition_search.split_greedily(*self._state, members, starts, slots, _seed(rng))
+
+    def _merge(self, rng: np.random.Generator) -> int:
+        members, starts = self._members()
+        slots = np.argsort(self.partition.sizes, kind="stable")
+        slots = slots[(self.partition.sizes[slots] > 0) & (slots >= self.partition.n_anchored)]
+        return partition_search.merge_greedily(*self._state, members, starts, slots, _seed(rng))
+
+    def _members(self) -> tuple[Ints, Ints]:
+        sizes = np.bincount(self.labels, minlength=len(self.partition.sizes))
+        return np.argsort(self.labels, kind="stable"), np.r_[0, sizes.cumsum()]
+
+    def _make_room(self, n_empty: int) -> None:
+        if len(self.partition.sizes) - self.n_clusters < n_empty:
+            self._recount(n_empty + self.n_clusters // 8)
+
+    def _recount(self, n_empty: int = 0) -> None:
+        """Number the clusters from 0, in their present order, and count them afresh."""
+        anchors = self.components.anchor_sizes
+        sizes = np.bincount(self.labels, minlength=len(anchors)).astype(float)
+        sizes[: len(anchors)] += anchors
+        self.labels = (np.cumsum(sizes > 0, dtype=np.int32) - 1)[self.labels]
+        sizes = np.concatenate([sizes[sizes > 0], np.zeros(n_empty + _SPARE_SLOTS)])
+        self.family = self.components.family(self.labels, len(sizes))
+        self.partition = Partition(
+            self.labels, sizes, np.zeros(len(sizes), bool), len(anchors), 2**31
+        )
+
+    def measure(self, threads: Threads) -> Measures:
+        sizes, alpha = self.partition.sizes[self.partition.sizes > 0], self.concentration
+        log_prior = len(sizes) * np.log(alpha) + gammaln(sizes).sum()
+        log_prior += gammaln(alpha) - gammaln(alpha + sizes.sum())
+        return {
+            "log_likelihood": float(log_prior + self.components.log_marginal(self.family))
+            / sizes.sum(),
+            "n_components": len(sizes),
+            "n_major": int(is_major(sizes).sum()),
+            "concentration": alpha,
+        }
+
+    def collect(self, threads: Threads) -> None:
+        self.samples.append(self._present())
+
+    def _present(self) -> Sample:
+        return Sample(self.labels.copy(), self.concentration, self.components.hyperparameters)
+
+    def snapshot(self) -> dict[str, Array]:
+        columns = zip(*self.samples, self._present(), strict=True)
+        arrays = {
+            name: np.array(column) for name, column in zip(Sample._fields, columns, strict=True)
+        }
+        return arrays | {"seed": np.array(self.seed)}
+
+    def restore(self, snapshot: Mapping[str, Array]) -> None:
+        concentrations = checked(snapshot["concentration"], np.float64, (None,))
+        n, shape = len(concentrations), self.components.hyperparameters.shape
+        most = len(self.labels) + len(self.components.anchor_sizes) + 2**16
+        labels = checked(snapshot["labels"], np.int32, (n, len(self.labels)), below=2 * most)
+        hyperparameters = snapshot["hyperparameters"].astype(float).reshape(n, *shape)
+        if not (concentrations.all() and np.isfinite(hyperparameters).all()):
+            raise ValueError("a prior is out of range")
+        *samples, present = map(Sample, labels, concentrations.tolist(), hyperparameters)
+        self.samples.extend(samples)
+        self.labels, self.concentration, self.components.hyperparameters = present
+        self.seed = int(checked(snapshot["seed"], np.int64, ()))
+        self._recount()
+
+
+def _seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**63))

@@ -1,0 +1,1 @@
+"""Expectation-maximisation for finite mixtures."""

@@ -1,0 +1,1 @@
+"""Scoring under fixed parameters: new documents' topics, likelihoods and evidence."""

@@ -1,0 +1,89 @@
+"""The tokens of a corpus, and the schedule by which threads share them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from stickbreak.arrays import CountMatrix, Ints, WordIds
+from stickbreak.inference.threads import equal_ranges
+from stickbreak.kernels.topics.dense_sweep import STREAMS, Block
+from stickbreak.kernels.topics.tallies import spell_out
+from stickbreak.memory import scratch
+
+_LEAST_BLOCK = 20_000  # Tokens. Handing a smaller block to a thread costs more than it saves.
+_MOST_BLOCKS = 32
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Documents and vocabulary, each cut into P ranges of equal token mass.
+
+    A sweep has P rounds of P blocks, and the blocks of a round share no document and no word.
+    P follows from the data alone, so one seed gives one result on any number of threads.
+    """
+
+    words: WordIds  # (n_tokens,) by document, then by ascending word
+    doc_starts: Ints  # (n_docs + 1,)
+    frequencies: Ints  # (n_words,)
+    doc_ranges: list[tuple[int, int]]
+    word_ranges: list[tuple[int, int]]
+
+    @classmethod
+    def from_counts(cls, counts: CountMatrix, n_blocks: int | None = None) -> Self:
+        words = scratch((int(counts.data.sum(dtype=np.int64)),), np.uint32)
+        frequencies = np.zeros(counts.shape[1], np.int64)
+        row_starts = counts.indptr.astype(np.int64)
+        doc_starts = spell_out(row_starts, counts.indices, counts.data, words, frequencies)
+        return cls._in_blocks(words, doc_starts, frequencies, n_blocks)
+
+    @classmethod
+    def _in_blocks(
+        cls, words: WordIds, doc_starts: Ints, frequencies: Ints, n_blocks: int | None
+    ) -> Self:
+        n_blocks = n_blocks or default_n_blocks(len(words), len(doc_starts) - 1)
+        word_ranges = equal_ranges(np.r_[0, frequencies.cumsum()], n_blocks)
+        return cls(words, doc_starts, frequencies, equal_ranges(doc_starts, n_blocks), word_ranges)
+
+    def of_documents(self, first: int, end: int) -> Self:
+        starts = self.doc_starts[first : end + 1]
+        words = np.array(self.words[starts[0] : starts[-1]])
+        frequencies = np.bincount(words, minlength=len(self.frequencies))
+        return self._in_blocks(words, starts - starts[0], frequencies, None)
+
+    @property
+    def n_docs(self) -> int:
+        return len(self.doc_starts) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.doc_starts)
+
+    @property
+    def n_blocks(self) -> int:
+        return len(self.doc_ranges)
+
+    def subset(self, positions: Ints) -> Self:
+        """Return some of the tokens as one block, without the documents that have none."""
+        words = self.words[positions]
+        doc_starts = np.unique(positions.searchsorted(self.doc_starts))
+        frequencies = np.bincount(words, minlength=len(self.frequencies))
+        everything = [(0, len(doc_starts) - 1)], [(0, len(frequencies))]
+        return type(self)(words, doc_starts, frequencies, *everything)
+
+    def round(self, number: int) -> list[Block]:
+        """The documents rotate, so that a thread can keep its words' counts in its cache."""
+        shifted = self.doc_ranges[number:] + self.doc_ranges[:number]
+        return [
+            Block(end_doc, *words, np.array([first_doc]), np.zeros((3, STREAMS), np.int64))
+            for (first_doc, end_doc), words in zip(shifted, self.word_ranges, strict=True)
+        ]
+
+
+def default_n_blocks(n_tokens: int, n_docs: int) -> int:
+    """Return a power of two, which divides evenly among the usual numbers of cores.
+
+    Each round visits each document, so P also stays well below the length of a document.
+    """
+    most = min((n_tokens / _LEAST_BLOCK) ** 0.5, max(4, n_tokens / n_docs / 32), _MOST_BLOCKS)
+    return 1 << max(int(most).bit_length() - 1, 0)

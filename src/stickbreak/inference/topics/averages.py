@@ -1,0 +1,101 @@
+"""Running sums over the samples of a topic model, slot by slot."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from stickbreak.arrays import Array, CountMatrix, Floats, Ints, Singles
+from stickbreak.inference.threads import Threads
+from stickbreak.inference.topics.word_tables import DenseTable, WordTable
+from stickbreak.memory import copied, scratch, stretches
+from stickbreak.storage import checked, counts_from_arrays, counts_to_arrays
+
+
+@dataclass
+class Averages:
+    """A slot's sums cover only the samples since its present topic moved in."""
+
+    n_samples: Ints  # (width,)
+    word_sums: Singles | CountMatrix  # (n_words, width); sparse, if the table was at the start
+    doc_sums: Singles  # (n_docs, width)
+    prior_sums: Floats  # (width,)
+
+    @classmethod
+    def initialise(cls, n_words: int, n_docs: int, width: int, dense: bool = True) -> Self:
+        shape = n_words, width
+        word_sums = (
+            np.zeros(shape, np.float32) if dense else sparse.csr_array(shape).astype(np.float32)
+        )
+        doc_sums = scratch((n_docs, width), np.float32)
+        return cls(np.zeros(width, np.int64), word_sums, doc_sums, np.zeros(width))
+
+    def restart(self, slots: Array) -> None:
+        """Forget the history of slots that now hold another topic, or none."""
+        self.n_samples[slots] = 0
+
+    def add(self, table: WordTable, doc_prior: Floats, threads: Threads) -> None:
+        """Add a sample. Its documents are for the caller to add, afterwards."""
+        restarted, sums = (self.n_samples == 0) & (self.prior_sums > 0), self.word_sums
+        self.doc_sums[:, np.flatnonzero(restarted)] = self.prior_sums[restarted] = 0
+        self.prior_sums += doc_prior
+        self.n_samples += doc_prior > 0
+        if not isinstance(sums, np.ndarray):
+            if restarted.any():
+                sums.data[restarted[sums.indices]] = 0
+            self.word_sums = sparse.csr_array(sums + table.to_sparse().astype(np.float32))
+            return
+        sums[:, np.flatnonzero(restarted)] = 0
+        counts = table.layout if isinstance(table, DenseTable) else table.to_sparse().toarray()
+        threads.map(
+            lambda rows: np.add(
+                sums[rows], counts[rows], sums[rows], dtype=np.float32, casting="unsafe"
+            ),
+            stretches(len(sums), 4 * sums.shape[1]),
+        )
+
+    def keep(self, slots: Ints, width: int) -> None:
+        """Move `slots` to the front of sums of a new width."""
+        self.n_samples, self.prior_sums, self.doc_sums = (
+            moved(sums, slots, width) for sums in (self.n_samples, self.prior_sums, self.doc_sums)
+        )
+        if isinstance(self.word_sums, np.ndarray):
+            self.word_sums = moved(self.word_sums, slots, width)
+        else:
+            kept = self.word_sums[:, slots]
+            self.word_sums = sparse.csr_array(
+                (kept.data, kept.indices, kept.indptr), (kept.shape[0], width)
+            )
+
+    def to_arrays(self) -> dict[str, Array]:
+        arrays = {name: copied(a) for name, a in vars(self).items() if isinstance(a, np.ndarray)}
+        sums = self.word_sums
+        return arrays if isinstance(sums, np.ndarray) else arrays | counts_to_arrays(sums)
+
+    @classmethod
+    def from_arrays(
+        cls, arrays: Mapping[str, Array], n_words: int, n_docs: int, width: int
+    ) -> Self:
+        word_sums: Singles | CountMatrix
+        if "word_sums" in arrays:
+            word_sums = checked(arrays["word_sums"], np.float32, (n_words, width))
+        elif (word_sums := counts_from_arrays(arrays, width)).shape[0] != n_words:
+            raise ValueError("the sums have the wrong shape")
+        return cls(
+            checked(arrays["n_samples"], np.int64, (width,)),
+            word_sums,
+            checked(arrays["doc_sums"], np.float32, (n_docs, width)),
+            checked(arrays["prior_sums"], np.float64, (width,)),
+        )
+
+
+def moved(table: Array, slots: Ints, width: int) -> Array:
+    """Return a table of a new width, with `slots` at the front of its last axis."""
+    if table.ndim == 1:
+        return np.pad(table[slots], (0, width - len(slots)))
+    resized = scratch((len(table), width), table.dtype)
+    for rows in stretches(len(table), width):
+        resized[rows, : len(slots)] = table[rows].take(slots, axis=1)
+    return resized

@@ -1,0 +1,82 @@
+"""The Dirichlet-multinomial factors of a topic model's joint, and their priors' fixed points.
+
+Both depend on the counts only through a histogram, because Γ(a + n) / Γ(a) is the product of
+a + j over j < n. One pass over the counts therefore serves any number of evaluations.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import digamma, gammaln
+
+from stickbreak.arrays import Array, Floats, Ints
+from stickbreak.inference.threads import Threads
+from stickbreak.inference.topics.token_state import Part, TokenState
+from stickbreak.kernels.topics.tallies import cell_histogram, doc_count_histogram
+
+LEARNED_RANGE = 1e-5, 1e4  # An unused topic's prior falls to zero, and with no signal none stops.
+_FIXED_POINT_STEPS = 10
+
+
+@dataclass(frozen=True)
+class Polya:
+    """Count vectors that share one Dirichlet prior, whose entries are tied in groups."""
+
+    groups: Ints  # With the next two: so many `times`, a count in a group exceeds a step.
+    steps: Ints
+    times: Array
+    group_size: int
+    totals: Array  # With the next: so many vectors have each total.
+    total_times: Ints
+
+    @classmethod
+    def of_documents(cls, state: TokenState, threads: Threads) -> Self:
+        """The documents' topic counts, with a prior for each slot."""
+        lengths = state.tokens.lengths
+        ends = np.minimum(state.topic_totals, lengths.max()).cumsum(dtype=np.int64)
+        starts = np.r_[0, ends[:-1]]
+        histogram = state.total(_doc_histogram, threads, starts, ends[-1])
+        cells = np.flatnonzero(histogram)
+        groups = np.searchsorted(ends, cells, side="right")
+        totals = np.unique(lengths, return_counts=True)
+        return cls(groups, cells - starts[groups], histogram[cells], 1, *totals)
+
+    @classmethod
+    def of_topics(cls, state: TokenState) -> Self:
+        """The topics' word counts, with one prior for all words."""
+        histogram = np.zeros(state.word_totals.max() + 1, np.int64)
+        cell_histogram(state.table.cells, histogram)
+        times = np.trim_zeros(histogram[:0:-1].cumsum()[::-1], "b")
+        steps, totals = np.arange(len(times)), np.unique(state.topic_totals, return_counts=True)
+        return cls(np.zeros_like(steps), steps, times, state.n_words, *totals)
+
+    def log_probability(self, prior: Floats, unused: float = 0.0) -> float:
+        """`unused` is the prior weight of outcomes that have no group."""
+        mass = self.group_size * prior.sum() + unused
+        cells = self.times * np.log(prior[self.groups] + self.steps)
+        vectors = self.total_times * (gammaln(mass) - gammaln(mass + self.totals))
+        return float(cells.sum() + vectors.sum())
+
+    def fit(self, prior: Floats) -> Floats:
+        """Raise the probability by fixed-point steps on the prior (Minka 2000)."""
+        for _ in range(_FIXED_POINT_STEPS):
+            mass = self.group_size * prior.sum()
+            terms = self.times / (prior[self.groups] + self.steps)
+            up = np.bincount(self.groups, terms, len(prior))
+            down = (self.total_times * (digamma(mass + self.totals) - digamma(mass))).sum()
+            prior = np.clip(prior * up / (self.group_size * down), *LEARNED_RANGE)
+        return prior
+
+
+def _doc_histogram(part: Part, starts: Ints, size: int) -> Array:
+    histogram = np.zeros(size, np.int32)
+    doc_count_histogram(part.doc_starts, part.topics, starts, histogram)
+    return histogram
+
+
+def log_joint(state: TokenState, threads: Threads, unused: float = 0.0) -> float:
+    """Return ln p(words, topics) per token, given the priors."""
+    documents = Polya.of_documents(state, threads).log_probability(state.doc_prior, unused)
+    topics = Polya.of_topics(state).log_probability(np.array([state.word_prior]))
+    return (documents + topics) / len(state.topics)

@@ -1,0 +1,1 @@
+"""Kernels of Dirichlet-process mixtures: component families, and moves on a partition."""

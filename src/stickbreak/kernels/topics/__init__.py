@@ -1,0 +1,1 @@
+"""Kernels of LDA and the HDP: sweeps over tokens, and scores of new documents."""

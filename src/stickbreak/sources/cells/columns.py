@@ -1,0 +1,139 @@
+"""Choose the text and id columns: by the name given, or else by what they hold."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pandas as pd
+import regex
+
+from stickbreak.errors import InputError
+from stickbreak.sources.cells.long_cells import Shelved
+
+NEAR_TIE = 0.9
+
+_MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "–", "?", "."])
+_SPREADSHEET_ERROR = regex.compile(r"#[A-Z/0]+[!?]")
+_SAMPLE_ROWS = 2000
+_SAMPLE_CHARACTERS = 20_000
+_NAMES_LISTED = 30
+_LETTER = regex.compile(r"\p{L}")
+_UNSPACED_PAIR = regex.compile(r"[\p{Ideographic}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]{2}")
+_OWN_ID = regex.compile(r"(?i)_?id|uuid|guid|identifier|doc(ument)?[ _.-]?id")
+_ANY_ID = regex.compile(r".+[ _.-](?i:id)|.*\p{Ll}I[dD]")  # ticket_id or TicketID, but not paid
+
+
+class NoText(InputError):
+    """A table has no column of words, so it may be one of numbers."""
+
+
+def find_column(names: Iterable[str], wanted: str) -> str:
+    """Return the name that matches in any letter case and with stray spaces."""
+    names = list(names)
+    found = match_column(names, wanted)
+    if found is None:
+        raise InputError(f"There is no column called {wanted!r}; choose one of {listed(names)}.")
+    return found
+
+
+def match_column(names: Iterable[str], wanted: str | None) -> str | None:
+    """Like `find_column`, but return None when nothing matches. An exact match comes first."""
+    if wanted is None:
+        return None
+    matches = [name for name in names if folded(name) == folded(wanted)]
+    return wanted if wanted in matches else next(iter(matches), None)
+
+
+def split_names(names: Iterable[str], wanted: str) -> list[str]:
+    """Split "title,body" into names, leaving whole any column whose own name has commas."""
+    known, parts, found = {folded(name) for name in names}, wanted.split(","), []
+    while parts:
+        runs = range(len(parts), 0, -1)
+        n = next((n for n in runs if folded(",".join(parts[:n])) in known), 1)
+        found.append(",".join(parts[:n]))
+        del parts[:n]
+    return found
+
+
+def guess_text_column(frame: pd.DataFrame) -> str:
+    """Return the column with the most words, unless another has nearly as many."""
+    names = list(frame.columns)
+    if len(names) == 1 and (folded(names[0]) == "text" or not _count_figures(frame[names[0]])):
+        return names[0]
+    words = {name: _count_words(frame[name]) for name in names}
+    most = max(words.values())
+    if most == 0:
+        raise NoText(
+            f"None of the columns {listed(names)} holds any words; give a table with some text, "
+            "or cluster its numbers with --columns."
+        )
+    best = [name for name in names if words[name] >= NEAR_TIE * most]
+    if len(best) > 1:
+        raise InputError(
+            f"The columns {listed(best)} hold about as many words; choose one with --text."
+        )
+    return best[0]
+
+
+def guess_id_column(frame: pd.DataFrame) -> str | None:
+    """Return a column that is named like an id and tells every row apart, if there is one."""
+    names = [name for name in frame.columns if _OWN_ID.fullmatch(name)]
+    # Further right, a name such as customer_id is likely to identify something else.
+    names += [name for name in frame.columns[:1] if _ANY_ID.fullmatch(name)]
+    for name in names:
+        ids = {cell.strip() for cell in as_strings(frame[name])}
+        if len(ids - {""}) == len(frame):
+            return name
+    return None
+
+
+def each_string(column: "pd.Series[Any]") -> Iterator[str]:
+    """Yield the cells as strings, with "" for any kind of missing value."""
+    cells = zip(column.tolist(), column.isna().tolist(), strict=True)
+    return ("" if missing else str(cell) for cell, missing in cells)
+
+
+def as_strings(column: "pd.Series[Any]") -> list[str]:
+    return list(each_string(column))
+
+
+def is_shelved(column: "pd.Series[Any]") -> bool:
+    return column.dtype == object and Shelved in set(map(type, column.tolist()))
+
+
+def in_full(frame: pd.DataFrame) -> pd.DataFrame:
+    """Fetch any cells that are on the shelf."""
+    return frame.assign(
+        **{name: frame[name].map(str) for name in frame.columns if is_shelved(frame[name])}
+    )
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell that should hold a number or a date says that there is none."""
+    return cell.strip().lower() in _MISSING or bool(_SPREADSHEET_ERROR.fullmatch(cell))
+
+
+def _count_words(column: "pd.Series[Any]") -> float:
+    """Estimate the words in a column from evenly spaced cells. Numbers and dates have none."""
+    cells = [cell for cell in column.tolist() if isinstance(cell, str | Shelved) and cell]
+    sample = [str(cell)[:_SAMPLE_CHARACTERS] for cell in cells[:: len(cells) // _SAMPLE_ROWS + 1]]
+    # Chinese, Japanese and Thai have no spaces to count, and about two characters a word.
+    words = sum(
+        len(cell.split()) + (0 if cell.isascii() else len(_UNSPACED_PAIR.findall(cell)))
+        for cell in sample
+        if _LETTER.search(cell)
+    )
+    return words * len(cells) / max(len(sample), 1)
+
+
+def _count_figures(column: "pd.Series[Any]") -> int:
+    return sum(any(map(str.isdigit, cell)) for cell in each_string(column.head(_SAMPLE_ROWS)))
+
+
+def folded(name: str) -> str:
+    return " ".join(str(name).split()).casefold()
+
+
+def listed(names: list[str]) -> str:
+    shown = ", ".join(repr(name[:60]) for name in names[:_NAMES_LISTED])
+    hidden = len(names) - _NAMES_LISTED
+    return f"{shown} and {hidden:,} more" if hidden > 0 else shown

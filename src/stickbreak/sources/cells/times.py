@@ -1,0 +1,155 @@
+"""A column of years, numbers or dates, in the spellings that people use."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dateutil import parser
+
+from stickbreak.errors import InputError
+from stickbreak.sources.cells.columns import as_strings, is_missing
+from stickbreak.sources.cells.numerals import Numerals
+
+_LAST_SHORT_YEAR = 2049  # '49 is 2049, and '50 is 1950
+
+# A spreadsheet's dates become counts of days when they lose their format.
+_SERIAL_DAYS = 20_000, 60_000  # 1954 to 2064
+_DATE_NAME = re.compile(r"(?i)date|datum|fecha")
+
+_DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.\- ]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])(.*)")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)(?:[-/.月](\d\d?)日?|月?)((?:[ T].*)?)")
+_MONTH_AND_YEAR = re.compile(r"(0?[1-9]|1[0-2])[/.-]((?:1[5-9]|20)\d\d)")
+_COMPACT = re.compile(r"(1[5-9]|20)\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])")
+_QUARTER = re.compile(r"(?i)(?P<y>\d{4})[ -]?Q(?P<q>[1-4])|Q(?P<q2>[1-4])[ /-]?(?P<y2>\d{4})")
+_SHORT_MONTH = re.compile(r"([^\W\d]{3,})[- ]'?(\d\d)")  # Excel's Mar-24
+_ZONE_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8}
+_ZONE_HOURS |= {"PDT": -7, "BST": 1, "CET": 1, "CEST": 2}
+_MONTH_NAMES = """
+    jan january januar jänner janvier janv enero ene gennaio gen januari janeiro
+    feb february februar février févr febrero febbraio februari fevereiro fev
+    mar march märz mrz mär mars marzo maart mrt março
+    apr april avril avr abril abr aprile
+    may mai mayo maggio mag mei maio
+    jun june juni juin junio giugno giu junho
+    jul july juli juillet juil julio luglio lug julho
+    aug august août agosto ago augustus
+    sep sept september septembre septiembre settembre set setembro
+    oct october oktober okt octobre octubre ottobre ott outubro out
+    nov november novembre noviembre novembro
+    dec december dezember dez décembre déc diciembre dic dicembre dezembro
+""".strip().splitlines()
+
+
+class _Spellings(parser.parserinfo):
+    MONTHS = [tuple(line.split()) for line in _MONTH_NAMES]  # type: ignore[misc]  # noqa: RUF012
+    JUMP = [*parser.parserinfo.JUMP, "de", "er"]  # noqa: RUF012
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        return year if century_specified or year > 99 else _full_year(year)
+
+
+_PARSER = parser.parser(_Spellings())
+
+
+def as_times(column: "pd.Series[Any]", day_first: bool | None = None) -> "pd.Series[Any]":
+    """Return years and other numbers as float64, and dates as datetime64, in UTC if zoned.
+
+    Missing cells stay missing. `day_first` is needed only if every date could be read both ways.
+    """
+    if column.dtype.kind == "M":
+        return column if column.dt.tz is None else column.dt.tz_convert(None)
+    cells = [unicodedata.normalize("NFKC", cell).strip() for cell in as_strings(column)]
+    filled = dict.fromkeys(cell for cell in cells if not is_missing(cell))
+    if not filled:
+        raise InputError(f"The column {column.name!r} is empty; choose one with years or dates.")
+
+    numerals = Numerals.of(column)
+    looks_like_dates = all(_COMPACT.fullmatch(cell.removesuffix(".0")) for cell in filled) or (
+        column.dtype.kind != "f" and all(map(_MONTH_AND_YEAR.fullmatch, filled))
+    )
+    if not looks_like_dates and numerals.count() == sum(cell in filled for cell in cells):
+        numbers = pd.Series(numerals.values(None, ["."]), column.index, name=column.name)
+        if _DATE_NAME.search(str(column.name)) and numbers.dropna().between(*_SERIAL_DAYS).all():
+            return pd.to_datetime(numbers, unit="D", origin="1899-12-30").dt.round("s")
+        return numbers
+
+    if day_first is None:
+        day_first = _infer_order(filled, column.name)
+    dates = {}
+    for cell in filled:
+        try:
+            dates[cell] = _parse(cell, day_first)
+        except (ValueError, ArithmeticError):
+            order = f" with the {'day' if day_first else 'month'} first"
+            raise InputError(
+                f"Row {cells.index(cell) + 1} of column {column.name!r} holds {cell[:60]!r}, which "
+                f"is not a date{order * bool(_DAY_AND_MONTH.fullmatch(cell))}; "
+                "write it like 2024-03-31, or leave it empty."
+            ) from None
+    times = np.array([dates.get(cell) for cell in cells], "datetime64[us]")
+    return pd.Series(times, column.index, name=column.name)
+
+
+def _infer_order(cells: Collection[str], name: object) -> bool:
+    """Return whether the day comes first, as a date such as 31/01/2024 shows."""
+    dates = [date for cell in cells if (date := _DAY_AND_MONTH.fullmatch(cell))]
+    day_first = next((date[0] for date in dates if int(date[1]) > 12), None)
+    month_first = next((date[0] for date in dates if int(date[3]) > 12), None)
+    if day_first and month_first:
+        raise InputError(
+            f"The column {name!r} holds both {day_first} and {month_first}; "
+            "write all its dates in one way."
+        )
+    # Those who write dots put the day first.
+    unclear = [date[0] for date in dates if int(date[1]) != int(date[3]) and date[2] != "."]
+    if unclear and not day_first and not month_first:
+        raise InputError(
+            f"Every date in column {name!r}, such as {unclear[0]}, could have the day or the "
+            "month first; say which with --day-first or --month-first."
+        )
+    return not month_first
+
+
+def _parse(cell: str, day_first: bool) -> datetime:
+    spelled = _year_first(cell, day_first)
+    try:
+        time = datetime.fromisoformat(spelled)
+    except ValueError:
+        if _YEAR_FIRST.fullmatch(spelled):  # or dateutil would swap a month of 13 with its day
+            datetime.fromisoformat(spelled[:10])
+        time = _PARSER.parse(spelled[:100], default=datetime(1, 1, 1), tzinfos=_zone)
+        if time.year == 1:
+            raise ValueError("no year") from None
+    return time if time.tzinfo is None else time.astimezone(UTC).replace(tzinfo=None)
+
+
+def _year_first(cell: str, day_first: bool) -> str:
+    """Respell the forms that dateutil would have to guess at, or does not know."""
+    if date := _DAY_AND_MONTH.fullmatch(cell):
+        day, month = (date[1], date[3]) if day_first else (date[3], date[1])
+        year = date[4] if len(date[4]) == 4 else _full_year(int(date[4]))
+        return f"{year}-{int(month):02}-{int(day):02}{date[5]}"
+    if date := _MONTH_AND_YEAR.fullmatch(cell):
+        return f"{date[2]}-{int(date[1]):02}-01"
+    if date := _QUARTER.fullmatch(cell):
+        return f"{date['y'] or date['y2']}-{3 * int(date['q'] or date['q2']) - 2:02}-01"
+    if date := _SHORT_MONTH.fullmatch(cell):
+        return f"01 {date[1]} {_full_year(int(date[2]))}"
+    if date := _YEAR_FIRST.fullmatch(cell):
+        return f"{date[1]}-{int(date[2]):02}-{int(date[3] or 1):02}{date[4]}"
+    return cell.removesuffix(".0")
+
+
+def _full_year(year: int) -> int:
+    return _LAST_SHORT_YEAR - (_LAST_SHORT_YEAR - year) % 100
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    """Return seconds east of UTC. A time in a zone that is not known stays as it is written."""
+    if offset is None and name in _ZONE_HOURS:
+        return 3600 * _ZONE_HOURS[name]
+    return offset
