@@ -45,11 +45,11 @@ class Recorder:
 @pytest.mark.parametrize("sweeps", [1, 2, 3, 10, 37, 100])
 def test_without_a_tolerance_every_sweep_runs_and_the_last_is_collected(monkeypatch, sweeps):
     chain = Recorder(monkeypatch)
-    place = chain.run(Budget(sweeps, 0))
-    assert (len(chain.stages), place.reason, chain.collected[-1]) == (sweeps, "max_iter", sweeps)
+    position = chain.run(Budget(sweeps, 0))
+    assert (len(chain.stages), position.reason, chain.collected[-1]) == (sweeps, "max_iter", sweeps)
     assert len(set(chain.collected)) == len(chain.collected)
     assert all(chain.stages[sweep - 1] == "sample" for sweep in chain.collected)
-    assert [row[0]["iteration"] for row in place.trace] == [*range(0, sweeps, 10), sweeps]
+    assert [row[0]["iteration"] for row in position.trace] == [*range(0, sweeps, 10), sweeps]
 
 
 def test_a_plateau_ends_the_search_and_the_rest_follows_in_proportion(monkeypatch):
@@ -60,15 +60,19 @@ def test_a_plateau_ends_the_search_and_the_rest_follows_in_proportion(monkeypatc
 
 def test_a_climb_is_measured_at_every_step_and_ends_at_the_top(monkeypatch):
     chain = Recorder(monkeypatch)
-    place = chain.run(Budget(5000, 1e-6, climbs=True))
-    assert (place.reason, len(place.trace), chain.stages) == ("plateau", 102, ["search"] * 101)
-    assert Recorder(monkeypatch).run(Budget(50, 1e-6, climbs=True)).reason == "max_iter"
+    position = chain.run(Budget(5000, 1e-6, optimises=True))
+    assert (position.reason, len(position.trace), chain.stages) == (
+        "plateau",
+        102,
+        ["search"] * 101,
+    )
+    assert Recorder(monkeypatch).run(Budget(50, 1e-6, optimises=True)).reason == "max_iter"
 
 
 def test_a_time_limit_still_averages_and_resumes_as_if_it_had_not_been(monkeypatch):
     chain, checkpoints = Recorder(monkeypatch), []
-    place = chain.run(Budget(200, 0, max_time=50), on_checkpoint=checkpoints.append)
-    assert (place.reason, place.iteration, len(chain.collected)) == ("max_time", 50, 8)
+    position = chain.run(Budget(200, 0, max_time=50), on_checkpoint=checkpoints.append)
+    assert (position.reason, position.iteration, len(chain.collected)) == ("max_time", 50, 8)
     resumed, whole = Recorder(monkeypatch), Recorder(monkeypatch)
     assert resumed.run(Budget(200, 0), resume_from=checkpoints[-1]) == whole.run(Budget(200, 0))
     assert resumed.stages == whole.stages
@@ -77,14 +81,14 @@ def test_a_time_limit_still_averages_and_resumes_as_if_it_had_not_been(monkeypat
 def test_checkpoints_come_periodically_and_progress_knows_the_time_left(monkeypatch):
     chain, checkpoints, progress = Recorder(monkeypatch), [], []
     chain.run(Budget(20, 0), on_checkpoint=checkpoints.append, on_progress=progress.append)
-    assert [checkpoint.place.iteration for checkpoint in checkpoints] == [5, 10, 15, 20, 12]
+    assert [checkpoint.position.iteration for checkpoint in checkpoints] == [5, 10, 15, 20, 12]
     assert [step.seconds_left for step in progress] == list(range(19, -1, -1))
 
 
 def test_ctrl_c_finishes_the_sweep_and_saves(monkeypatch):
     chain, checkpoints = Recorder(monkeypatch, interrupt_at=3), []
     assert chain.run(Budget(100, 0), on_checkpoint=checkpoints.append).reason == "interrupt"
-    assert [checkpoint.place.iteration for checkpoint in checkpoints] == [3]
+    assert [checkpoint.position.iteration for checkpoint in checkpoints] == [3]
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 

@@ -12,7 +12,7 @@ from stickbreak.analysis.folder import CHECKPOINT, write_files
 from stickbreak.analysis.narrator import Narrator
 from stickbreak.arrays import Array
 from stickbreak.inference.driver import Checkpoint, Hooks
-from stickbreak.inference.schedule import Place
+from stickbreak.inference.schedule import FitPosition
 from stickbreak.models import catalogue
 from stickbreak.storage import Archive, nested, within, write_archive
 
@@ -57,7 +57,7 @@ class Job:
             **encoder.manifest,
             "names": plan.names,
             "origin": plan.origin,
-            "place": asdict(self.checkpoint.place),
+            "place": asdict(self.checkpoint.position),
             "n_chains": len(self.checkpoint.snapshots),
             "finished_at": self.finished_at,
         }
@@ -75,6 +75,6 @@ class Job:
         return cls(
             Findings(manifest["finds"], model, encoder, origin, tuple(map(str, manifest["names"]))),
             Batch.from_arrays(arrays, len(encoder.vocabulary), len(encoder.columns)),
-            Checkpoint(Place.from_json(manifest["place"]), snapshots),
+            Checkpoint(FitPosition.from_json(manifest["place"]), snapshots),
             None if finished_at is None else int(finished_at),
         )

@@ -44,7 +44,7 @@ def resume(path: PathLike, **options: Unpack[Resuming]) -> Analysis:
         with reading_archive(output / folder.CHECKPOINT, "checkpoint") as archive:
             job = Job.from_archive(archive)
         assert job.checkpoint is not None
-        done, saved = job.finished_at or job.checkpoint.place.iteration, output / folder.MODEL
+        done, saved = job.finished_at or job.checkpoint.position.iteration, output / folder.MODEL
         if sweeps is not None and sweeps < done:
             raise InputError(f"This fit has run {done:,} sweeps; give --sweeps a larger total.")
         if job.finished_at and sweeps in (None, done) and saved.exists():
@@ -63,7 +63,7 @@ def resume(path: PathLike, **options: Unpack[Resuming]) -> Analysis:
             parameters["scheduler"] = options["scheduler"]
 
         job.plan.model.set_params(**parameters)
-        narrator.say(f"Resuming from sweep {job.checkpoint.place.iteration:,}.")
+        narrator.say(f"Resuming from sweep {job.checkpoint.position.iteration:,}.")
         return carry_out(job, output, narrator)
 
 

@@ -14,7 +14,7 @@ from stickbreak.arrays import Array, CountMatrix, Floats, Singles, TopicIds
 from stickbreak.distributed import tasks
 from stickbreak.distributed.shards import Shards
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.topics.token_state import MAX_TOPICS, Halving, TokenState
+from stickbreak.inference.topics.token_state import MAX_TOPICS, SplitProposal, TokenState
 from stickbreak.inference.topics.word_tables import DenseTable
 from stickbreak.memory import scratch
 
@@ -81,14 +81,14 @@ class ShardedState(TokenState):
         self._step(tasks.sweep, given)
 
     def move_halves(
-        self, halvings: list[Halving], threads: Threads, guide: CountMatrix | None = None
+        self, proposals: list[SplitProposal], threads: Threads, guide: CountMatrix | None = None
     ) -> None:
         """One shard finds the halves, and the others follow its counts."""
-        if halvings:
-            leader = int(halvings[0].seed % len(self.shards))
-            (guide,) = self._step(tasks.halve, {leader: (halvings, None)})
+        if proposals:
+            leader = int(proposals[0].seed % len(self.shards))
+            (guide,) = self._step(tasks.halve, {leader: (proposals, None)})
             others = set(range(len(self.shards))) - {leader}
-            self._step(tasks.halve, dict.fromkeys(sorted(others), (halvings, guide)))
+            self._step(tasks.halve, dict.fromkeys(sorted(others), (proposals, guide)))
 
     def _relabel(self, new_ids: TopicIds) -> None:
         self.shards.relabel(new_ids)

@@ -10,8 +10,8 @@ from stickbreak.arrays import Array, CountMatrix, Counts, Floats, Ints, TopicIds
 from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
-from stickbreak.inference.topics.token_state import Halving, Part, TokenState
-from stickbreak.inference.topics.word_tables import DenseTable, tally
+from stickbreak.inference.topics.token_state import DocumentRange, SplitProposal, TokenState
+from stickbreak.inference.topics.word_tables import DenseTable, count_word_topics
 from stickbreak.kernels.topics.dense_sweep import Priors
 
 
@@ -58,7 +58,8 @@ def passed_over(
     # Kernels are compiled for arrays that can be written to, which those off the wire are not.
     arguments = tuple(a.layout if isinstance(a, DenseTable) else _own(a) for a in arguments)
     return function(
-        Part(_own(tokens.doc_starts), _own(tokens.words), _own(shard[0]), stream), *arguments
+        DocumentRange(_own(tokens.doc_starts), _own(tokens.words), _own(shard[0]), stream),
+        *arguments,
     )
 
 
@@ -95,15 +96,17 @@ def sweep(
 
 
 def halve(
-    state: TokenState, threads: Threads, halvings: list[Halving], guide: CountMatrix | None
+    state: TokenState, threads: Threads, proposals: list[SplitProposal], guide: CountMatrix | None
 ) -> CountMatrix | None:
     """Without a guide, return one: this shard's own counts of the halves, by slot."""
-    state.move_halves(halvings, threads, guide)
+    state.move_halves(proposals, threads, guide)
     if guide is not None:
         return None
-    slots = [slot for halving in halvings for slot in halving[:2]]
+    slots = [slot for proposal in proposals for slot in proposal[:2]]
     held, shape = np.isin(state.topics, slots), (state.n_words, state.width)
-    return sparse.csr_array(tally(state.tokens.words[held], state.topics[held], shape).T)
+    return sparse.csr_array(
+        count_word_topics(state.tokens.words[held], state.topics[held], shape).T
+    )
 
 
 def _own(value: Any) -> Any:

@@ -12,7 +12,7 @@ from statistics import median
 from typing import NamedTuple, Protocol
 
 from stickbreak.arrays import Array
-from stickbreak.inference.schedule import Budget, Measures, Place, Stage, Step
+from stickbreak.inference.schedule import Budget, FitPosition, Measures, Stage, Step
 from stickbreak.inference.threads import Threads
 from stickbreak.storage import reporting_damage
 
@@ -40,7 +40,7 @@ class Sampler(Protocol):
 
 
 class Checkpoint(NamedTuple):
-    place: Place
+    position: FitPosition
     snapshots: Sequence[Mapping[str, Array]]  # By chain.
 
 
@@ -62,7 +62,7 @@ class Hooks:
     resume_from: Checkpoint | None = None
 
 
-def run(chains: Sequence[Sampler], budget: Budget, threads: Threads, hooks: Hooks) -> Place:
+def run(chains: Sequence[Sampler], budget: Budget, threads: Threads, hooks: Hooks) -> FitPosition:
     """Sweep the chains in step until the schedule ends, and return where it did.
 
     Ctrl-C ends it after the present sweep, with a checkpoint and the reason "interrupt".
@@ -70,76 +70,85 @@ def run(chains: Sequence[Sampler], budget: Budget, threads: Threads, hooks: Hook
     The last checkpoint of a finished fit is from the end of its search. Up to there nothing
     depends on the budget, so resuming with a larger one gives what that would have given at once.
     """
-    place = _start(chains, hooks.resume_from, threads)
-    saver = _Saver(chains, place, hooks.on_checkpoint)
+    position = _start(chains, hooks.resume_from, threads)
+    saver = _Saver(chains, position, hooks.on_checkpoint)
     started, collected, durations = time.monotonic(), False, deque[float](maxlen=21)
     with _deferred_interrupt() as interrupted:
-        while place.iteration < place.end(budget):
+        while position.iteration < position.end(budget):
             seconds = time.monotonic() - started
-            if place.search_end is None and (why := place.reason_to_end_search(budget, seconds)):
+            if position.search_end is None and (
+                why := position.reason_to_end_search(budget, seconds)
+            ):
                 saver.hold()
-                place.search_end, place.reason = place.iteration, why
+                position.search_end, position.reason = position.iteration, why
                 continue
             if budget.max_time is not None and seconds >= budget.max_time:
-                place.reason = "max_time"
+                position.reason = "max_time"
                 break
-            step = place.next_step()
+            step = position.next_step()
             collected = step.stage is Stage.SAMPLE and step.number % _COLLECT_EVERY == 0
             for chain in chains:
                 chain.sweep(step, threads)
                 if collected:
                     chain.collect(threads)
-            place.iteration = step.number
-            if place.iteration % budget.measure_every == 0:
-                place.trace.append(_measure(chains, place, threads))
+            position.iteration = step.number
+            if position.iteration % budget.measure_every == 0:
+                position.trace.append(_measure(chains, position, threads))
             if hooks.on_progress:
                 durations.append(time.monotonic() - started - seconds)
                 # The median, because the first sweeps of their kind may include compiling.
                 hooks.on_progress(
-                    _progress(place, budget, median(durations), seconds + durations[-1])
+                    _progress(position, budget, median(durations), seconds + durations[-1])
                 )
             if interrupted.is_set():
                 break
             saver.save_if_due()
         saver.save(final=not interrupted.is_set())
-    place.reason = "interrupt" if interrupted.is_set() else place.reason or "max_iter"
-    if place.iteration % budget.measure_every:
-        place.trace.append(_measure(chains, place, threads))
+    position.reason = "interrupt" if interrupted.is_set() else position.reason or "max_iter"
+    if position.iteration % budget.measure_every:
+        position.trace.append(_measure(chains, position, threads))
     if not collected:
         for chain in chains:
             chain.collect(threads)
-    return place
+    return position
 
 
-def _start(chains: Sequence[Sampler], checkpoint: Checkpoint | None, threads: Threads) -> Place:
+def _start(
+    chains: Sequence[Sampler], checkpoint: Checkpoint | None, threads: Threads
+) -> FitPosition:
     if checkpoint is None:
-        return Place(trace=[_measure(chains, Place(), threads)])
+        return FitPosition(trace=[_measure(chains, FitPosition(), threads)])
     with reporting_damage("The checkpoint"):
         for chain, snapshot in zip(chains, checkpoint.snapshots, strict=True):
             chain.restore(snapshot)
-    return copy.deepcopy(checkpoint.place)
+    return copy.deepcopy(checkpoint.position)
 
 
-def _measure(chains: Sequence[Sampler], place: Place, threads: Threads) -> list[Measures]:
-    return [{"iteration": place.iteration, **chain.measure(threads)} for chain in chains]
+def _measure(chains: Sequence[Sampler], position: FitPosition, threads: Threads) -> list[Measures]:
+    return [{"iteration": position.iteration, **chain.measure(threads)} for chain in chains]
 
 
-def _progress(place: Place, budget: Budget, pace: float, seconds: float) -> Progress:
-    end = place.end(budget)
-    left = (end - place.iteration) * pace
+def _progress(position: FitPosition, budget: Budget, pace: float, seconds: float) -> Progress:
+    end = position.end(budget)
+    left = (end - position.iteration) * pace
     if budget.max_time is not None:
         left = min(left, max(budget.max_time - seconds, 0))
-    known = place.search_end is not None or (budget.tol == 0 and budget.max_time is None)
-    return Progress(place.iteration, end, known, left, int(place.trace[-1][0]["n_components"]))
+    known = position.search_end is not None or (budget.tol == 0 and budget.max_time is None)
+    return Progress(
+        position.iteration, end, known, left, int(position.trace[-1][0]["n_components"])
+    )
 
 
 class _Saver:
     """Decides when a checkpoint is made, and of which state."""
 
     def __init__(
-        self, chains: Sequence[Sampler], place: Place, write: Callable[[Checkpoint], None] | None
+        self,
+        chains: Sequence[Sampler],
+        position: FitPosition,
+        write: Callable[[Checkpoint], None] | None,
     ) -> None:
-        self._chains, self._place, self._write = chains, place, write
+        self._chains, self._position, self._write = chains, position, write
         self._held: Checkpoint | None = None
         self._due = time.monotonic() + _CHECKPOINT_SECONDS
 
@@ -155,13 +164,15 @@ class _Saver:
     def save(self, final: bool = False) -> None:
         if self._write:
             started = time.monotonic()
-            hurried = self._place.reason == "max_time"
+            hurried = self._position.reason == "max_time"
             self._write(self._held if self._held and (final or hurried) else self._present())
             now = time.monotonic()
             self._due = now + max(_CHECKPOINT_SECONDS, (now - started) / _CHECKPOINT_SHARE)
 
     def _present(self) -> Checkpoint:
-        return Checkpoint(copy.deepcopy(self._place), [chain.snapshot() for chain in self._chains])
+        return Checkpoint(
+            copy.deepcopy(self._position), [chain.snapshot() for chain in self._chains]
+        )
 
 
 @contextmanager

@@ -1,4 +1,7 @@
-"""The sufficient statistics of groups of points, in blocks of dimensions (see kernels/gaussian)."""
+"""The sufficient statistics of groups of points.
+
+Covariances are block diagonal: one block for a full covariance, and one a column for a diagonal.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple, Self

@@ -36,17 +36,17 @@ class Budget:
     max_iter: int
     tol: float  # The relative change in log likelihood that counts as level; 0 never does.
     max_time: float | None = None
-    climbs: bool = False
+    optimises: bool = False
     stride: int = MEASURE_EVERY  # Sweeps between a sampler's measurements.
 
     @property
     def measure_every(self) -> int:
-        return 1 if self.climbs else self.stride
+        return 1 if self.optimises else self.stride
 
 
 @dataclass
-class Place:
-    """A fit's place in the schedule. It is plain data, and goes into checkpoints."""
+class FitPosition:
+    """A fit's position in the schedule. It is plain data, and goes into checkpoints."""
 
     iteration: int = 0
     search_end: int | None = None
@@ -55,21 +55,24 @@ class Place:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        """Rebuild a place from its fields, or raise ValueError."""
-        place = cls(**data)
-        rows = [chain for row in place.trace for chain in row]
+        """Rebuild a position from its fields, or raise ValueError."""
+        position = cls(**data)
+        rows = [chain for row in position.trace for chain in row]
         if not (
-            all(isinstance(n, int) and n >= 0 for n in (place.iteration, place.search_end or 0))
+            all(
+                isinstance(n, int) and n >= 0
+                for n in (position.iteration, position.search_end or 0)
+            )
             and rows
             and all(isinstance(x, int | float) for row in rows for x in row.values())
             and all({"iteration", "log_likelihood", "n_components"} <= row.keys() for row in rows)
         ):
-            raise ValueError("the place in the schedule is malformed")
-        return place
+            raise ValueError("the position in the schedule is malformed")
+        return position
 
     def end(self, budget: Budget) -> int:
         """The last sweep; while the search goes on, a bound on it."""
-        if budget.climbs:
+        if budget.optimises:
             return budget.max_iter if self.search_end is None else self.search_end
         shortened = self.reason == "max_time" or (self.reason == "plateau" and budget.tol > 0)
         if self.search_end is None or not shortened:
@@ -85,7 +88,7 @@ class Place:
         return Step(self.iteration + 1, self.stage_of(self.iteration + 1))
 
     def reason_to_end_search(self, budget: Budget, seconds: float) -> Reason | None:
-        if budget.climbs:
+        if budget.optimises:
             return "plateau" if budget.tol > 0 and self._has_converged(budget.tol) else None
         if self.iteration >= budget.max_iter * _SEARCH // _WHOLE:
             return "max_iter"

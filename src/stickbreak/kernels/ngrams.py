@@ -14,7 +14,7 @@ SYMBOL_BITS = 32  # A key is the number of a history, followed by a symbol.
 _FACTORS_A_LOG = 6  # No probability is below 1e-50, so this many cannot underflow.
 
 
-class Cells(NamedTuple):
+class DocumentGrams(NamedTuple):
     """Each document's distinct grams: shorter ones first, and those of one history together."""
 
     starts: Ints  # (n_docs + 1,)
@@ -25,7 +25,7 @@ class Cells(NamedTuple):
     first_scored: int  # Grams from this one on have the full order.
 
 
-class Tables(NamedTuple):
+class GramCounts(NamedTuple):
     counts: Floats  # (n_grams, n_clusters)
     totals: Floats  # (n_histories, n_clusters)
     types: Floats  # Likewise: the summed `presence` of each history's grams.
@@ -35,8 +35,13 @@ class Tables(NamedTuple):
 
 
 @kernel
-def score_documents(
-    cells: Cells, tables: Tables, left_out: Floats, first: int, last: int, scores: Floats
+def score_sequences(
+    cells: DocumentGrams,
+    tables: GramCounts,
+    left_out: Floats,
+    first: int,
+    last: int,
+    scores: Floats,
 ) -> None:
     """Add ln P(document | cluster) to some rows of `scores`.
 
@@ -100,7 +105,7 @@ def _flush(product: Floats, scores: Floats, doc: int) -> None:
 def write_documents(
     history_keys: Ints,
     gram_keys: Ints,
-    tables: Tables,
+    tables: GramCounts,
     running: Floats,
     order: int,
     clusters: Ints,

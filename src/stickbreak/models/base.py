@@ -16,7 +16,7 @@ from stickbreak import validation
 from stickbreak.arrays import Flags, Floats, Ints
 from stickbreak.inference import driver
 from stickbreak.inference.driver import Hooks, Sampler
-from stickbreak.inference.schedule import MEASURE_EVERY, Budget, Place
+from stickbreak.inference.schedule import MEASURE_EVERY, Budget, FitPosition
 from stickbreak.inference.threads import Threads
 from stickbreak.storage import Archive
 
@@ -80,7 +80,7 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
         finally:
             self.set_params(**usual)
 
-    def _climbs(self) -> bool:
+    def _optimises(self) -> bool:
         """Whether the fit ends at an optimum, as EM does, and not by averaging samples."""
         return False
 
@@ -90,14 +90,16 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
             validation.whole_number("max_iter", self.max_iter),
             validation.number("tol", self.tol, 0),
             None if max_time is None else validation.number("max_time", max_time, 0),
-            self._climbs(),
+            self._optimises(),
         )
 
-    def _run(self, chains: Sequence[Sampler], hooks: Hooks, stride: int = MEASURE_EVERY) -> Place:
+    def _run(
+        self, chains: Sequence[Sampler], hooks: Hooks, stride: int = MEASURE_EVERY
+    ) -> FitPosition:
         with self._threads() as threads:
             return driver.run(chains, replace(self._budget(), stride=stride), threads, hooks)
 
-    def _record(self, place: Place) -> None:
+    def _record(self, place: FitPosition) -> None:
         self.n_iter_, self.stop_reason_ = place.iteration, place.reason
         self.trace_ = pd.DataFrame(
             {"chain": chain, "stage": place.stage_of(int(measures["iteration"])).value, **measures}

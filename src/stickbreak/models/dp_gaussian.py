@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
 from stickbreak.inference.dp_mixture.frozen_gaussians import FrozenGaussians
-from stickbreak.inference.dp_mixture.gaussian_components import Base, GaussianComponents
+from stickbreak.inference.dp_mixture.gaussian_components import BaseMeasure, GaussianComponents
 from stickbreak.inference.dp_mixture.sampler import PartitionSampler
 from stickbreak.inference.driver import Hooks
 from stickbreak.inference.held_out import gaussian_evidence
@@ -191,7 +191,7 @@ class DPGaussianMixture(DPMixture, PointModel):
         roots = np.asarray(np.linalg.inv(whiteners), float)
         return units.means(draw_points(means, roots, gaussians, rng)), labels
 
-    def _base(self, units: Units) -> Base:
+    def _base(self, units: Units) -> BaseMeasure:
         given = self.mean_prior, self.mean_precision_prior, self.degrees_of_freedom_prior
         return base_measure(units, *given, self.covariance_prior)
 
@@ -224,7 +224,7 @@ class DPGaussianMixture(DPMixture, PointModel):
             components.anchors
         )
         packed = samples[0].hyperparameters
-        base = Base.unpacked(
+        base = BaseMeasure.unpacked(
             packed + np.mean([s.hyperparameters - packed for s in samples], axis=0), units.shape
         )
         gaussians = FrozenGaussians(base, moments, posterior.sampler.concentration)

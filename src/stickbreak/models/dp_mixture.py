@@ -15,7 +15,7 @@ from stickbreak.inference import convergence
 from stickbreak.inference.dp_mixture.consensus import memberships
 from stickbreak.inference.dp_mixture.sampler import SEARCH_EVERY, Components, PartitionSampler
 from stickbreak.inference.driver import Hooks
-from stickbreak.inference.schedule import Place, Stage, Step
+from stickbreak.inference.schedule import FitPosition, Stage, Step
 from stickbreak.kernels.mixtures.scores import score_left_out
 from stickbreak.major import is_major
 from stickbreak.models.mixture import Mixture
@@ -24,7 +24,7 @@ from stickbreak.storage import Archive
 
 class Posterior(NamedTuple):
     sampler: PartitionSampler
-    place: Place
+    place: FitPosition
     memberships: CountMatrix  # (n_items, n_components); rows sum to 1
     left_out: Floats  # (n_items,) each one's log density given the others
 

@@ -101,7 +101,7 @@ class GaussianMixture(PointModel):
         labels = rng.choice(len(shares), n_samples, p=shares)
         return draw_points(centres, roots, labels, rng).reshape(n_samples, -1), labels
 
-    def _climbs(self) -> bool:
+    def _optimises(self) -> bool:
         return True
 
     @property

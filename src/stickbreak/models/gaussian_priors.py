@@ -7,7 +7,7 @@ import numpy as np
 from stickbreak import validation
 from stickbreak.arrays import Floats
 from stickbreak.errors import InputError
-from stickbreak.inference.dp_mixture.gaussian_components import Base
+from stickbreak.inference.dp_mixture.gaussian_components import BaseMeasure
 from stickbreak.inference.moments import outer
 from stickbreak.models.point_model import Units
 
@@ -17,7 +17,7 @@ _BLUR_RANGE = 1e-4, 0.1  # In standard deviations of the column.
 
 def base_measure(
     units: Units, mean: Any, mean_precision: Any, freedom: Any, covariance: Any
-) -> Base:
+) -> BaseMeasure:
     n_features, size = len(units.scale), units.shape[1]
     if freedom is None:
         freedom = 2 * size + 2
@@ -37,7 +37,7 @@ def base_measure(
         scatter = np.tile(_USUAL_VARIANCE * freedom * np.eye(size), (units.shape[0], 1, 1))
     else:
         scatter = _scatter(covariance, units)
-    return Base(units.standardised(centre)[0], scatter, mean_precision, float(freedom))
+    return BaseMeasure(units.standardised(centre)[0], scatter, mean_precision, float(freedom))
 
 
 def _scatter(covariance: Any, units: Units) -> Floats:

@@ -19,9 +19,9 @@ from stickbreak.inference.schedule import Budget
 from stickbreak.inference.topics.chain import TopicChain
 from stickbreak.inference.topics.lda_gibbs import LDAGibbs
 from stickbreak.inference.topics.token_state import MAX_TOPICS, TokenState
-from stickbreak.inference.variational.e_step import Batch, expect
+from stickbreak.inference.variational.e_step import CompactCounts, expect
 from stickbreak.inference.variational.lda_batch import LDAVariational, VariationalState
-from stickbreak.inference.variational.lda_online import LDAOnline, Pace
+from stickbreak.inference.variational.lda_online import LDAOnline, LearningRate
 from stickbreak.models.generating import dirichlet_topics
 from stickbreak.models.seeding import SeedWords
 from stickbreak.models.topic_model import TopicModel
@@ -179,17 +179,17 @@ class LDA(TopicModel):
 
     @property
     def doc_topic_posterior_(self) -> Floats | None:
-        return self._doc_pseudo_counts() if self._climbs() else None
+        return self._doc_pseudo_counts() if self._optimises() else None
 
     def variational_posterior(self, X: Any) -> VariationalPosterior:
         """Run the E-step on documents under `topic_word_`, whichever method fitted it."""
-        batch = Batch.of(self._new_data(X))
+        batch = CompactCounts.of(self._new_data(X))
         logs = np.log(self._word_probabilities(batch.words).T)
         with self._threads() as threads:
             found = expect(batch, logs, self.doc_topic_prior_, threads)
         return VariationalPosterior(found.doc_counts + self.doc_topic_prior_, found.bounds)
 
-    def _climbs(self) -> bool:
+    def _optimises(self) -> bool:
         return validation.one_of("method", self.method, METHODS) != "gibbs"
 
     def _budget(self) -> Budget:
@@ -201,8 +201,8 @@ class LDA(TopicModel):
         weight = validation.number("smoothing_weight", self.smoothing_weight, 1e-6, 1)
         return cast(smoothing.Method, method), weight
 
-    def _pace(self) -> Pace:
-        return Pace(
+    def _learning_rate(self) -> LearningRate:
+        return LearningRate(
             validation.whole_number("batch_size", self.batch_size),
             validation.number("learning_offset", self.learning_offset, 1, 1e9),
             validation.number("learning_decay", self.learning_decay, 0.5, 1),
@@ -213,9 +213,12 @@ class LDA(TopicModel):
     ) -> Sequence[TopicChain]:
         self._smoothing()  # A mistake in these must not come to light only after the fit.
         self._kernel()
-        if not self._climbs():
+        if not self._optimises():
             return super()._chains(counts, updating, cluster)
-        start, batch = self._prepare(counts, updating, _VARIATIONAL_BYTES_A_CELL), Batch.of(counts)
+        start, batch = (
+            self._prepare(counts, updating, _VARIATIONAL_BYTES_A_CELL),
+            CompactCounts.of(counts),
+        )
         if updating:  # Only a sampler needs whole counts.
             start = start._replace(anchors=replace(start.anchors, counts=self._word_counts))
 
@@ -224,7 +227,7 @@ class LDA(TopicModel):
             if self.method == "variational":
                 return LDAVariational(state, seed, self.learn_priors and not updating)
             n_earlier = self._n_docs if updating else 0
-            return LDAOnline(state, seed, self.learn_priors, self._pace(), n_earlier)
+            return LDAOnline(state, seed, self.learn_priors, self._learning_rate(), n_earlier)
 
         with self._threads() as threads:
             return [chain(seed).start(threads) for seed in start.seeds]
@@ -251,7 +254,7 @@ class LDA(TopicModel):
         return prior
 
     def _sampler(self, state: TokenState, seed: int, updating: bool) -> LDAGibbs:
-        if self._climbs():
+        if self._optimises():
             raise InputError(f"method={self.method!r} draws no samples; `chain` needs 'gibbs'.")
         return LDAGibbs(state, seed, self.learn_priors and not updating)
 
@@ -293,10 +296,10 @@ class LDA(TopicModel):
     def _samples(self) -> pd.DataFrame:
         """A climb has no samples to diagnose, only the end of each restart."""
         samples = super()._samples()
-        return samples.groupby("chain").tail(1) if self._climbs() else samples
+        return samples.groupby("chain").tail(1) if self._optimises() else samples
 
     def _warn(self) -> None:
-        if not self._climbs():
+        if not self._optimises():
             super()._warn()
         elif self.stability_ is not None and self.stability_.mean() < _LEAST_STABILITY:
             message = (

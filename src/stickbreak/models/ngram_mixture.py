@@ -14,10 +14,10 @@ from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
 from stickbreak.inference.driver import Hooks
 from stickbreak.inference.em import annealing
-from stickbreak.inference.em.ngram_em import NGramRestart, Problem
+from stickbreak.inference.em.ngram_em import NGramProblem, NGramRestart
 from stickbreak.inference.em.ngram_index import Sequences
-from stickbreak.inference.em.ngram_models import MAX_ORDER, NGramModels, Smoothing
-from stickbreak.inference.schedule import Place
+from stickbreak.inference.em.ngram_models import MAX_ORDER, NGramModels, NGramSmoothing
+from stickbreak.inference.schedule import FitPosition
 from stickbreak.kernels.smoothing import presence, witten_bell_mass
 from stickbreak.memory import require_memory
 from stickbreak.models import ngram_sampling, token_lists
@@ -210,16 +210,16 @@ class NGramMixture(Mixture):
             self._models, shares, n, mean_length, rng, self._mean_length
         )
 
-    def _climbs(self) -> bool:
+    def _optimises(self) -> bool:
         return True
 
     def _order(self) -> int:
         return validation.whole_number("order", self.order, most=MAX_ORDER)
 
-    def _smoothing(self, n_words: int) -> Smoothing:
+    def _smoothing(self, n_words: int) -> NGramSmoothing:
         method = validation.one_of("smoothing", self.smoothing, ("witten-bell", "additive"))
         prior = validation.prior("pseudo_count", self.pseudo_count)
-        return Smoothing(n_words + 1, method == "witten-bell", prior)
+        return NGramSmoothing(n_words + 1, method == "witten-bell", prior)
 
     def _fit(self, X: Any, hooks: Hooks, y: Any = None) -> None:
         if isinstance(X, Corpus):
@@ -263,10 +263,10 @@ class NGramMixture(Mixture):
         documents: Sequences,
         labels: Ints,
         n_clusters: int,
-        smoothing: Smoothing,
+        smoothing: NGramSmoothing,
         earlier: NGramModels | None,
         hooks: Hooks,
-    ) -> tuple[NGramModels, Floats, Place]:
+    ) -> tuple[NGramModels, Floats, FitPosition]:
         """Return the best restart's models, and every document's responsibilities in them."""
         order = self._order() if earlier is None else earlier.grams.order
         hard = validation.one_of("assignment", self.assignment, ("soft", "hard")) == "hard"
@@ -284,7 +284,7 @@ class NGramMixture(Mixture):
             f"A model of {n_clusters:,} clusters and {len(rows):,} documents at order {order}",
             "ask for fewer clusters or restarts, or a lower order",
         )
-        problem = Problem.of(
+        problem = NGramProblem.of(
             documents.take(rows), labels[rows], n_clusters, order, smoothing, earlier, hard
         )
         require_memory(
@@ -308,7 +308,7 @@ class NGramMixture(Mixture):
         documents: Sequences,
         labels: Ints,
         shares: Floats,
-        place: Place,
+        place: FitPosition,
     ) -> None:
         self._adopt(models, vocabulary)
         self._record(place)
@@ -391,5 +391,5 @@ class NGramMixture(Mixture):
         if tokens is not None and not len(vocabulary) == len(tokens) <= n_words:
             raise ValueError("the vocabulary is malformed")
         self.classes_ = token_lists.as_classes(classes)
-        smoothing = Smoothing(n_words + 1, bool(manifest["witten_bell"]), prior)
+        smoothing = NGramSmoothing(n_words + 1, bool(manifest["witten_bell"]), prior)
         self._adopt(NGramModels.from_arrays(arrays, len(classes), smoothing), vocabulary)

@@ -9,7 +9,7 @@ from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.inference.em.ngram_index import Grams, Sequences
-from stickbreak.inference.em.ngram_models import NGramModels, Smoothing
+from stickbreak.inference.em.ngram_models import NGramModels, NGramSmoothing
 from stickbreak.memory import require_memory
 from stickbreak.models import generating
 
@@ -34,7 +34,7 @@ def given_models(transitions: ArrayLike, order: int) -> NGramModels:
     grams, places = Grams.of(symbols[::-1].T)
     counts = np.empty((len(places), len(table)))
     counts[places] = rows.reshape(len(table), -1).T
-    return NGramModels(grams, counts, Smoothing(n_outcomes, False, 0.0))
+    return NGramModels(grams, counts, NGramSmoothing(n_outcomes, False, 0.0))
 
 
 def draw_transitions(

@@ -13,8 +13,12 @@ from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.inference.driver import Hooks
 from stickbreak.inference.em import annealing
-from stickbreak.inference.em.topic_mixture_em import Problem, Statistics, TopicMixtureRestart
-from stickbreak.inference.schedule import Place
+from stickbreak.inference.em.topic_mixture_em import (
+    TopicMixtureCounts,
+    TopicMixtureProblem,
+    TopicMixtureRestart,
+)
+from stickbreak.inference.schedule import FitPosition
 from stickbreak.memory import require_memory
 from stickbreak.models import generating
 from stickbreak.models.count_model import BYTES_A_CELL, CountModel
@@ -127,7 +131,7 @@ class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel
         words = generating.draw_choices(topics, sources, rng)
         return generating.tally(lengths, words, topics.shape[1]), clusters
 
-    def _climbs(self) -> bool:
+    def _optimises(self) -> bool:
         return True
 
     def _fit(self, X: Any, hooks: Hooks) -> None:
@@ -141,26 +145,32 @@ class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel
             f"A model of {n_mixtures:,} mixtures and {n_topics:,} topics",
             "ask for fewer of them, or fewer restarts",
         )
-        problem = Problem(_without_empty(counts), n_mixtures, n_topics, tied, prior, None)
+        problem = TopicMixtureProblem(
+            _without_empty(counts), n_mixtures, n_topics, tied, prior, None
+        )
         (sizes, vectors, topics), place = self._train(problem, n_init, hooks)
         validate_data(self, X, skip_check_array=True)  # Only now: a failed refit changes nothing.
         rows = np.argsort(-sizes, kind="stable")
         columns = rows if tied else np.argsort(-topics.sum(axis=1), kind="stable")
         self.topic_word_prior_, self._tied = prior, tied
-        ordered = Statistics(sizes[rows], vectors[rows][:, columns], topics[columns])
+        ordered = TopicMixtureCounts(sizes[rows], vectors[rows][:, columns], topics[columns])
         self._adopt(ordered, counts, place, updating=False)
         if place.reason == "interrupt":
             raise KeyboardInterrupt
 
     def _update(self, counts: CountMatrix, hooks: Hooks) -> None:
         shape, prior = (len(self._mixture_sizes), self.n_components_), self.topic_word_prior_
-        problem = Problem(_without_empty(counts), *shape, self._tied, prior, self._statistics())
+        problem = TopicMixtureProblem(
+            _without_empty(counts), *shape, self._tied, prior, self._statistics()
+        )
         statistics, place = self._train(problem, 1, hooks)
         if place.reason == "interrupt":
             raise KeyboardInterrupt
         self._adopt(statistics, counts, place, updating=True)
 
-    def _train(self, problem: Problem, n_init: int, hooks: Hooks) -> tuple[Statistics, Place]:
+    def _train(
+        self, problem: TopicMixtureProblem, n_init: int, hooks: Hooks
+    ) -> tuple[TopicMixtureCounts, FitPosition]:
         seeds = self._generator().integers(2**63, size=n_init).tolist()
         restarts = [TopicMixtureRestart(problem, seed) for seed in seeds]
         place = self._run(restarts, hooks)
@@ -168,7 +178,11 @@ class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel
         return restarts[best].statistics(), annealing.led_by(place, best)
 
     def _adopt(
-        self, statistics: Statistics, counts: CountMatrix, place: Place, updating: bool
+        self,
+        statistics: TopicMixtureCounts,
+        counts: CountMatrix,
+        place: FitPosition,
+        updating: bool,
     ) -> None:
         self._mixture_sizes, self._mixture_topics, topics = statistics
         n_docs = round(self._mixture_sizes.sum())
@@ -184,9 +198,9 @@ class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel
         if self._tied:
             self.weights_, self.mixture_topic_ = self.mixture_weights_, np.eye(len(sizes))
 
-    def _statistics(self) -> Statistics:
+    def _statistics(self) -> TopicMixtureCounts:
         topics = self._word_counts.astype(np.float64).toarray()
-        return Statistics(self._mixture_sizes, self._mixture_topics, topics)
+        return TopicMixtureCounts(self._mixture_sizes, self._mixture_topics, topics)
 
     def _word_prior(self) -> Array:
         return np.full(self.n_features_in_, self.topic_word_prior_)

@@ -22,11 +22,11 @@ from stickbreak.inference import convergence
 from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.driver import Hooks
 from stickbreak.inference.held_out import fold_in, likelihood
-from stickbreak.inference.schedule import Place, Stage, Step
+from stickbreak.inference.schedule import FitPosition, Stage, Step
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.chain import Start, TopicChain, WordPriors
 from stickbreak.inference.topics.sampler import TopicEstimate, TopicSampler
-from stickbreak.inference.topics.token_state import KERNELS, TokenState, uses_lists
+from stickbreak.inference.topics.token_state import KERNELS, TokenState, uses_sparse_table
 from stickbreak.kernels.vectors import LANES
 from stickbreak.memory import in_memory, require_memory, scratch, stretches
 from stickbreak.models import generating, seeding
@@ -171,9 +171,9 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         seeds = [] if updating else seeding.checked_seeds(self.seed_words, n_words)
         prior = self._starting_prior(len(seeds), updating)
         n_cells = len(prior) * n_words
-        if not self._climbs() and uses_lists(self._kernel(), len(prior)):
+        if not self._optimises() and uses_sparse_table(self._kernel(), len(prior)):
             n_cells = min(n_cells, n_tokens + LANES * n_words)
-        by_document = 3 * in_memory(4 * len(prior) * n_docs) * (1 + 4 * self._climbs())
+        by_document = 3 * in_memory(4 * len(prior) * n_docs) * (1 + 4 * self._optimises())
         require_memory(
             n_chains * (cell_bytes * n_cells + by_document + in_memory(_BYTES_A_TOKEN * n_tokens)),
             f"A model of {len(prior):,} topics, {n_words:,} words and {n_docs:,} documents",
@@ -282,9 +282,9 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         self._conclude([])
         self._warn()
 
-    def _best_first(self, chains: Sequence[TopicChain], place: Place) -> Sequence[TopicChain]:
+    def _best_first(self, chains: Sequence[TopicChain], place: FitPosition) -> Sequence[TopicChain]:
         """Restarts of a climb can be ranked. Samplers cannot, so the first gives the topics."""
-        if not self._climbs():
+        if not self._optimises():
             return chains
         heights = np.array([measures["log_likelihood"] for measures in place.trace[-1]])
         return [chains[index] for index in np.argsort(-heights, kind="stable")]

@@ -14,7 +14,7 @@ from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.probability import arguments
 from stickbreak.probability.measures import (
-    Base,
+    BaseMeasure,
     DiscreteMeasure,
     PosteriorBase,
     RandomMeasure,
@@ -45,11 +45,11 @@ class DirichletProcess:
     """
 
     concentration: float
-    base: Base
+    base: BaseMeasure
 
-    def __init__(self, concentration: float, base: Base) -> None:
+    def __init__(self, concentration: float, base: BaseMeasure) -> None:
         self.concentration = validation.prior("concentration", concentration)
-        if not isinstance(base, Base):
+        if not isinstance(base, BaseMeasure):
             raise InputError(
                 "base must have the method rvs(size, random_state), as scipy.stats.norm() does."
             )

@@ -21,13 +21,13 @@ _ROUNDING_DEPTH = -np.log(np.finfo(np.float64).eps)
 
 
 @runtime_checkable
-class Base(Protocol):
+class BaseMeasure(Protocol):
     """Anything that draws as a frozen SciPy distribution does."""
 
     def rvs(self, *, size: int, random_state: np.random.Generator) -> Any: ...
 
 
-def draw_atoms(base: Base, n: int, rng: np.random.Generator) -> Array:
+def draw_atoms(base: BaseMeasure, n: int, rng: np.random.Generator) -> Array:
     """Return `n` draws along the first axis."""
     size = max(n, 2)  # SciPy drops that axis from a single multivariate draw.
     atoms = arguments.array("the base's draws", base.rvs(size=size, random_state=rng))
@@ -75,7 +75,7 @@ class RandomMeasure:
     α. The breaks are kept as the running sum of those: at a *depth* t, the mass e⁻ᵗ is left.
     """
 
-    def __init__(self, concentration: float, base: Base, rng: np.random.Generator) -> None:
+    def __init__(self, concentration: float, base: BaseMeasure, rng: np.random.Generator) -> None:
         self._concentration, self._base = concentration, base
         self._rng = np.random.default_rng(rng.integers(2**63, size=2))  # The caller's goes on.
         self._depths = self._rng.exponential(1 / concentration, _FIRST_STICKS).cumsum()
@@ -129,7 +129,7 @@ class RandomMeasure:
 class PosteriorBase:
     """The prior's base with probability `prior_share`, and otherwise a value seen before."""
 
-    prior: Base
+    prior: BaseMeasure
     prior_share: float
     seen: DiscreteMeasure
 

@@ -14,10 +14,10 @@ from stickbreak.sources.cells.columns import (
     find_column,
     guess_id_column,
     guess_text_column,
-    in_full,
-    is_shelved,
+    has_long_cells,
     match_column,
     split_names,
+    with_long_cells_read,
 )
 from stickbreak.sources.loading import AnyPath, as_paths, load_table
 from stickbreak.sources.table import Settings, Table
@@ -82,11 +82,11 @@ def read_documents(
     table.require_everywhere(texts)
     parts = zip(*(each_string(frame[name]) for name in texts), strict=True)
     joined = (row[0] if len(row) == 1 else "\n\n".join(filter(None, row)) for row in parts)
-    large = any(is_shelved(frame[name]) for name in texts)
+    large = any(has_long_cells(frame[name]) for name in texts)
     return Documents(
         texts=PackedTexts.of(joined) if large else list(joined),
         ids=_row_numbers(len(frame)) if id is None else as_strings(frame[id]),
-        columns=in_full(_without(frame, *texts, id)),
+        columns=with_long_cells_read(_without(frame, *texts, id)),
         text_column=None if table.fixed else ",".join(texts),
         id_column=None if table.fixed else id,
         encoding=table.encoding,

@@ -19,10 +19,10 @@ from stickbreak.sources.cells.columns import (
     as_strings,
     find_column,
     guess_id_column,
-    in_full,
     is_missing,
     match_column,
     split_names,
+    with_long_cells_read,
 )
 from stickbreak.sources.cells.numerals import Numerals
 from stickbreak.sources.loading import AnyPath, as_paths, load_table
@@ -95,7 +95,7 @@ def read_numbers(
         values=np.column_stack([numerals[name].values(decimal, hints) for name in names]),
         names=names,
         ids=[str(row + 1) for row in frame.index] if id is None else as_strings(frame[id]),
-        columns=in_full(frame[own if isinstance(loaded, Table) else []]),
+        columns=with_long_cells_read(frame[own if isinstance(loaded, Table) else []]),
         id_column=id,
         encoding=table.encoding,
         is_array=not isinstance(loaded, Table),

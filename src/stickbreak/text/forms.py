@@ -6,10 +6,12 @@ import Stemmer
 
 from stickbreak.errors import InputError
 from stickbreak.text.languages import NO_LANGUAGE
-from stickbreak.text.tokens import Tokens
+from stickbreak.text.tokens import RawTokens
 
 
-def cut_elisions(tokens: Tokens, function_words: Collection[str], kept: Collection[str]) -> Tokens:
+def cut_elisions(
+    tokens: RawTokens, function_words: Collection[str], kept: Collection[str]
+) -> RawTokens:
     """Cut a function word that ends in an apostrophe from the start of the next word."""
 
     def cut(word: str) -> str:
@@ -40,8 +42,8 @@ def by_stem(words: Iterable[str], stemmer: str) -> dict[str, str]:
 
 
 def merge_stems(
-    tokens: Tokens, stemmer: str, settled: dict[str, str], spared: Collection[str]
-) -> Tokens:
+    tokens: RawTokens, stemmer: str, settled: dict[str, str], spared: Collection[str]
+) -> RawTokens:
     """Spell each word as `settled` spells its stem, or else as the stem's commonest form here."""
     stem = Stemmer.Stemmer(stemmer, 0).stemWord
     uses = tokens.uses()

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from stickbreak.arrays import Flags, Ints
-from stickbreak.text.tokens import BREAK, Tokens
+from stickbreak.text.tokens import BREAK, RawTokens
 
 MIN_NPMI = 0.5  # normalised pointwise mutual information: 0 by chance, 1 if never apart
 MIN_DOCUMENTS = 5
@@ -16,7 +16,7 @@ _ROUNDS = 2  # each joins pairs, so a phrase has up to four words
 
 
 def find_phrases(
-    tokens: Tokens, excluded: Collection[str], min_count: int | None
+    tokens: RawTokens, excluded: Collection[str], min_count: int | None
 ) -> tuple[str, ...]:
     """Return the pairs to join, each as "new york", or "new_york city" for a longer phrase."""
     # Well above the default `min_count`, so that a phrase does not take its words out with it.
@@ -28,14 +28,14 @@ def find_phrases(
     return tuple(sorted(set(pairs)))
 
 
-def join_phrases(tokens: Tokens, pairs: Sequence[str]) -> Tokens:
+def join_phrases(tokens: RawTokens, pairs: Sequence[str]) -> RawTokens:
     """Join the pairs, and drop the breaks that kept words apart."""
     for _ in range(_ROUNDS):
         tokens = _join_once(tokens, pairs)
     return tokens.select(~tokens.among({BREAK})[tokens.corpus.words])
 
 
-def _collocations(tokens: Tokens, eligible: Flags, floor: int) -> list[str]:
+def _collocations(tokens: RawTokens, eligible: Flags, floor: int) -> list[str]:
     words, n_words = tokens.corpus.words, len(tokens.spellings)
     places, codes = _neighbours(tokens, eligible, eligible)
     codes, pair_of_place, together = np.unique(codes, return_inverse=True, return_counts=True)
@@ -54,7 +54,7 @@ def _collocations(tokens: Tokens, eligible: Flags, floor: int) -> list[str]:
     ]
 
 
-def _neighbours(tokens: Tokens, may_start: Flags, may_end: Flags) -> tuple[Ints, Ints]:
+def _neighbours(tokens: RawTokens, may_start: Flags, may_end: Flags) -> tuple[Ints, Ints]:
     """Return where such a pair starts within a passage, and a number that stands for the pair."""
     words = tokens.corpus.words
     opens_passage = np.zeros(len(words) + 1, bool)
@@ -63,7 +63,7 @@ def _neighbours(tokens: Tokens, may_start: Flags, may_end: Flags) -> tuple[Ints,
     return places, words[places].astype(np.int64) * len(tokens.spellings) + words[places + 1]
 
 
-def _join_once(tokens: Tokens, pairs: Sequence[str]) -> Tokens:
+def _join_once(tokens: RawTokens, pairs: Sequence[str]) -> RawTokens:
     ids = {word: index for index, word in enumerate(tokens.spellings)}
     met = sorted(
         (ids[a] * len(ids) + ids[b], a, b)
@@ -90,4 +90,4 @@ def _join_once(tokens: Tokens, pairs: Sequence[str]) -> Tokens:
     kept = np.ones(len(words), bool)
     kept[places + 1] = False
     spellings = [*tokens.spellings, *(f"{a}_{b}" for _, a, b in met)]
-    return Tokens(replace(tokens.corpus, words=words), spellings, spans).select(kept)
+    return RawTokens(replace(tokens.corpus, words=words), spellings, spans).select(kept)

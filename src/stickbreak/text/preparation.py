@@ -8,7 +8,7 @@ from typing import Any
 from stickbreak.corpus import Corpus
 from stickbreak.text.forms import by_stem, cut_elisions, is_stemmer, merge_stems
 from stickbreak.text.phrases import join_phrases
-from stickbreak.text.tokens import Tokens, find_spans, tokenise
+from stickbreak.text.tokens import RawTokens, find_spans, tokenise
 from stickbreak.text_store import Texts
 
 
@@ -49,19 +49,19 @@ class Preparation:
         ids = [self._ids.get(word) for word in tokens.spellings]
         return [(a, b, index) for (a, b), word in places if (index := ids[word]) is not None]
 
-    def tokenise(self, texts: Texts) -> Tokens:
+    def tokenise(self, texts: Texts) -> RawTokens:
         """Return every word and phrase of some texts, before any is removed."""
         tokens = self.merge_forms(tokenise(texts, self.passage_words, breaks=bool(self.phrases)))
         return join_phrases(tokens, self.phrases) if self.phrases else tokens
 
-    def merge_forms(self, tokens: Tokens) -> Tokens:
+    def merge_forms(self, tokens: RawTokens) -> RawTokens:
         tokens = cut_elisions(tokens, set(self.function_words), set(self.keep_words))
         if self.stemmer is None:
             return tokens
         spared = {*self.function_words, *self.keep_words}
         return merge_stems(tokens, self.stemmer, self._stem_spellings, spared)
 
-    def restrict(self, tokens: Tokens) -> Corpus:
+    def restrict(self, tokens: RawTokens) -> Corpus:
         return tokens.restrict(self.vocabulary, ignored={*self.unwanted, *self.too_common})
 
     @property

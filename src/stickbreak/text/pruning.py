@@ -8,7 +8,7 @@ import numpy as np
 
 from stickbreak.arrays import Ints
 from stickbreak.errors import InputError
-from stickbreak.text.tokens import Tokens
+from stickbreak.text.tokens import RawTokens
 
 # With less than this, how many documents hold a word says little about it.
 _MIN_DOCUMENTS = 20
@@ -36,7 +36,7 @@ class Removed:
 
 
 def prune(
-    tokens: Tokens,
+    tokens: RawTokens,
     unwanted: Collection[str],
     protected: Collection[str],
     min_count: int | None,

@@ -26,7 +26,7 @@ _CHUNK = re.compile(r"\S+")  # unlike regex, re agrees with str.split on what wh
 
 
 @dataclass(frozen=True)
-class Tokens:
+class RawTokens:
     """A corpus whose vocabulary is every word that was met."""
 
     corpus: Corpus
@@ -57,30 +57,30 @@ class Tokens:
         """Return the chosen words in alphabetical order."""
         return tuple(sorted(self.spellings[word] for word in np.flatnonzero(chosen)))
 
-    def respell(self, spellings: list[str]) -> "Tokens":
+    def respell(self, spellings: list[str]) -> "RawTokens":
         """Give each word a new spelling. Words that get the same one become one word."""
         if spellings == self.spellings:
             return self
         return self._renumber(spellings)
 
-    def select(self, kept: Flags) -> "Tokens":
+    def select(self, kept: Flags) -> "RawTokens":
         """Keep some of the tokens, and forget the words that are left without any."""
         words = self.corpus.words[kept]
         used = np.bincount(words) > 0
         words = offsets(used).astype(np.uint32)[words]
         starts = offsets(kept)[self.corpus.passage_starts]
         corpus = replace(self.corpus, words=words, passage_starts=starts)
-        selected = Tokens(corpus, [], None if self.spans is None else self.spans[kept])
+        selected = RawTokens(corpus, [], None if self.spans is None else self.spans[kept])
         return selected._renumber([self.spellings[word] for word in np.flatnonzero(used)])
 
-    def _renumber(self, spellings: list[str]) -> "Tokens":
+    def _renumber(self, spellings: list[str]) -> "RawTokens":
         numbers = _numbering()
         ids = np.array([numbers[word] for word in spellings], np.uint32)
         words = scratch(self.corpus.words.shape, np.uint32)
         for part in stretches(len(words)):
             words[part] = ids[self.corpus.words[part]]
         corpus = replace(self.corpus, words=words, n_words=len(numbers))
-        return Tokens(corpus, list(numbers), self.spans)
+        return RawTokens(corpus, list(numbers), self.spans)
 
     def restrict(self, vocabulary: Sequence[str], ignored: Collection[str]) -> Corpus:
         """Keep the words of a vocabulary, and count the others as unknown unless ignored."""
@@ -103,7 +103,7 @@ class Tokens:
         )
 
 
-def tokenise(texts: Texts, passage_words: int | None, breaks: bool = False) -> Tokens:
+def tokenise(texts: Texts, passage_words: int | None, breaks: bool = False) -> RawTokens:
     """Split texts into passages and words, and with `breaks`, mark what else lies between words."""
     splitter, spans, row_sizes, blank = _Splitter(breaks), array("q"), array("q"), array("b")
     for text in texts:
@@ -128,7 +128,7 @@ def tokenise(texts: Texts, passage_words: int | None, breaks: bool = False) -> T
         unknown=np.zeros(len(lengths), np.int64),
         blank=np.array(blank, bool),
     )
-    return Tokens(corpus, spellings)
+    return RawTokens(corpus, spellings)
 
 
 class _Splitter:

@@ -22,7 +22,7 @@ def memberships(reference: Counts, samples: Sequence[Counts], n_anchored: int) -
         (np.ones(aligned.size), aligned.T.ravel(), starts), (n_items, n_clusters)
     )
     votes.sum_duplicates()
-    wins = np.bincount(likeliest(votes), minlength=n_clusters)
+    wins = np.bincount(row_argmax(votes), minlength=n_clusters)
     kept = np.r_[:n_anchored, n_anchored + np.flatnonzero(wins[n_anchored:])]
     votes = votes[:, kept]
     shares = sparse.csr_array(sparse.diags_array(1 / votes.sum(axis=1)) @ votes)
@@ -30,7 +30,7 @@ def memberships(reference: Counts, samples: Sequence[Counts], n_anchored: int) -
     return shares[:, np.r_[:n_anchored, n_anchored + by_size]].sorted_indices()
 
 
-def likeliest(table: CountMatrix) -> Counts:
+def row_argmax(table: CountMatrix) -> Counts:
     """Return the column of each row's largest entry. No row may be empty."""
     tops = np.maximum.reduceat(table.data, table.indptr[:-1]).repeat(np.diff(table.indptr))
     places = np.flatnonzero(table.data == tops)

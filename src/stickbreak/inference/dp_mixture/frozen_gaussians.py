@@ -8,12 +8,12 @@ import numpy as np
 
 from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.inference.dp_mixture.gaussian_components import (
-    Base,
+    BaseMeasure,
     GaussianComponents,
     point_tasks,
 )
 from stickbreak.inference.dp_mixture.gaussian_grouping import group_gaussians
-from stickbreak.inference.dp_mixture.sampler import Sample
+from stickbreak.inference.dp_mixture.sampler import PartitionSample
 from stickbreak.inference.moments import Moments
 from stickbreak.inference.threads import Threads
 from stickbreak.kernels.mixtures.scores import score_items
@@ -21,14 +21,14 @@ from stickbreak.storage import checked, checked_starts
 
 
 class FrozenGaussians(NamedTuple):
-    base: Base
+    base: BaseMeasure
     moments: Moments
     concentration: float
 
     @classmethod
-    def of(cls, sample: Sample, components: GaussianComponents) -> Self:
+    def of(cls, sample: PartitionSample, components: GaussianComponents) -> Self:
         moments = components.moments(sample.labels)
-        base = Base.unpacked(sample.hyperparameters, moments.means.shape[1:])
+        base = BaseMeasure.unpacked(sample.hyperparameters, moments.means.shape[1:])
         return cls(base, moments.take(moments.counts > 0), sample.concentration)
 
     def score(
@@ -91,7 +91,9 @@ class FrozenGaussians(NamedTuple):
         moments = Moments.from_arrays(arrays, shape)
         starts = checked_starts(arrays["starts"], len(moments.counts))
         concentrations = checked(arrays["concentrations"], np.float64, (len(starts) - 1,))
-        bases = [Base.unpacked(row, shape) for row in np.asarray_chkfinite(arrays["bases"], float)]
+        bases = [
+            BaseMeasure.unpacked(row, shape) for row in np.asarray_chkfinite(arrays["bases"], float)
+        ]
         for base in bases:
             np.linalg.cholesky(base.scatter)
         positive = [(b.mean_precision, b.degrees_of_freedom - shape[1] + 1) for b in bases]

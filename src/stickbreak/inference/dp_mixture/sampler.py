@@ -53,7 +53,7 @@ class Sliceable(Protocol):
         """Redraw all labels at once, given drawn components."""
 
 
-class Sample(NamedTuple):
+class PartitionSample(NamedTuple):
     labels: Counts
     concentration: float
     hyperparameters: Floats
@@ -67,7 +67,7 @@ class PartitionSampler:
     moves: tuple[str, ...]  # Any of "gibbs", "slice" and "split_merge".
     learn_priors: bool
     seed: int
-    samples: deque[Sample] = field(init=False)  # The latest ones.
+    samples: deque[PartitionSample] = field(init=False)  # The latest ones.
     family: Any = field(init=False)
     partition: Partition = field(init=False)
 
@@ -177,13 +177,16 @@ class PartitionSampler:
     def collect(self, threads: Threads) -> None:
         self.samples.append(self._present())
 
-    def _present(self) -> Sample:
-        return Sample(self.labels.copy(), self.concentration, self.components.hyperparameters)
+    def _present(self) -> PartitionSample:
+        return PartitionSample(
+            self.labels.copy(), self.concentration, self.components.hyperparameters
+        )
 
     def snapshot(self) -> dict[str, Array]:
         columns = zip(*self.samples, self._present(), strict=True)
         arrays = {
-            name: np.array(column) for name, column in zip(Sample._fields, columns, strict=True)
+            name: np.array(column)
+            for name, column in zip(PartitionSample._fields, columns, strict=True)
         }
         return arrays | {"seed": np.array(self.seed)}
 
@@ -195,7 +198,7 @@ class PartitionSampler:
         hyperparameters = snapshot["hyperparameters"].astype(float).reshape(n, *shape)
         if not (concentrations.all() and np.isfinite(hyperparameters).all()):
             raise ValueError("a prior is out of range")
-        *samples, present = map(Sample, labels, concentrations.tolist(), hyperparameters)
+        *samples, present = map(PartitionSample, labels, concentrations.tolist(), hyperparameters)
         self.samples.extend(samples)
         self.labels, self.concentration, self.components.hyperparameters = present
         self.seed = int(checked(snapshot["seed"], np.int64, ()))

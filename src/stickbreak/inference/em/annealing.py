@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from stickbreak.arrays import Floats
-from stickbreak.inference.schedule import Place
+from stickbreak.inference.schedule import FitPosition
 
 ANNEALING_STEPS = 40
 _FIRST_LENGTH = 3  # At first a document weighs as much as this many words.
@@ -44,6 +44,6 @@ def posterior(log_joint: Floats) -> tuple[Floats, Floats]:
     return weights / totals, (peaks + np.log(totals)).ravel()
 
 
-def led_by(place: Place, best: int) -> Place:
+def led_by(place: FitPosition, best: int) -> FitPosition:
     """Make the restart that is kept the first chain of the trace, as a sampler's is."""
     return replace(place, trace=[[row[best], *row[:best], *row[best + 1 :]] for row in place.trace])

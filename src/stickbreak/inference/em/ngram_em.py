@@ -19,7 +19,7 @@ import numpy as np
 from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.inference.em import annealing
 from stickbreak.inference.em.ngram_index import Sequences
-from stickbreak.inference.em.ngram_models import NGramModels, Smoothing, Training
+from stickbreak.inference.em.ngram_models import NGramModels, NGramSmoothing, NGramTraining
 from stickbreak.inference.schedule import Measures, Step
 from stickbreak.inference.threads import Threads
 from stickbreak.kernels.ngrams import BOUNDARY
@@ -36,12 +36,12 @@ class Phase(IntEnum):
 
 
 @dataclass(frozen=True)
-class Problem:
+class NGramProblem:
     """What the restarts share. No document is empty."""
 
     documents: Sequences
     labels: Ints  # -1 where the cluster is not given.
-    training: Training
+    training: NGramTraining
     earlier_sizes: Floats  # (n_clusters,) the documents behind any earlier counts
     hard: bool
 
@@ -52,20 +52,20 @@ class Problem:
         labels: Ints,
         n_clusters: int,
         order: int,
-        smoothing: Smoothing,
+        smoothing: NGramSmoothing,
         earlier: NGramModels | None,
         hard: bool,
     ) -> Self:
         sizes = np.zeros(n_clusters) if earlier is None else earlier.symbol_counts()[:, BOUNDARY]
         return cls(
-            documents, labels, Training.of(documents, order, smoothing, earlier), sizes, hard
+            documents, labels, NGramTraining.of(documents, order, smoothing, earlier), sizes, hard
         )
 
     @cached_property
-    def unigrams(self) -> Training:
+    def unigrams(self) -> NGramTraining:
         if self.training.grams.order == 1:
             return self.training
-        return Training.of(self.documents, 1, self.training.smoothing, None)
+        return NGramTraining.of(self.documents, 1, self.training.smoothing, None)
 
     @property
     def is_guided(self) -> bool:
@@ -74,7 +74,7 @@ class Problem:
 
 
 class NGramRestart:
-    def __init__(self, problem: Problem, heuristics: bool, seed: int) -> None:
+    def __init__(self, problem: NGramProblem, heuristics: bool, seed: int) -> None:
         self._problem, self._seed = problem, seed
         n_docs, n_clusters = len(problem.labels), len(problem.earlier_sizes)
         heuristics &= n_clusters > 1 and bool(problem.labels.min() < 0)

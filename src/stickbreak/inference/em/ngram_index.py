@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from stickbreak.arrays import Array, CountMatrix, Counts, Floats, Ints
-from stickbreak.kernels.ngrams import BOUNDARY, SYMBOL_BITS, Cells
+from stickbreak.kernels.ngrams import BOUNDARY, SYMBOL_BITS, DocumentGrams
 
 
 class Sequences(NamedTuple):
@@ -76,7 +76,7 @@ class Grams:
     def with_shorter(self, row_counts: Floats) -> Floats:
         """Turn counts of shape (n_full, n_clusters) into counts of every gram."""
         rows = np.tile(np.arange(len(self.rows)), self.order)
-        return np.asarray(tally(self.endings.ravel(), rows).astype(float) @ row_counts)
+        return np.asarray(count_pairs(self.endings.ravel(), rows).astype(float) @ row_counts)
 
     def locate(self, other: Self) -> tuple[Ints, Ints]:
         """Return the numbers here of another's grams and histories, with -1 for those missing."""
@@ -89,18 +89,18 @@ class Grams:
             grams[endings] = _find(self.gram_keys, found << SYMBOL_BITS | other.rows[:, 0])
         return grams, histories
 
-    def cells(self, lengths: Ints, rows: Ints, backing_off: bool) -> Cells:
+    def cells(self, lengths: Ints, rows: Ints, backing_off: bool) -> DocumentGrams:
         """Tally documents, given the row of each of their events."""
         n_docs, n_grams = len(lengths), len(self.gram_keys)
         endings = self.endings if backing_off else self.endings[-1:]
         owners = np.arange(n_docs).repeat(lengths + 1)
-        times = tally(np.tile(owners, len(endings)), endings[:, rows].ravel())
+        times = count_pairs(np.tile(owners, len(endings)), endings[:, rows].ravel())
         starts, grams = times.indptr.astype(np.int64), times.indices.astype(np.int32)
         shorter = np.full(n_grams, -1)
         shorter[endings[1:]] = endings[:-1]
         docs, targets = np.arange(n_docs).repeat(np.diff(starts)), shorter[grams]
         places = np.searchsorted(docs * n_grams + grams, docs * n_grams + targets) - starts[docs]
-        return Cells(
+        return DocumentGrams(
             starts,
             grams,
             times.data.astype(float),
@@ -110,7 +110,7 @@ class Grams:
         )
 
 
-def tally(rows: Ints, columns: Ints) -> CountMatrix:
+def count_pairs(rows: Ints, columns: Ints) -> CountMatrix:
     """Count how often each pair occurs."""
     return sparse.csr_array((np.ones(len(rows), np.int32), (rows, columns)))
 

@@ -11,7 +11,7 @@ from scipy import sparse
 from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.inference.em.ngram_index import Grams, Sequences
 from stickbreak.inference.threads import Threads, equal_ranges
-from stickbreak.kernels.ngrams import Cells, Tables, score_documents, write_documents
+from stickbreak.kernels.ngrams import DocumentGrams, GramCounts, score_sequences, write_documents
 from stickbreak.kernels.smoothing import presence
 from stickbreak.storage import checked
 
@@ -20,21 +20,21 @@ MAX_ORDER = 4
 _CELLS_A_TASK = 50_000
 
 
-class Smoothing(NamedTuple):
+class NGramSmoothing(NamedTuple):
     n_outcomes: int  # The words and the end symbol.
     witten_bell: bool
     pseudo_count: float  # Otherwise: added to every count.
 
-    def tables(self, grams: Grams, counts: Floats) -> Tables:
+    def tables(self, grams: Grams, counts: Floats) -> GramCounts:
         """Sum the counts of all grams, of shape (n_grams, n_clusters), by history."""
         n_grams = len(counts)
         columns = np.ones(n_grams), grams.histories, np.arange(n_grams + 1)
         by_history = sparse.csc_array(columns, (len(grams.history_keys), n_grams))
         totals, types = np.asarray(by_history @ counts), np.asarray(by_history @ presence(counts))
         mass = self.pseudo_count * self.n_outcomes
-        return Tables(counts, totals, types, self.n_outcomes, self.witten_bell, mass)
+        return GramCounts(counts, totals, types, self.n_outcomes, self.witten_bell, mass)
 
-    def penalty(self, grams: Grams, tables: Tables) -> float:
+    def penalty(self, grams: Grams, tables: GramCounts) -> float:
         """What additive smoothing adds to the objective of EM, up to a constant: the pseudo-count
         times the sum of ln P(outcome | history), over the full histories in `grams`."""
         if self.witten_bell:
@@ -49,14 +49,14 @@ class Smoothing(NamedTuple):
 class NGramModels:
     grams: Grams
     row_counts: Floats  # (n_full, n_clusters) of the grams of full order
-    smoothing: Smoothing
+    smoothing: NGramSmoothing
 
     def to_arrays(self) -> dict[str, Array]:
         return {"grams": self.grams.rows, "counts": np.ascontiguousarray(self.row_counts)}
 
     @classmethod
     def from_arrays(
-        cls, arrays: Mapping[str, Array], n_clusters: int, smoothing: Smoothing
+        cls, arrays: Mapping[str, Array], n_clusters: int, smoothing: NGramSmoothing
     ) -> Self:
         """Rebuild what `to_arrays` returned, or raise ValueError."""
         events = checked(arrays["grams"], np.int32, (None, None), below=smoothing.n_outcomes)
@@ -71,7 +71,7 @@ class NGramModels:
         return cls(grams, counts, smoothing)
 
     @cached_property
-    def tables(self) -> Tables:
+    def tables(self) -> GramCounts:
         return self.smoothing.tables(self.grams, self.grams.with_shorter(self.row_counts))
 
     def symbol_counts(self) -> Floats:
@@ -106,17 +106,21 @@ class NGramModels:
 
 
 @dataclass(frozen=True)
-class Training:
+class NGramTraining:
     """Documents to learn from, on top of any counts that were learned before."""
 
     grams: Grams
-    cells: Cells
+    cells: DocumentGrams
     earlier: Floats | None  # (n_grams, n_clusters)
-    smoothing: Smoothing
+    smoothing: NGramSmoothing
 
     @classmethod
     def of(
-        cls, documents: Sequences, order: int, smoothing: Smoothing, earlier: NGramModels | None
+        cls,
+        documents: Sequences,
+        order: int,
+        smoothing: NGramSmoothing,
+        earlier: NGramModels | None,
     ) -> Self:
         events = documents.events(order)
         grams, rows = Grams.of(events if earlier is None else np.r_[events, earlier.grams.rows])
@@ -150,11 +154,13 @@ class Training:
         return counts if self.earlier is None else counts + self.earlier
 
 
-def _score(cells: Cells, tables: Tables, threads: Threads, left_out: Floats | None) -> Floats:
+def _score(
+    cells: DocumentGrams, tables: GramCounts, threads: Threads, left_out: Floats | None
+) -> Floats:
     scores = np.zeros((len(cells.starts) - 1, tables.counts.shape[1]))
     weights = np.zeros_like(scores) if left_out is None else np.ascontiguousarray(left_out)
     threads.map(
-        lambda docs: score_documents(cells, tables, weights, docs[0], docs[1], scores),
+        lambda docs: score_sequences(cells, tables, weights, docs[0], docs[1], scores),
         equal_ranges(cells.starts, 1 + len(cells.grams) // _CELLS_A_TASK),
     )
     return scores

@@ -21,7 +21,7 @@ from stickbreak.storage import checked
 _FACTORISING_STEPS = 100
 
 
-class Statistics(NamedTuple):
+class TopicMixtureCounts(NamedTuple):
     """Expected counts. The parameters are their rows, normalised."""
 
     sizes: Floats  # (n_mixtures,) documents
@@ -40,11 +40,11 @@ class Statistics(NamedTuple):
         scores = counts @ np.log(self.mixture_words(prior)).T
         return annealing.posterior(scores + annealing.log_weights(self.sizes))
 
-    def shared_out(self, sizes: Floats, words: Floats, prior: float) -> "Statistics":
+    def shared_out(self, sizes: Floats, words: Floats, prior: float) -> "TopicMixtureCounts":
         """Share each mixing vector's word counts among the topics, as these parameters expect."""
         vectors, topics = self.mixing_vectors(), _smoothed(self.topic_words, prior)
         ratios = words / self.mixture_words(prior)
-        return Statistics(
+        return TopicMixtureCounts(
             sizes,
             vectors * np.einsum("mv,kv->mk", ratios, topics),
             topics * np.einsum("mk,mv->kv", vectors, ratios),
@@ -52,17 +52,17 @@ class Statistics(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Problem:
+class TopicMixtureProblem:
     counts: CountMatrix  # With no empty row.
     n_mixtures: int
     n_topics: int
     tied: bool  # Each mixing vector is one topic.
     prior: float
-    earlier: Statistics | None
+    earlier: TopicMixtureCounts | None
 
 
 class TopicMixtureRestart:
-    def __init__(self, problem: Problem, seed: int) -> None:
+    def __init__(self, problem: TopicMixtureProblem, seed: int) -> None:
         self._problem, self._seed = problem, seed
         anneals = problem.earlier is None and problem.n_mixtures > 1
         self._annealing_end = annealing.ANNEALING_STEPS * anneals
@@ -86,7 +86,7 @@ class TopicMixtureRestart:
             words = (problem.counts.T @ shares).T
             self._state = self._state.shared_out(shares.sum(axis=0), words, problem.prior)
             if problem.earlier is not None:
-                self._state = Statistics(*map(np.add, self._state, problem.earlier))
+                self._state = TopicMixtureCounts(*map(np.add, self._state, problem.earlier))
         self._expect()
 
     def measure(self, threads: Threads) -> Measures:
@@ -112,13 +112,15 @@ class TopicMixtureRestart:
         n_mixtures, n_words = self._problem.n_mixtures, self._problem.counts.shape[1]
         n_topics = n_mixtures if self._is_free else self._problem.n_topics
         shapes = (n_mixtures,), (n_mixtures, n_topics), (n_topics, n_words)
-        fields = zip(Statistics._fields, shapes, strict=True)
-        self._state = Statistics(*(checked(snapshot[n], np.float64, shape) for n, shape in fields))
+        fields = zip(TopicMixtureCounts._fields, shapes, strict=True)
+        self._state = TopicMixtureCounts(
+            *(checked(snapshot[n], np.float64, shape) for n, shape in fields)
+        )
         if not self._state.sizes.any():
             raise ValueError("the mixtures are empty")
         self._expect()
 
-    def statistics(self) -> Statistics:
+    def statistics(self) -> TopicMixtureCounts:
         """The state, factorised if annealing has left a free distribution for each mixture."""
         problem, (sizes, _, words) = self._problem, self._state
         if problem.tied or not self._is_free:
@@ -126,14 +128,14 @@ class TopicMixtureRestart:
         rng = np.random.default_rng(self._seed)
         founders = np.resize(rng.permutation(problem.n_mixtures), problem.n_topics)
         topics = words[founders] * rng.uniform(0.5, 1.5, (problem.n_topics, words.shape[1]))
-        state = Statistics(sizes, np.ones((problem.n_mixtures, problem.n_topics)), topics)
+        state = TopicMixtureCounts(sizes, np.ones((problem.n_mixtures, problem.n_topics)), topics)
         for _ in range(_FACTORISING_STEPS):
             state = state.shared_out(sizes, words, problem.prior)
         return state
 
-    def _untangled(self, shares: Floats) -> Statistics:
+    def _untangled(self, shares: Floats) -> TopicMixtureCounts:
         words = np.ascontiguousarray((self._problem.counts.T @ shares).T)
-        return Statistics(shares.sum(axis=0), np.diag(words.sum(axis=1)), words)
+        return TopicMixtureCounts(shares.sum(axis=0), np.diag(words.sum(axis=1)), words)
 
     def _expect(self) -> None:
         problem = self._problem

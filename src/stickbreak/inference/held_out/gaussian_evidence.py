@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from stickbreak.arrays import Floats
-from stickbreak.inference.dp_mixture.gaussian_components import Base
+from stickbreak.inference.dp_mixture.gaussian_components import BaseMeasure
 from stickbreak.inference.moments import Moments
 from stickbreak.kernels.mixtures.gaussian import Gaussian
 from stickbreak.kernels.mixtures.scores import extend_particles
@@ -23,7 +23,11 @@ _PER_SLOT = (
 
 
 def log_evidence(
-    points: Floats, base: Base, concentration: float, n_particles: int, rng: np.random.Generator
+    points: Floats,
+    base: BaseMeasure,
+    concentration: float,
+    n_particles: int,
+    rng: np.random.Generator,
 ) -> float:
     """Return the log of an unbiased estimate. Each particle is a partition of the points so far."""
     points = points[rng.permutation(len(points))]  # Sorted points would make it far noisier.

@@ -7,7 +7,7 @@ from scipy.special import logsumexp
 
 from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.variational.e_step import Batch
+from stickbreak.inference.variational.e_step import CompactCounts
 from stickbreak.kernels.topics import likelihood as kernels
 from stickbreak.kernels.vectors import LANES, padded
 
@@ -37,7 +37,7 @@ def estimate(
     threads: Threads,
 ) -> Likelihoods:
     """`effort` is the number of particles in each filter, or of annealing steps."""
-    batch, n_topics, annealed = Batch.of(counts), len(doc_prior), estimator == "annealed"
+    batch, n_topics, annealed = CompactCounts.of(counts), len(doc_prior), estimator == "annealed"
     if annealed:
         n_runs, effort = LANES, effort or _STEPS
     else:

@@ -5,7 +5,7 @@ import numpy as np
 from stickbreak.arrays import Floats, Ints
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.hdp_sampler import HDPSampler
-from stickbreak.inference.topics.token_state import Part
+from stickbreak.inference.topics.token_state import DocumentRange
 from stickbreak.kernels.topics.tallies import count_tables
 
 
@@ -17,5 +17,5 @@ class HDPDirect(HDPSampler):
         return self.state.total(_tables, threads, self.state.doc_prior, int(rng.integers(2**62)))
 
 
-def _tables(part: Part, prior: Floats, seed: int) -> Ints:
+def _tables(part: DocumentRange, prior: Floats, seed: int) -> Ints:
     return count_tables(part.doc_starts, part.topics, prior, seed + part.stream)

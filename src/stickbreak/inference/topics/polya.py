@@ -12,7 +12,7 @@ from scipy.special import digamma, gammaln
 
 from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.topics.token_state import Part, TokenState
+from stickbreak.inference.topics.token_state import DocumentRange, TokenState
 from stickbreak.kernels.topics.tallies import cell_histogram, doc_count_histogram
 
 LEARNED_RANGE = 1e-5, 1e4  # An unused topic's prior falls to zero, and with no signal none stops.
@@ -69,7 +69,7 @@ class Polya:
         return prior
 
 
-def _doc_histogram(part: Part, starts: Ints, size: int) -> Array:
+def _doc_histogram(part: DocumentRange, starts: Ints, size: int) -> Array:
     histogram = np.zeros(size, np.int32)
     doc_count_histogram(part.doc_starts, part.topics, starts, histogram)
     return histogram

@@ -13,7 +13,7 @@ from scipy.special import gammaln
 
 from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.topics.token_state import Halving, Part, TokenState
+from stickbreak.inference.topics.token_state import DocumentRange, SplitProposal, TokenState
 from stickbreak.inference.topics.word_tables import parts_of
 from stickbreak.kernels.topics.topic_pairs import pooled_word_terms, token_terms, word_overlaps
 from stickbreak.major import is_major
@@ -60,8 +60,8 @@ def split_topics(state: TokenState, room: int, rng: np.random.Generator, threads
     taken_over = np.pad(_taken_over(state), (0, state.width - len(state.anchors)))
     slots = rng.permutation(np.flatnonzero(picked | taken_over))[:room]
     seeds = rng.integers(2**62, size=len(slots))
-    halvings = zip(slots, state.spare_slots(len(slots)), taken_over[slots], seeds, strict=False)
-    state.split([Halving(*halving) for halving in halvings], threads)
+    proposals = zip(slots, state.spare_slots(len(slots)), taken_over[slots], seeds, strict=False)
+    state.split([SplitProposal(*proposal) for proposal in proposals], threads)
 
 
 def evidence_apart(state: TokenState, counts: CountMatrix, pairs: Ints, threads: Threads) -> Floats:
@@ -100,7 +100,7 @@ def _token_evidence(state: TokenState, pairs: Ints, threads: Threads) -> Floats:
     return np.bincount(order // 2, by_link, len(pairs)).astype(float)
 
 
-def _token_terms(part: Part, *arguments: Any) -> Floats:
+def _token_terms(part: DocumentRange, *arguments: Any) -> Floats:
     return token_terms(part.doc_starts, part.words, part.topics, *arguments)
 
 

@@ -13,7 +13,12 @@ from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.averages import Averages, moved
-from stickbreak.inference.topics.word_tables import DenseTable, ListedTable, WordTable, tally
+from stickbreak.inference.topics.word_tables import (
+    DenseTable,
+    SparseTable,
+    WordTable,
+    count_word_topics,
+)
 from stickbreak.kernels.topics import tallies
 from stickbreak.kernels.topics.dense_sweep import STREAMS, Block, Priors
 from stickbreak.kernels.vectors import padded
@@ -25,7 +30,7 @@ _SPARSE_FROM = 450  # Topics.
 _HALVING_SWEEPS, _HALVING_PRIOR = 10, 0.5
 
 
-class Part(NamedTuple):
+class DocumentRange(NamedTuple):
     """Some whole documents, for a pass over their tokens."""
 
     doc_starts: Ints
@@ -34,14 +39,14 @@ class Part(NamedTuple):
     stream: int = 0  # Parts whose positions overlap must not share random numbers.
 
 
-class Halving(NamedTuple):
+class SplitProposal(NamedTuple):
     slot: int
     spare: int
     wholly: bool  # All of its tokens leave, and its anchor stays.
     seed: int
 
 
-def uses_lists(kernel: str, n_topics: int) -> bool:
+def uses_sparse_table(kernel: str, n_topics: int) -> bool:
     return kernel == "sparse" or (kernel == "auto" and n_topics >= _SPARSE_FROM)
 
 
@@ -78,8 +83,8 @@ class TokenState:
         counts = anchors.counts.T.tocsr().astype(np.int32)
         counts.resize(shape)
         table: WordTable
-        if uses_lists(kernel, int(np.count_nonzero(doc_prior))):
-            own = tally(tokens.words, topics, shape)
+        if uses_sparse_table(kernel, int(np.count_nonzero(doc_prior))):
+            own = count_word_topics(tokens.words, topics, shape)
             totals += own.sum(axis=0, dtype=np.int32)
             table = _listed(sparse.csr_array(counts + own), tokens, anchors)
         else:
@@ -126,7 +131,9 @@ class TokenState:
     def total(self, function: Callable[..., Array], threads: Threads, *arguments: Any) -> Array:
         """Sum `function(part, *arguments)` over parts of the corpus."""
         starts, words = self.tokens.doc_starts, self.tokens.words
-        parts = [Part(starts[a : b + 1], words, self.topics) for a, b in self.tokens.doc_ranges]
+        parts = [
+            DocumentRange(starts[a : b + 1], words, self.topics) for a, b in self.tokens.doc_ranges
+        ]
         return np.asarray(np.sum(threads.map(lambda p: function(p, *arguments), parts), axis=0))
 
     def total_with_table(
@@ -175,7 +182,7 @@ class TokenState:
         Within a round, a block sees neither the other blocks' changes to the topic totals nor
         the topics that they open. With one block nothing is stale, and the sweep is exact.
         """
-        if uses_lists(self.kernel, self.n_topics) == isinstance(self.table, DenseTable):
+        if uses_sparse_table(self.kernel, self.n_topics) == isinstance(self.table, DenseTable):
             counts, was_dense = self.table.to_sparse(), isinstance(self.table, DenseTable)
             self.table = (
                 _listed(counts, self.tokens, self.anchors) if was_dense else DenseTable.of(counts)
@@ -253,30 +260,32 @@ class TokenState:
         if self.averages:
             self.averages.keep(slots, width)
 
-    def split(self, halvings: list[Halving], threads: Threads) -> None:
+    def split(self, proposals: list[SplitProposal], threads: Threads) -> None:
         """Move some tokens of some topics to spare slots, with their share of the prior."""
-        self.move_halves(halvings, threads)
-        for slot, spare, _, _ in halvings:
+        self.move_halves(proposals, threads)
+        for slot, spare, _, _ in proposals:
             share = self.topic_totals[spare] / self.topic_totals[[slot, spare]].sum()
             self.doc_prior[[slot, spare]] = self.doc_prior[slot] * np.array([1 - share, share])
 
     def move_halves(
-        self, halvings: list[Halving], threads: Threads, guide: CountMatrix | None = None
+        self, proposals: list[SplitProposal], threads: Threads, guide: CountMatrix | None = None
     ) -> None:
         """`guide` holds, by slot, the word counts of halves that were found elsewhere."""
-        leaving = threads.map(lambda halving: self._second_half(halving, guide), halvings)
+        leaving = threads.map(lambda proposal: self._second_half(proposal, guide), proposals)
         sizes, shape = list(map(len, leaving)), (self.n_words, self.width)
         positions = np.concatenate([np.zeros(0, np.int64), *leaving])
         words, before = self.tokens.words[positions], self.topics[positions]
-        after = np.array([halving.spare for halving in halvings], np.uint16).repeat(sizes)
-        changes = sparse.csr_array(tally(words, after, shape) - tally(words, before, shape))
+        after = np.array([proposal.spare for proposal in proposals], np.uint16).repeat(sizes)
+        changes = sparse.csr_array(
+            count_word_topics(words, after, shape) - count_word_topics(words, before, shape)
+        )
         self.topics[positions] = after
         self.table.add(changes)
         self.topic_totals += changes.sum(axis=0, dtype=np.int32)
 
-    def _second_half(self, halving: Halving, guide: CountMatrix | None) -> Ints:
+    def _second_half(self, proposal: SplitProposal, guide: CountMatrix | None) -> Ints:
         """Fit two topics to one topic's tokens, and return the positions of the second's."""
-        slot, spare, wholly, seed = halving
+        slot, spare, wholly, seed = proposal
         members, rng = np.flatnonzero(self.topics == slot), np.random.default_rng(seed)
         if wholly or not len(members):
             return members
@@ -300,7 +309,7 @@ class TokenState:
         tallies.relabel(self.topics, new_ids)
 
 
-def _listed(counts: CountMatrix, tokens: Tokens, anchors: Anchors) -> ListedTable:
+def _listed(counts: CountMatrix, tokens: Tokens, anchors: Anchors) -> SparseTable:
     # In one sweep each token can add a topic to its word's list.
     anchored = np.bincount(anchors.counts.indices, minlength=len(tokens.frequencies))
-    return ListedTable(counts, 2 * tokens.frequencies + anchored)
+    return SparseTable(counts, 2 * tokens.frequencies + anchored)

@@ -86,10 +86,10 @@ class DenseTable(WordTable):
         self.layout = self.of(regrouped(self.to_sparse(), targets, width)).layout
 
 
-class ListedTable(WordTable):
+class SparseTable(WordTable):
     """Its memory follows the tokens, and not topics × vocabulary."""
 
-    layout: sparse_sweep.Lists
+    layout: sparse_sweep.TopicLists
     resample_block = staticmethod(sparse_sweep.resample_block)
 
     def __init__(self, counts: CountMatrix, room: Ints) -> None:
@@ -131,10 +131,10 @@ class ListedTable(WordTable):
         topics, cells = (aligned_zeros((starts[-1],), kind) for kind in (np.uint16, np.int32))
         places = (starts[:-1] - counts.indptr[:-1]).repeat(lengths) + np.arange(counts.nnz)
         topics[places], cells[places] = counts.indices, counts.data
-        self.layout = sparse_sweep.Lists(starts, lengths, topics, cells)
+        self.layout = sparse_sweep.TopicLists(starts, lengths, topics, cells)
 
 
-def tally(words: WordIds, topics: TopicIds, shape: tuple[int, int]) -> CountMatrix:
+def count_word_topics(words: WordIds, topics: TopicIds, shape: tuple[int, int]) -> CountMatrix:
     total: CountMatrix = sparse.csr_array(shape).astype(np.int32)
     for part in stretches(len(words)):
         cells = words[part].astype(np.int32), topics[part].astype(np.int32)

@@ -16,7 +16,7 @@ _CELLS_A_TASK = 1_000_000  # Words times topics: a small fraction of a second.
 
 
 @dataclass(frozen=True)
-class Batch:
+class CompactCounts:
     """Documents over only the words that they hold, so that cost follows their size."""
 
     counts: CountMatrix  # (n_docs, n_present)
@@ -43,7 +43,7 @@ class Expectations(NamedTuple):
 
 
 def expect(
-    batch: Batch,
+    batch: CompactCounts,
     log_word_topic: Floats,
     doc_prior: Floats,
     threads: Threads,

@@ -16,7 +16,7 @@ from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.chain import Start
 from stickbreak.inference.topics.sampler import TopicEstimate
 from stickbreak.inference.variational import dirichlet_newton
-from stickbreak.inference.variational.e_step import Batch, Expectations, expect
+from stickbreak.inference.variational.e_step import CompactCounts, Expectations, expect
 from stickbreak.storage import checked
 
 _CANDIDATES_A_TOPIC, _LEAST_CANDIDATES = 10, 500
@@ -27,14 +27,14 @@ _TRACE = 1e-6  # Of the word prior.
 class VariationalState:
     """A topic's posterior is Dirichlet(`word_prior` + its anchor + its `word_counts`)."""
 
-    batch: Batch
+    batch: CompactCounts
     word_counts: Floats  # (n_present, n_topics)
     doc_prior: Floats
     word_prior: float
     anchors: Anchors
 
     @classmethod
-    def initialise(cls, batch: Batch, start: Start, seed: int | None) -> Self:
+    def initialise(cls, batch: CompactCounts, start: Start, seed: int | None) -> Self:
         """With no seed, the topics start from their anchors alone."""
         n_topics = len(start.doc_prior)
         if seed is None:
@@ -150,7 +150,7 @@ class LDAVariational:
 
 
 def _starting_counts(
-    batch: Batch, n_topics: int, seeds: Sequence[Sequence[int]], rng: np.random.Generator
+    batch: CompactCounts, n_topics: int, seeds: Sequence[Sequence[int]], rng: np.random.Generator
 ) -> Floats:
     """Start each topic from one document, over a faint copy of the corpus that leaves no zero.
 

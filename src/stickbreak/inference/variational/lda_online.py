@@ -9,11 +9,11 @@ import numpy as np
 from stickbreak.inference.schedule import Step
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.variational import dirichlet_newton
-from stickbreak.inference.variational.e_step import Batch, expect
+from stickbreak.inference.variational.e_step import CompactCounts, expect
 from stickbreak.inference.variational.lda_batch import LDAVariational
 
 
-class Pace(NamedTuple):
+class LearningRate(NamedTuple):
     """Step t goes (offset + t)^−decay of the way to what its minibatch alone would give."""
 
     batch_size: int
@@ -29,17 +29,17 @@ class LDAOnline(LDAVariational):
     corpus is then all that has been seen, and a step's rate is its minibatch's share of that.
     """
 
-    pace: Pace
+    learning_rate: LearningRate
     n_earlier: int
 
     def sweep(self, step: Step, threads: Threads) -> None:
         state, counts = self.state, self.state.batch.counts
-        batch_size, offset, decay = self.pace
+        batch_size, offset, decay = self.learning_rate
         docs = np.flatnonzero(np.diff(counts.indptr))
         order = np.random.default_rng([self.seed, step.number]).permutation(docs)
         n_steps, n_seen = math.ceil(len(docs) / batch_size), self.n_earlier
         for number, rows in enumerate(np.array_split(order, n_steps)):
-            batch = Batch.of(counts[rows])
+            batch = CompactCounts.of(counts[rows])
             found = expect(batch, state.expected_logs(batch.words), state.doc_prior, threads)
             if self.n_earlier:
                 n_seen += len(rows)

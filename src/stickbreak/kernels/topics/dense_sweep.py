@@ -51,7 +51,7 @@ class Priors(NamedTuple):
     corpus_concentration: float  # γ, which decides how a new topic breaks `unused`
 
 
-class _Desk(NamedTuple):
+class _DenseWorkspace(NamedTuple):
     """What a block works on. Each stream has a row of `stride` cells in the last two."""
 
     stride: int
@@ -86,12 +86,12 @@ def resample_block(
     Returns whether it finished, and the unused weight that is left. A token's random numbers
     depend only on `seed` and its position.
     """
-    desk, width = _set_up(priors, totals)  # The slots in use all lie below `width`.
-    counts, stride, word_prior = word_topic_counts.ravel(), desk.stride, float32(priors.word)
+    work, width = _set_up(priors, totals)  # The slots in use all lie below `width`.
+    counts, stride, word_prior = word_topic_counts.ravel(), work.stride, float32(priors.word)
     docs, cursors, ends = block.streams[0], block.streams[1], block.streams[2]
     for s in range(STREAMS):
         if cursors[s] < ends[s]:
-            _count_document(desk, s, width, topics, doc_starts[docs[s]], doc_starts[docs[s] + 1])
+            _count_document(work, s, width, topics, doc_starts[docs[s]], doc_starts[docs[s] + 1])
     batch, running = np.empty(STREAMS, np.int64), aligned_floats(stride)
     proposals, weights = np.empty(STREAMS, np.int64), np.empty(STREAMS)
     claims, n_batches = np.zeros(_CLAIMS, np.int32), 0
@@ -108,7 +108,7 @@ def resample_block(
                 start, end = doc_starts[docs[s]], doc_starts[docs[s] + 1]
                 cursors[s], ends[s] = words_in_block(block, words, start, end)
                 if cursors[s] < ends[s]:
-                    _count_document(desk, s, width, topics, start, end)
+                    _count_document(work, s, width, topics, start, end)
             if cursors[s] == ends[s]:
                 continue
             word, old = words[uint64(cursors[s])], topics[uint64(cursors[s])]
@@ -117,9 +117,9 @@ def resample_block(
             claims[word % _CLAIMS], batch[uint64(size)] = n_batches, s
             size += 1
             counts[uint64(word * stride + old)] -= 1
-            _add_to_document(desk, s, old, -1)
-            if desk.floors[old] > max(totals[old] - STREAMS, 0):
-                _reset_topic(desk, old)
+            _add_to_document(work, s, old, -1)
+            if work.floors[old] > max(totals[old] - STREAMS, 0):
+                _reset_topic(work, old)
         if size == 0:
             return True, unused
 
@@ -129,7 +129,7 @@ def resample_block(
             i = cursors[uint64(s)]
             row = words[uint64(i)] * stride
             next_row = words[uint64(min(i + 1, last_token))] * stride
-            weigh(desk.factors, s * stride, running, width, counts, row, next_row, word_prior)
+            weigh(work.factors, s * stride, running, width, counts, row, next_row, word_prior)
             proposals[j], weights[j] = draw(running, width, uniform_pair(seed, _DRAWS * i))
 
         # Accept, one after another. A topic that opens is missing from the later proposals.
@@ -140,10 +140,10 @@ def resample_block(
             row = words[uint64(i)] * stride
             totals[topics[uint64(i)]] -= 1
             point = uniform(seed, _DRAWS * i + 1) * (weight + unused * per_word)
-            excess = (float32(totals[uint64(new)]) + desk.smoothing) * desk.inverses[uint64(new)]
+            excess = (float32(totals[uint64(new)]) + work.smoothing) * work.inverses[uint64(new)]
             if outdated or point * excess >= weight:
                 if outdated or point < weight:
-                    _true_factors(desk, s, width, running)
+                    _true_factors(work, s, width, running)
                     weigh(running, 0, running, width, counts, row, row, word_prior)
                     new, weight = draw(running, width, uniform_pair(seed, _DRAWS * i + 2))
                     point = uniform(seed, _DRAWS * i + 3) * (weight + unused * per_word)
@@ -151,13 +151,13 @@ def resample_block(
                     new, n_opened, outdated = spare_slots[n_opened], n_opened + 1, True
                     chance, more = uniform(seed, _DRAWS * i + 4), n_opened < len(spare_slots)
                     opened_priors[new], unused = break_unused(unused, priors, chance, more)
-                    desk.prior[new] = opened_priors[new]
+                    work.prior[new] = opened_priors[new]
                     width = max(width, width_to_hold(new))
-                    _reset_topic(desk, new)
+                    _reset_topic(work, new)
             topics[uint64(i)], cursors[uint64(s)] = new, i + 1
             totals[uint64(new)] += 1
             counts[uint64(row + new)] += 1
-            _add_to_document(desk, s, new, 1)
+            _add_to_document(work, s, new, 1)
     return False, unused
 
 
@@ -169,9 +169,9 @@ def break_unused(unused: float, priors: Priors, chance: float, more: bool) -> tu
 
 
 @kernel
-def _set_up(priors: Priors, totals: Counts) -> tuple[_Desk, int]:
+def _set_up(priors: Priors, totals: Counts) -> tuple[_DenseWorkspace, int]:
     stride, width = len(totals), 0
-    desk = _Desk(
+    work = _DenseWorkspace(
         stride,
         float32(priors.n_words * priors.word),
         aligned_floats(stride),
@@ -183,9 +183,9 @@ def _set_up(priors: Priors, totals: Counts) -> tuple[_Desk, int]:
     )
     for k in range(stride):
         if priors.topic[k] > 0:
-            desk.prior[k], width = priors.topic[k], width_to_hold(k)
-            _reset_topic(desk, k)
-    return desk, width
+            work.prior[k], width = priors.topic[k], width_to_hold(k)
+            _reset_topic(work, k)
+    return work, width
 
 
 @inlined
@@ -194,42 +194,42 @@ def width_to_hold(slot: int) -> int:
 
 
 @inlined
-def _reset_topic(desk: _Desk, k: int) -> None:
+def _reset_topic(work: _DenseWorkspace, k: int) -> None:
     """Put a topic's floor below anything that one batch can bring its total down to."""
-    slack = STREAMS + 2 + int(_SLACK * (desk.totals[k] + desk.smoothing))
-    desk.floors[k] = max(desk.totals[k] - slack, 0)
-    desk.inverses[k] = 1 / (float32(desk.floors[k]) + desk.smoothing)
+    slack = STREAMS + 2 + int(_SLACK * (work.totals[k] + work.smoothing))
+    work.floors[k] = max(work.totals[k] - slack, 0)
+    work.inverses[k] = 1 / (float32(work.floors[k]) + work.smoothing)
     for s in range(STREAMS):
-        _add_to_document(desk, s, k, 0)
+        _add_to_document(work, s, k, 0)
 
 
 @inlined
-def _add_to_document(desk: _Desk, stream: int, topic: int, change: int) -> None:
-    k, cell = uint64(topic), uint64(stream * desk.stride + topic)
-    count = np.int32(desk.doc_counts[cell] + change)
-    desk.doc_counts[cell] = count
-    desk.factors[cell] = (float32(count) + desk.prior[k]) * desk.inverses[k]
+def _add_to_document(work: _DenseWorkspace, stream: int, topic: int, change: int) -> None:
+    k, cell = uint64(topic), uint64(stream * work.stride + topic)
+    count = np.int32(work.doc_counts[cell] + change)
+    work.doc_counts[cell] = count
+    work.factors[cell] = (float32(count) + work.prior[k]) * work.inverses[k]
 
 
 @inlined
-def _true_factors(desk: _Desk, stream: int, width: int, factors: Singles) -> None:
+def _true_factors(work: _DenseWorkspace, stream: int, width: int, factors: Singles) -> None:
     for k in range(0, width, LANES):
-        in_doc = load(desk.doc_counts, stream * desk.stride + k) + load(desk.prior, k)
-        store(factors, k, in_doc / (load(desk.totals, k) + broadcast(desk.smoothing)))
+        in_doc = load(work.doc_counts, stream * work.stride + k) + load(work.prior, k)
+        store(factors, k, in_doc / (load(work.totals, k) + broadcast(work.smoothing)))
 
 
 @inlined
 def _count_document(
-    desk: _Desk, stream: int, width: int, topics: TopicIds, start: int, end: int
+    work: _DenseWorkspace, stream: int, width: int, topics: TopicIds, start: int, end: int
 ) -> None:
-    row = stream * desk.stride
+    row = stream * work.stride
     for k in range(0, width, LANES):
-        store(desk.doc_counts, row + k, broadcast(float32(0)))  # The same bits as integer zeros.
+        store(work.doc_counts, row + k, broadcast(float32(0)))  # The same bits as integer zeros.
     for i in range(uint64(start), uint64(end)):
-        desk.doc_counts[uint64(row + topics[i])] += 1
+        work.doc_counts[uint64(row + topics[i])] += 1
     for k in range(0, width, LANES):
-        in_doc = load(desk.doc_counts, row + k) + load(desk.prior, k)
-        store(desk.factors, row + k, in_doc * load(desk.inverses, k))
+        in_doc = load(work.doc_counts, row + k) + load(work.prior, k)
+        store(work.factors, row + k, in_doc * load(work.inverses, k))
 
 
 @inlined

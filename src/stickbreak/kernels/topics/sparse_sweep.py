@@ -1,4 +1,4 @@
-"""The step of `token_sweep` for many topics, where each word lists only the topics that hold it.
+"""The step of `dense_sweep` for many topics, where each word lists only the topics that hold it.
 
 With f_k = (n_dk + prior_k) / (n_k + Vη), a token's weight is f_k n_kv + f_k η. The first term is
 zero off the word's list. The second needs only a running sum of f, unless the draw falls in it,
@@ -40,7 +40,7 @@ from stickbreak.kernels.vectors import (
 _DRAWS = 4  # Positions in the random stream that belong to each token.
 
 
-class Lists(NamedTuple):
+class TopicLists(NamedTuple):
     """Each word's topics and counts, in room of whole vectors. Past its end, counts are zero.
 
     A sweep appends topics and leaves emptied ones in place; `tidy` sorts them again.
@@ -52,7 +52,7 @@ class Lists(NamedTuple):
     counts: Counts
 
 
-class _Desk(NamedTuple):
+class _SparseWorkspace(NamedTuple):
     smoothing: float32  # Vη
     prior: Singles
     totals: Counts
@@ -66,7 +66,7 @@ def resample_block(
     doc_starts: Ints,
     words: WordIds,
     topics: TopicIds,
-    lists: Lists,
+    lists: TopicLists,
     totals: Counts,
     priors: Priors,
     spare_slots: Ints,
@@ -77,7 +77,7 @@ def resample_block(
     """As `token_sweep.resample_block`, with one document in hand at a time."""
     width = len(totals)
     prior, factors, running = aligned_floats(width), aligned_floats(width), aligned_floats(width)
-    desk = _Desk(
+    work = _SparseWorkspace(
         float32(priors.n_words * priors.word), prior, totals, np.zeros_like(totals), factors
     )
     for k in range(width):
@@ -90,8 +90,8 @@ def resample_block(
         if first == end:
             continue
         for i in range(uint64(doc_starts[doc]), uint64(doc_starts[doc + 1])):
-            desk.doc_counts[topics[i]] += 1
-        factor_sum = _set_factors(desk)
+            work.doc_counts[topics[i]] += 1
+        factor_sum = _set_factors(work)
 
         for i in range(max(first, paused_at[0]), end):
             if len(spare_slots) - n_opened < reserve:
@@ -99,7 +99,7 @@ def resample_block(
                 return False, unused
             word, old = words[uint64(i)], signed(topics[uint64(i)])
             _look_ahead(lists, words, i)
-            factor_sum += _recount(desk, old, -1)
+            factor_sum += _recount(work, old, -1)
             start, size = lists.starts[word], width_to_hold(lists.lengths[word] - 1)
             own_place = _weigh_list(lists, start, size, factors, old, running)
             place, listed = draw(running, size, uniform_pair(seed, _DRAWS * i))
@@ -124,15 +124,15 @@ def resample_block(
             lists.counts[uint64(start + own_place)] -= 1
             lists.counts[uint64(start + place)] += 1
             topics[uint64(i)] = new
-            factor_sum += _recount(desk, new, 1)
+            factor_sum += _recount(work, new, 1)
 
         for i in range(uint64(doc_starts[doc]), uint64(doc_starts[doc + 1])):
-            desk.doc_counts[topics[i]] = 0
+            work.doc_counts[topics[i]] = 0
     return True, unused
 
 
 @inlined
-def _look_ahead(lists: Lists, words: WordIds, token: int) -> None:
+def _look_ahead(lists: TopicLists, words: WordIds, token: int) -> None:
     near = words[uint64(min(token + 2, len(words) - 1))]
     far = words[uint64(min(token + 6, len(words) - 1))]
     prefetch(lists.starts, far)
@@ -143,32 +143,32 @@ def _look_ahead(lists: Lists, words: WordIds, token: int) -> None:
 
 
 @inlined
-def _set_factors(desk: _Desk) -> float:
+def _set_factors(work: _SparseWorkspace) -> float:
     """Return their sum."""
-    sums, smoothing = broadcast(float32(0)), broadcast(desk.smoothing)
-    for k in range(0, len(desk.factors), LANES):
-        factors = (load(desk.doc_counts, k) + load(desk.prior, k)) / (
-            load(desk.totals, k) + smoothing
+    sums, smoothing = broadcast(float32(0)), broadcast(work.smoothing)
+    for k in range(0, len(work.factors), LANES):
+        factors = (load(work.doc_counts, k) + load(work.prior, k)) / (
+            load(work.totals, k) + smoothing
         )
-        store(desk.factors, k, factors)
+        store(work.factors, k, factors)
         sums = sums + factors
     return float(np.float64(total(sums)))
 
 
 @inlined
-def _recount(desk: _Desk, topic: int, change: int) -> float:
+def _recount(work: _SparseWorkspace, topic: int, change: int) -> float:
     """Change a topic's counts; return the change in its factor."""
     k = uint64(topic)
-    count, size = np.int32(desk.doc_counts[k] + change), np.int32(desk.totals[k] + change)
-    before = desk.factors[k]
-    after = (float32(count) + desk.prior[k]) / (float32(size) + desk.smoothing)
-    desk.doc_counts[k], desk.totals[k], desk.factors[k] = count, size, after
+    count, size = np.int32(work.doc_counts[k] + change), np.int32(work.totals[k] + change)
+    before = work.factors[k]
+    after = (float32(count) + work.prior[k]) / (float32(size) + work.smoothing)
+    work.doc_counts[k], work.totals[k], work.factors[k] = count, size, after
     return float(np.float64(after) - np.float64(before))
 
 
 @inlined
 def _weigh_list(
-    lists: Lists, start: int, size: int, factors: Singles, own: int, running: Singles
+    lists: TopicLists, start: int, size: int, factors: Singles, own: int, running: Singles
 ) -> int:
     """Sum factor × count down each lane, without the token's `own` count; return its place."""
     zeros, owns, place = broadcast(float32(0)), broadcast(float32(own)), 0
@@ -193,7 +193,7 @@ def _draw_factor(factors: Singles, running: Singles, uniforms: tuple[float32, fl
 
 
 @inlined
-def _find(lists: Lists, start: int, size: int, topic: int) -> int:
+def _find(lists: TopicLists, start: int, size: int, topic: int) -> int:
     """Return a topic's place in a list, or some place past its end."""
     wanted, zeros = broadcast(float32(topic)), broadcast(float32(0))
     for k in range(0, size, LANES):
@@ -204,7 +204,7 @@ def _find(lists: Lists, start: int, size: int, topic: int) -> int:
 
 
 @kernel
-def tidy(lists: Lists, first_word: int, end_word: int) -> None:
+def tidy(lists: TopicLists, first_word: int, end_word: int) -> None:
     """Sort the lists and drop emptied topics, so that they follow from the counts alone."""
     topics, counts = lists.topics, lists.counts
     for word in range(first_word, end_word):

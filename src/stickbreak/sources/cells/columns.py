@@ -7,7 +7,7 @@ import pandas as pd
 import regex
 
 from stickbreak.errors import InputError
-from stickbreak.sources.cells.long_cells import Shelved
+from stickbreak.sources.cells.long_cells import LongCell
 
 NEAR_TIE = 0.9
 
@@ -96,14 +96,14 @@ def as_strings(column: "pd.Series[Any]") -> list[str]:
     return list(each_string(column))
 
 
-def is_shelved(column: "pd.Series[Any]") -> bool:
-    return column.dtype == object and Shelved in set(map(type, column.tolist()))
+def has_long_cells(column: "pd.Series[Any]") -> bool:
+    return column.dtype == object and LongCell in set(map(type, column.tolist()))
 
 
-def in_full(frame: pd.DataFrame) -> pd.DataFrame:
-    """Fetch any cells that are on the shelf."""
+def with_long_cells_read(frame: pd.DataFrame) -> pd.DataFrame:
+    """Replace each `LongCell` by its text."""
     return frame.assign(
-        **{name: frame[name].map(str) for name in frame.columns if is_shelved(frame[name])}
+        **{name: frame[name].map(str) for name in frame.columns if has_long_cells(frame[name])}
     )
 
 
@@ -114,7 +114,7 @@ def is_missing(cell: str) -> bool:
 
 def _count_words(column: "pd.Series[Any]") -> float:
     """Estimate the words in a column from evenly spaced cells. Numbers and dates have none."""
-    cells = [cell for cell in column.tolist() if isinstance(cell, str | Shelved) and cell]
+    cells = [cell for cell in column.tolist() if isinstance(cell, str | LongCell) and cell]
     sample = [str(cell)[:_SAMPLE_CHARACTERS] for cell in cells[:: len(cells) // _SAMPLE_ROWS + 1]]
     # Chinese, Japanese and Thai have no spaces to count, and about two characters a word.
     words = sum(

@@ -10,7 +10,7 @@ _LONG = 80  # Characters. A shorter cell takes no more room than its stand-in.
 _ALWAYS_HELD = 1000  # Long cells, so that the rows that show a table's layout are plain strings.
 
 
-class Shelf:
+class LongCellStore:
     def __init__(self) -> None:
         self._spool, self._n_cells, self._n_characters = Spool(), 0, 0
 
@@ -23,18 +23,18 @@ class Shelf:
             return cell
         start = self._spool.size
         self._spool.write(cell.encode(errors="surrogatepass"))
-        return Shelved(self, start, self._spool.size)
+        return LongCell(self, start, self._spool.size)
 
     @cached_property
     def content(self) -> bytes | mmap.mmap:
         return self._spool.to_buffer()
 
 
-class Shelved:
-    __slots__ = "_end", "_shelf", "_start"
+class LongCell:
+    __slots__ = "_end", "_start", "_store"
 
-    def __init__(self, shelf: Shelf, start: int, end: int) -> None:
-        self._shelf, self._start, self._end = shelf, start, end
+    def __init__(self, store: LongCellStore, start: int, end: int) -> None:
+        self._store, self._start, self._end = store, start, end
 
     def __str__(self) -> str:
-        return self._shelf.content[self._start : self._end].decode(errors="surrogatepass")
+        return self._store.content[self._start : self._end].decode(errors="surrogatepass")

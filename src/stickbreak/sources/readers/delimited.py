@@ -8,7 +8,7 @@ from itertools import islice
 
 from stickbreak.errors import InputError
 from stickbreak.sources.archives import File
-from stickbreak.sources.cells.long_cells import Shelf
+from stickbreak.sources.cells.long_cells import LongCellStore
 from stickbreak.sources.decoding import Decoded, decode
 from stickbreak.sources.readers.header import ROWS_SEARCHED, find_header, name_columns, used_width
 from stickbreak.sources.table import Settings, Table
@@ -21,7 +21,7 @@ _NO_SEPARATOR = "\uffff"  # reserved by Unicode never to be a character
 
 
 @dataclass(frozen=True)
-class Layout:
+class Delimiting:
     separator: str
     header: int = 0  # how many rows lie above the column names
     padded: bool = False  # whether a space follows each separator
@@ -56,7 +56,7 @@ def parse_delimited(decoded: Decoded, file: File, settings: Settings) -> Table:
     )
 
 
-def _find_layout(text: str) -> Layout:
+def _find_layout(text: str) -> Delimiting:
     """Take the best separator under which the text has a header of several names."""
     sample = text[:_SAMPLE_CHARACTERS].rstrip("\n").replace("\0", " ")  # CleverCSV refuses NUL
     layouts = {}
@@ -65,14 +65,16 @@ def _find_layout(text: str) -> Layout:
         header = find_header(rows)
         if header is not None:
             names = [name for name in rows[header][1:] if name]
-            layouts[separator] = Layout(separator, header, all(n.startswith(" ") for n in names))
+            layouts[separator] = Delimiting(
+                separator, header, all(n.startswith(" ") for n in names)
+            )
     if layouts:
         return layouts[_best_separator(sample, list(layouts))]
     rows = _first_rows(sample, _NO_SEPARATOR)
     header = next((place for place, row in enumerate(rows) if used_width(row)), 0)
     # One column may still be followed by empty ones, as in "text;;".
     last = "".join(rows[header])[-1:]
-    return Layout(last if last and last in SEPARATORS else _NO_SEPARATOR, header)
+    return Delimiting(last if last and last in SEPARATORS else _NO_SEPARATOR, header)
 
 
 def _best_separator(sample: str, separators: list[str]) -> str:
@@ -94,7 +96,7 @@ def _first_rows(sample: str, separator: str) -> list[list[str]]:
     return rows
 
 
-def _quotes_may_be_prose(decoded: Decoded, layout: Layout) -> bool:
+def _quotes_may_be_prose(decoded: Decoded, layout: Delimiting) -> bool:
     """Whether this may be a plain list or tab-separated file, which never quotes its cells."""
     if layout.separator not in ("\t", _NO_SEPARATOR):
         return False
@@ -103,12 +105,12 @@ def _quotes_may_be_prose(decoded: Decoded, layout: Layout) -> bool:
     return layout.separator == "\t" or not any(line.count('"') % 2 for line in decoded.lines())
 
 
-def _parse(decoded: Decoded, layout: Layout, file: File) -> list[list[str]]:
+def _parse(decoded: Decoded, layout: Delimiting, file: File) -> list[list[str]]:
     """Return the rows from the header on, all of one width."""
     records = islice(_records(decoded, layout, file), layout.header, None)
     header = next(records, (0, []))[1] or [""]
     n_named = used_width(header)
-    rows, shelf, n_rows = [header], Shelf(), 1
+    rows, long_cells, n_rows = [header], LongCellStore(), 1
     for line, cells in records:
         width = used_width(cells)
         if width > len(header) or (width and len(cells) < n_named):
@@ -117,7 +119,9 @@ def _parse(decoded: Decoded, layout: Layout, file: File) -> list[list[str]]:
                 f"header has {len(header)}; complete the row, or put quotes around any text that "
                 f"holds {layout.separator!r} or a line break."
             )
-        rows.append([*map(shelf.keep, cells[: len(header)]), *[""] * (len(header) - len(cells))])
+        rows.append(
+            [*map(long_cells.keep, cells[: len(header)]), *[""] * (len(header) - len(cells))]
+        )
         n_rows = len(rows) if cells else n_rows
     del rows[n_rows:]  # Empty lines at the end are no rows.
     places = range(len(header))
@@ -125,7 +129,7 @@ def _parse(decoded: Decoded, layout: Layout, file: File) -> list[list[str]]:
     return rows if len(used) == len(header) else [[row[place] for place in used] for row in rows]
 
 
-def _records(decoded: Decoded, layout: Layout, file: File) -> Iterator[tuple[int, list[str]]]:
+def _records(decoded: Decoded, layout: Delimiting, file: File) -> Iterator[tuple[int, list[str]]]:
     """Yield each row with the line that it starts on."""
     reader = csv.reader(
         decoded.lines(),

@@ -8,7 +8,7 @@ from typing import Any
 
 from stickbreak.errors import InputError
 from stickbreak.sources.archives import File
-from stickbreak.sources.cells.long_cells import Shelf
+from stickbreak.sources.cells.long_cells import LongCellStore
 from stickbreak.sources.decoding import Decoded, decode
 from stickbreak.sources.readers.header import is_familiar
 from stickbreak.sources.table import Settings, Table
@@ -112,10 +112,12 @@ def _find_records(value: Any) -> list[Any]:
 def _tabulate(values: Callable[[], Iterable[tuple[str, object]]], decoded: Decoded) -> Table:
     """Give inner keys columns such as user.name, unless they are too many to be column names."""
     for flatten in (True, False):
-        records, shelf = [], Shelf()
+        records, long_cells = [], LongCellStore()
         keys: dict[str, str] = {}
         for where, value in values():
-            records.append({k: shelf.keep(v) for k, v in _record(value, where, flatten).items()})
+            records.append(
+                {k: long_cells.keep(v) for k, v in _record(value, where, flatten).items()}
+            )
             keys.update(records[-1])
             if len(keys) > MAX_KEYS:
                 break

@@ -5,7 +5,7 @@ from itertools import islice
 
 from stickbreak.errors import InputError
 from stickbreak.sources.archives import File
-from stickbreak.sources.cells.long_cells import Shelf
+from stickbreak.sources.cells.long_cells import LongCellStore
 from stickbreak.sources.decoding import Decoded, decode
 from stickbreak.sources.readers.delimited import SEPARATORS, parse_delimited
 from stickbreak.sources.readers.header import ROWS_SEARCHED, is_familiar, is_figure, name_columns
@@ -34,12 +34,12 @@ def read_plain(file: File, settings: Settings) -> Table:
 
 def read_mallet(file: File, settings: Settings) -> Table:
     decoded = decode(file, settings.encoding)
-    rows, shelf = [], Shelf()
+    rows, long_cells = [], LongCellStore()
     for number, line in enumerate(decoded.lines(), 1):
         if line.count("\t") >= 2:  # then an id or a label may hold spaces
-            rows.append([*map(shelf.keep, line.rstrip("\n").split("\t", 2))])
+            rows.append([*map(long_cells.keep, line.rstrip("\n").split("\t", 2))])
         elif cells := _MALLET_LINE.match(line):
-            rows.append([*map(shelf.keep, cells.groups())])
+            rows.append([*map(long_cells.keep, cells.groups())])
         elif line.strip():
             raise InputError(
                 f"Line {number} of {file} has no label; write an id, a label and the text."
@@ -52,8 +52,8 @@ def _table_of_lines(decoded: Decoded, file: File, settings: Settings) -> Table:
     """An empty line is an empty text, so that row numbers are line numbers."""
     if not decoded.opening:
         raise InputError(f"{file} is empty; give a file with one document a line.")
-    shelf = Shelf()
-    lines = [shelf.keep(line.removesuffix("\n")) for line in decoded.lines()]
+    long_cells = LongCellStore()
+    lines = [long_cells.keep(line.removesuffix("\n")) for line in decoded.lines()]
     while lines[-1] == "":
         lines.pop()
     return Table.of_texts(lines[bool(settings.header) :], decoded.encoding)
