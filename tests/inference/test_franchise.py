@@ -13,7 +13,8 @@ import stickbreak as sb
 from stickbreak.inference import concentrations
 from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.topics.token_state import TokenState
+from stickbreak.inference.topics.counts import TopicCounts
+from stickbreak.inference.topics.sweeper import ThreadSweeper
 from stickbreak.validation import word_counts
 
 ALPHA, GAMMA, N_DRAWS = 0.7, 1.6, 20_000
@@ -48,8 +49,8 @@ def test_the_token_step_alone_matches_enumeration():
     chain, rng, labels, tables = sampler(), np.random.default_rng(0), [], []
     for _ in range(2 * N_DRAWS):
         chain.token_step(rng, Threads())
-        chain.state.doc_prior[chain.state.topic_totals == 0] = 0
-        labels.append(chain.state.topics.astype(int))
+        chain.counts.doc_prior[chain.counts.topic_totals == 0] = 0
+        labels.append(chain.sweeper.topics.astype(int))
         tables.append(chain.count_tables(rng, Threads()).sum())
     assert_posterior(np.array(labels), EXACT)
     assert_mean(np.array(tables), EXACT["mean_tables"])
@@ -62,8 +63,8 @@ def test_a_move_on_tables_alone_matches_the_posterior_given_the_seating(move):
     tables, first_tokens = [[0, 0], [1], [2, 3], [2], [0], [3]], [0, 2, 3, 4, 6, 7]
     for _ in range(N_DRAWS):
         getattr(chain, move)(rng)
-        chain.state.doc_prior[chain.state.topic_totals == 0] = 0
-        labels.append(chain.state.topics[first_tokens].astype(int))
+        chain.counts.doc_prior[chain.counts.topic_totals == 0] = 0
+        labels.append(chain.sweeper.topics[first_tokens].astype(int))
     exact = enumeration.dp_multinomial(tables, [0], VOCABULARY_SIZE, GAMMA, WORD_PRIOR)
     assert_posterior(np.array(labels), exact)
 
@@ -75,13 +76,13 @@ def test_geweke_with_the_concentrations_learned(method, monkeypatch):
     monkeypatch.setattr(concentrations, "SHAPE", shape)
     monkeypatch.setattr(concentrations, "RATE", rate)
     chain, rng, rows = sampler(method=method, learn_priors=True), np.random.default_rng(1), []
-    owners = np.repeat(np.arange(3), chain.state.tokens.lengths)
+    owners = np.repeat(np.arange(3), chain.counts.tokens.lengths)
     for number in range(1, 8000):
         chain.sweep(Step(number, Stage.SAMPLE), Threads())
-        state = chain.state
-        topic_word = rng.dirichlet(np.full(VOCABULARY_SIZE, WORD_PRIOR), state.width)
-        words = rng.multinomial(1, topic_word[state.topics]).argmax(axis=1)
-        alpha, gamma, z = chain.doc_concentration, chain.corpus_concentration, state.topics
+        counts = chain.counts
+        topic_word = rng.dirichlet(np.full(VOCABULARY_SIZE, WORD_PRIOR), counts.width)
+        words = rng.multinomial(1, topic_word[chain.sweeper.topics]).argmax(axis=1)
+        alpha, gamma, z = chain.doc_concentration, chain.corpus_concentration, chain.sweeper.topics
         shared = z[:, None] == z
         within = (owners[:, None] == owners) & ~np.eye(len(z), dtype=bool)
         rows.append(
@@ -92,8 +93,9 @@ def test_geweke_with_the_concentrations_learned(method, monkeypatch):
             ]
         )
         order = np.lexsort((words, owners))
-        tokens = replace(state.tokens, words=words[order].astype(np.uint32))
-        chain.state = TokenState.initialise(tokens, z[order], state.doc_prior, WORD_PRIOR)
+        tokens = replace(counts.tokens, words=words[order].astype(np.uint32))
+        chain.counts = TopicCounts.of(tokens, z[order], counts.doc_prior, WORD_PRIOR)
+        chain.sweeper = ThreadSweeper(tokens, z[order])
         if method == "franchise":
             chain.seats = chain.seats[order]
     mean_log = digamma(shape) - np.log(rate)
@@ -106,10 +108,10 @@ def test_the_franchise_grows_its_tables_and_keeps_its_counts():
     chain = sampler(corpus, doc_concentration=50, corpus_concentration=80)
     for number in range(1, 200):
         chain.sweep(Step(number, Stage.SEARCH if number < 40 else Stage.SAMPLE), Threads())
-    state = chain.state
-    fresh = TokenState.initialise(state.tokens, state.topics, state.doc_prior, WORD_PRIOR)
-    assert state.n_topics > 40
-    assert np.array_equal(state.table.layout, fresh.table.layout)
-    assert np.array_equal(state.topic_totals, fresh.topic_totals)
-    assert np.array_equal(state.doc_prior > 0, state.topic_totals > 0)
+    counts = chain.counts
+    fresh = TopicCounts.of(counts.tokens, chain.sweeper.topics, counts.doc_prior, WORD_PRIOR)
+    assert counts.n_topics > 40
+    assert np.array_equal(counts.table.layout, fresh.table.layout)
+    assert np.array_equal(counts.topic_totals, fresh.topic_totals)
+    assert np.array_equal(counts.doc_prior > 0, counts.topic_totals > 0)
     chain.restore(chain.snapshot())  # Which checks that each table has one dish.

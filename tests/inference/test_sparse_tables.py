@@ -10,7 +10,7 @@ from scipy import sparse
 import stickbreak as sb
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics import search, word_tables
-from stickbreak.inference.topics.token_state import TokenState
+from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.validation import word_counts
 
 
@@ -27,15 +27,14 @@ def test_many_topics_and_words_need_no_dense_table():
 
 
 def test_the_evidence_for_a_merge_is_the_same_in_slabs(monkeypatch):
-    dense = sb.HDP(n_components_init=5, random_state=0)._start(word_counts(planted(3)[0]))[0].state
-    listed = TokenState.initialise(
-        dense.tokens, dense.topics, dense.doc_prior, 0.05, kernel="sparse"
-    )
+    chain = sb.HDP(n_components_init=5, random_state=0)._start(word_counts(planted(3)[0]))[0]
+    dense, sweeper = chain.counts, chain.sweeper
+    listed = TopicCounts.of(dense.tokens, sweeper.topics, dense.doc_prior, 0.05, kernel="sparse")
     monkeypatch.setattr(word_tables, "_SLAB_CELLS", 1000)
     pairs = np.array([[0, 1], [2, 4]])
     whole, parts = (
-        search.evidence_apart(state, state.table.to_sparse(), pairs, Threads())
-        for state in (dense, listed)
+        search.evidence_apart(counts, sweeper, counts.table.to_sparse(), pairs, Threads())
+        for counts in (dense, listed)
     )
     assert parts == pytest.approx(whole)
 

@@ -12,8 +12,10 @@ import stickbreak as sb
 from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens, default_n_blocks
+from stickbreak.inference.topics.counts import TopicCounts
+from stickbreak.inference.topics.lda_gibbs import LDAGibbs
 from stickbreak.inference.topics.polya import Polya, log_joint
-from stickbreak.inference.topics.token_state import TokenState
+from stickbreak.inference.topics.sweeper import ThreadSweeper
 from stickbreak.validation import word_counts
 
 small_counts = arrays(
@@ -21,9 +23,9 @@ small_counts = arrays(
 ).filter(np.any)
 
 
-def recount(state, owners):
-    counts = np.zeros((owners.max() + 1, state.width), int)
-    np.add.at(counts, (owners, state.topics), 1)
+def recount(sampler, owners):
+    counts = np.zeros((owners.max() + 1, sampler.counts.width), int)
+    np.add.at(counts, (owners, sampler.assignments()), 1)
     return counts
 
 
@@ -35,12 +37,13 @@ def swept(model, counts, sweeps):
     return sampler
 
 
-def assert_consistent(state):
-    counted = recount(state, state.tokens.words)
+def assert_consistent(sampler):
+    state = sampler.counts
+    counted = recount(sampler, state.tokens.words)
     assert (state.table.to_sparse().toarray()[: len(counted)] == counted).all()
     assert (state.topic_totals == counted.sum(axis=0)).all()
     assert (state.doc_prior[state.topic_totals > 0] > 0).all()
-    assert np.isfinite(log_joint(state, Threads()))
+    assert np.isfinite(log_joint(state, sampler.sweeper, Threads()))
 
 
 @settings(deadline=None, derandomize=True, max_examples=60)
@@ -82,7 +85,7 @@ def test_counts_equal_a_recount(counts, n_blocks, n_topics, prior, hierarchical,
         model = sb.HDP(n_components_init=n_topics, doc_concentration=prior, **shared)
     else:
         model = sb.LDA(n_topics, doc_topic_prior=prior, **shared)
-    assert_consistent(swept(model, counts, 21).state)
+    assert_consistent(swept(model, counts, 21))
 
 
 @pytest.mark.portable
@@ -90,23 +93,26 @@ def test_tables_grow_and_shrink_over_thousands_of_sweeps():
     counts = np.random.default_rng(0).poisson(0.3, (30, 40))
     lively = {"doc_concentration": 100, "corpus_concentration": 60, "learn_priors": False}
     grown = swept(sb.HDP(n_components_init=1, n_blocks=3, random_state=0, **lively), counts, 2000)
-    assert grown.state.n_topics > 50
-    assert_consistent(grown.state)
+    assert grown.counts.n_topics > 50
+    assert_consistent(grown)
     shrunk = swept(sb.HDP(n_components_init=500, random_state=0), planted(3)[0][:20], 2000)
-    assert shrunk.state.width < 200
-    assert_consistent(shrunk.state)
-    assert shrunk.state.doc_prior.sum() + shrunk.unused == pytest.approx(shrunk.doc_concentration)
+    assert shrunk.counts.width < 200
+    assert_consistent(shrunk)
+    assert shrunk.counts.doc_prior.sum() + shrunk.unused == pytest.approx(shrunk.doc_concentration)
 
 
 def test_the_log_joint_is_the_textbook_formula_and_fitting_priors_raises_it():
-    state = swept(sb.LDA(5, random_state=0), planted(3, n_docs=40)[0], 15).state
+    sampler = swept(sb.LDA(5, random_state=0), planted(3, n_docs=40)[0], 15)
+    state = sampler.counts
     owners = np.repeat(np.arange(40), state.tokens.lengths)
     prior, word_prior = state.doc_prior[:5], np.array([state.word_prior])
-    documents = log_polya(recount(state, owners)[:, :5], prior).sum()
+    documents = log_polya(recount(sampler, owners)[:, :5], prior).sum()
     topics = log_polya(state.table.layout.T, np.full(300, state.word_prior)).sum()
-    assert log_joint(state, Threads()) * len(owners) == pytest.approx(documents + topics)
+    assert log_joint(state, sampler.sweeper, Threads()) * len(owners) == pytest.approx(
+        documents + topics
+    )
     for polya, start in (
-        (Polya.of_documents(state, Threads()), prior),
+        (Polya.of_documents(state, sampler.sweeper, Threads()), prior),
         (Polya.of_topics(state), word_prior),
     ):
         fitted = start
@@ -121,11 +127,12 @@ def test_the_log_joint_is_the_textbook_formula_and_fitting_priors_raises_it():
 def test_a_reused_slot_starts_its_average_afresh(kernel):
     tokens, averages = Tokens.from_counts(word_counts([[3]])), None
     for topics in ([0, 1, 1], [0, 0, 1]):
-        state = TokenState.initialise(tokens, np.uint16(topics), np.ones(2), 0.1, kernel=kernel)
-        state.averages = averages
-        state.collect(Threads())
-        averages = state.averages
+        state = TopicCounts.of(tokens, np.uint16(topics), np.ones(2), 0.1, kernel=kernel)
+        sampler = LDAGibbs(state, ThreadSweeper(tokens, np.uint16(topics)), 0, False)
+        sampler.averages = averages
+        sampler.collect(Threads())
+        averages = sampler.averages
         counts = averages.n_samples[:2].copy()
-        averages.restart(np.array([1]))
+        averages.restart(np.arange(state.width) == 1)
     assert (np.ones(1) @ averages.word_sums[:, :2] / counts).tolist() == [1.5, 1]
     assert (averages.doc_sums[:, :2] / counts).tolist() == [[1.5, 1]]

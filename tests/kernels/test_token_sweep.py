@@ -8,7 +8,9 @@ from scipy.stats import chi2_contingency
 
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
-from stickbreak.inference.topics.token_state import TokenState
+from stickbreak.inference.topics.counts import TopicCounts
+from stickbreak.inference.topics.sweeper import ThreadSweeper
+from stickbreak.inference.topics.token_sweep import NewTopics
 from stickbreak.kernels.randomness import random_bits
 from stickbreak.kernels.topics.dense_sweep import STREAMS
 from stickbreak.kernels.topics.draws import draw, weigh
@@ -66,9 +68,10 @@ def smallest_p_value(n_topics, n_blocks, kernel, **twin):
     start = rng.choice([0, n_topics // 2, n_topics - 1], len(tokens.words)).astype(np.uint16)
     ours = np.zeros((len(start), n_topics), int)
     for _ in range(REPEATS):
-        state = TokenState.initialise(tokens, start.copy(), prior, WORD_PRIOR, kernel=kernel)
-        state.resample(rng, Threads())
-        ours[np.arange(len(start)), state.topics] += 1
+        topics = start.copy()
+        counts = TopicCounts.of(tokens, topics, prior, WORD_PRIOR, kernel=kernel)
+        ThreadSweeper(tokens, topics).sweep(counts, NewTopics(), rng, Threads())
+        ours[np.arange(len(start)), topics] += 1
     tables = np.stack(
         [ours, twin_sweeps(tokens, start, prior, rng, STREAMS if kernel == "dense" else 1, **twin)],
         axis=1,

@@ -48,11 +48,11 @@ def test_the_evidence_for_a_pair_agrees_with_a_slow_twin():
     chain = sb.HDP(n_components_init=3, random_state=0)._start(word_counts(COUNTS[:15]))[0]
     for number in range(1, 12):
         chain.sweep(Step(number, Stage.SEARCH), Threads())
-    state, eta = chain.state, chain.state.word_prior
+    state, topics, eta = chain.counts, chain.assignments(), chain.counts.word_prior
     pair = np.sort(np.argsort(-state.topic_totals)[:2])
     prior, of_words = state.doc_prior[pair], state.table.layout[:, pair]
     owners, in_docs = np.repeat(np.arange(15), state.tokens.lengths), np.zeros((15, state.width))
-    np.add.at(in_docs, (owners, state.topics), 1)
+    np.add.at(in_docs, (owners, topics), 1)
     apart = (
         log_polya(of_words.T, np.full(500, eta)).sum() + log_polya(in_docs[:, pair], prior).sum()
     )
@@ -60,14 +60,16 @@ def test_the_evidence_for_a_pair_agrees_with_a_slow_twin():
         log_polya(of_words.sum(axis=1), np.full(500, eta * m)) for m in search._MERGED_PRIORS
     )
     entropy = 0
-    for i in np.flatnonzero(np.isin(state.topics, pair)):
-        own = pair == state.topics[i]
+    for i in np.flatnonzero(np.isin(topics, pair)):
+        own = pair == topics[i]
         weights = (in_docs[owners[i], pair] - own + prior) * (
             of_words[state.tokens.words[i]] - own + eta
         )
         weights /= of_words.sum(axis=0) - own + 500 * eta
         entropy -= np.log(weights[own][0] / weights.sum())
-    evidence = search.evidence_apart(state, state.table.to_sparse(), pair[None], Threads())
+    evidence = search.evidence_apart(
+        state, chain.sweeper, state.table.to_sparse(), pair[None], Threads()
+    )
     assert evidence == pytest.approx([apart - merged + entropy])
 
 

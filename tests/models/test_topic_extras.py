@@ -46,12 +46,12 @@ def test_more_of_the_same_adds_no_topic(model):
 def test_a_small_topic_is_not_taken_over_by_another_subject():
     model = sb.HDP(random_state=0).fit(OLD)
     chain = model._start(model._counts(planted(1, seed=5, n_docs=200)[0]), updating=True)[0]
-    state = chain.state
-    state.topics[:] = 0
-    state = type(state).initialise(state.tokens, state.topics, state.doc_prior, 0.05, state.anchors)
-    split_topics(state, 10, np.random.default_rng(0), Threads())
-    assert state.own_totals[0] == 0
-    assert state.own_totals.max() == len(state.topics)
+    start, topics = chain.counts, chain.sweeper.topics
+    topics[:] = 0
+    counts = type(start).of(start.tokens, topics, start.doc_prior, 0.05, start.anchors)
+    split_topics(counts, chain.sweeper, 10, np.random.default_rng(0), Threads())
+    assert counts.own_totals[0] == 0
+    assert counts.own_totals.max() == len(topics)
 
 
 def test_an_interrupted_update_changes_nothing():

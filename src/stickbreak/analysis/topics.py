@@ -14,7 +14,7 @@ from stickbreak.analysis.intake import Intake
 from stickbreak.analysis.job import Job
 from stickbreak.analysis.seeds import Seeds, read_seeds, seed_columns
 from stickbreak.analysis.session import working
-from stickbreak.inference.topics.token_state import KERNELS, MAX_TOPICS
+from stickbreak.inference.topics.counts import KERNELS, MAX_TOPICS
 from stickbreak.models.hdp import HDP
 from stickbreak.models.lda import LDA, METHODS
 from stickbreak.models.topic_model import TopicModel

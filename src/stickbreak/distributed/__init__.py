@@ -5,9 +5,10 @@ from importlib.util import find_spec
 from typing import Any
 
 from stickbreak.errors import InputError
+from stickbreak.inference.topics.sweeper import Backend
 
 
-def connected(scheduler: Any, n_shards: int | None) -> AbstractContextManager[Any]:
+def connected(scheduler: Any, n_shards: int | None) -> AbstractContextManager[Backend]:
     if find_spec("distributed") is None:
         raise InputError(
             "A cluster needs Dask, here and on every worker; "

@@ -4,37 +4,28 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from distributed import Client, KilledWorker
 
 from stickbreak._version import __version__
-from stickbreak.distributed.sharded_state import ShardedState
-from stickbreak.distributed.shards import Shards, worker_addresses
+from stickbreak.distributed.shards import worker_addresses
+from stickbreak.distributed.sweeper import DaskSweeper
 from stickbreak.errors import InputError
-from stickbreak.inference.topics.token_state import TokenState
+from stickbreak.inference.topics.sweeper import Backend
 
 PATIENCE = 10.0  # Seconds to wait for the scheduler, and then for a first worker.
 
 
-@dataclass(frozen=True)
-class Cluster:
-    client: Any
-    n_shards: int
-
-    def spread(self, state: TokenState) -> ShardedState:
-        return ShardedState.over(state, Shards(self.client, state.tokens, self.n_shards))
-
-
 @contextmanager
-def connect(scheduler: Any, n_shards: int | None) -> Iterator[Cluster]:
+def connect(scheduler: Any, n_shards: int | None) -> Iterator[Backend]:
     """Take an address or a `Client`. One that the caller made stays open."""
     with ExitStack() as own:
         client = scheduler if isinstance(scheduler, Client) else own.enter_context(_open(scheduler))
         try:
             n_workers = _check_workers(client)
-            yield Cluster(client, n_shards or n_workers)
+            yield partial(DaskSweeper, client, n_shards or n_workers)
         except (CancelledError, KilledWorker, ConnectionError) as fault:
             raise InputError(
                 "The cluster was lost, or its workers keep dying; start it again, and resume the "

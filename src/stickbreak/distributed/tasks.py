@@ -10,9 +10,11 @@ from stickbreak.arrays import Array, CountMatrix, Counts, Floats, Ints, TopicIds
 from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
-from stickbreak.inference.topics.token_state import DocumentRange, SplitProposal, TokenState
+from stickbreak.inference.topics.counts import TopicCounts
+from stickbreak.inference.topics.splits import SplitProposal, split_tokens
+from stickbreak.inference.topics.sweeper import DocumentRange
+from stickbreak.inference.topics.token_sweep import NewTopics, resample_blocks
 from stickbreak.inference.topics.word_tables import DenseTable, count_word_topics
-from stickbreak.kernels.topics.dense_sweep import Priors
 
 
 class Shared(NamedTuple):
@@ -71,42 +73,48 @@ def stepped(
     shared: Shared,
     *arguments: Any,
 ) -> tuple[TopicIds, Changes]:
-    """Run `function(state, threads, *arguments)` on copies, and note what it changed."""
-    own, anchors = table.copy(), Anchors.none(len(tokens.frequencies))
-    prior, totals = shared.doc_prior.copy(), shared.topic_totals.copy()
-    tokens = Tokens(*map(_own, vars(tokens).values()))
-    state = TokenState(tokens, shard[0].copy(), prior, shared.word_prior, own, totals, anchors)
-    with Threads(shared.n_threads) as threads:
-        result = function(state, threads, *arguments)
-    return state.topics, Changes(
-        own.since(_own(table.layout)), state.doc_prior - shared.doc_prior, result
+    """Run `function(counts, topics, threads, *arguments)` on copies, and note what it changed."""
+    own, topics = table.copy(), shard[0].copy()
+    counts = TopicCounts(
+        Tokens(*map(_own, vars(tokens).values())),
+        shared.doc_prior.copy(),
+        shared.word_prior,
+        own,
+        shared.topic_totals.copy(),
+        Anchors.none(len(tokens.frequencies)),
     )
+    with Threads(shared.n_threads) as threads:
+        result = function(counts, topics, threads, *arguments)
+    opened_priors = counts.doc_prior - shared.doc_prior
+    return topics, Changes(own.since(_own(table.layout)), opened_priors, result)
 
 
 def sweep(
-    state: TokenState, threads: Threads, spare: Ints, unused: float, concentration: float, seed: int
-) -> float:
-    """Resample a shard, which may open topics in its `spare` slots; return the unused weight."""
-    for number in range(state.tokens.n_blocks):
-        priors = Priors(state.doc_prior, state.word_prior, state.n_words, unused, concentration)
-        free = spare[state.doc_prior[spare] == 0]
-        left = state.run_blocks(state.tokens.round(number), priors, free, 0, seed, threads)[1]
-        unused = left or max(unused - state.doc_prior[free].sum(), 0.0)
-    return unused
+    counts: TopicCounts, topics: TopicIds, threads: Threads, spare: Ints, new: NewTopics, seed: int
+) -> None:
+    """Resample a shard. It may open topics in its `spare` slots alone, and so never pauses."""
+    for number in range(counts.tokens.n_blocks):
+        blocks, free = counts.tokens.round(number), spare[counts.doc_prior[spare] == 0]
+        _, left = resample_blocks(counts, topics, blocks, new, free, 0, seed, threads)
+        # A block that runs out of slots reports no unused weight, though others may have slots.
+        unused = left.unused or max(new.unused - counts.doc_prior[free].sum(), 0.0)
+        new = new._replace(unused=unused)
 
 
-def halve(
-    state: TokenState, threads: Threads, proposals: list[SplitProposal], guide: CountMatrix | None
+def split(
+    counts: TopicCounts,
+    topics: TopicIds,
+    threads: Threads,
+    proposals: list[SplitProposal],
+    guide: CountMatrix | None,
 ) -> CountMatrix | None:
     """Without a guide, return one: this shard's own counts of the halves, by slot."""
-    state.move_halves(proposals, threads, guide)
+    split_tokens(counts, topics, proposals, threads, guide)
     if guide is not None:
         return None
-    slots = [slot for proposal in proposals for slot in proposal[:2]]
-    held, shape = np.isin(state.topics, slots), (state.n_words, state.width)
-    return sparse.csr_array(
-        count_word_topics(state.tokens.words[held], state.topics[held], shape).T
-    )
+    held = np.isin(topics, [(proposal.slot, proposal.spare) for proposal in proposals])
+    shape = counts.n_words, counts.width
+    return sparse.csr_array(count_word_topics(counts.tokens.words[held], topics[held], shape).T)
 
 
 def _own(value: Any) -> Any:

@@ -9,13 +9,12 @@ from stickbreak import validation
 from stickbreak.arrays import Flags, Floats, Ints
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.inference import convergence
-from stickbreak.inference.topics.chain import TopicChain
-from stickbreak.inference.topics.hdp_direct import HDPDirect
+from stickbreak.inference.topics.chain import TopicChain, TopicEstimate
+from stickbreak.inference.topics.counts import MAX_TOPICS, TopicCounts
+from stickbreak.inference.topics.hdp import HDPDirect, HDPSampler
 from stickbreak.inference.topics.hdp_franchise import HDPFranchise
-from stickbreak.inference.topics.hdp_sampler import HDPSampler
-from stickbreak.inference.topics.sampler import TopicEstimate
 from stickbreak.inference.topics.search import has_structure
-from stickbreak.inference.topics.token_state import MAX_TOPICS, TokenState
+from stickbreak.inference.topics.sweeper import Sweeper
 from stickbreak.major import is_major
 from stickbreak.models.seeding import SeedWords
 from stickbreak.models.topic_model import TopicModel
@@ -147,10 +146,12 @@ class HDP(TopicModel):
         )
         return np.ones(min(n_seeded + n_free, self._cap()))
 
-    def _sampler(self, state: TokenState, seed: int, updating: bool) -> HDPSampler:
+    def _sampler(
+        self, state: TopicCounts, sweeper: Sweeper, seed: int, updating: bool
+    ) -> HDPSampler:
         sampler = _SAMPLERS[validation.one_of("method", self.method, tuple(_SAMPLERS))]
         learn = self.learn_priors and not updating  # The earlier documents can no longer vote.
-        return sampler(state, seed, learn, *self._concentrations(updating), self._cap())
+        return sampler(state, sweeper, seed, learn, *self._concentrations(updating), self._cap())
 
     def _anchor_tables(self) -> Floats:
         weights = self.doc_topic_prior_ / self.doc_topic_prior_.sum()
@@ -163,9 +164,13 @@ class HDP(TopicModel):
     def _estimate(self, chain: TopicChain, finished: bool) -> TopicEstimate:
         assert isinstance(chain, HDPSampler)
         estimate = chain.estimate(self.average)
-        if finished and self.average and not chain.state.anchors:
+        if finished and self.average and not chain.counts.anchors:
             with self._threads() as threads:
-                return estimate if has_structure(chain.state, threads) else estimate.pooled()
+                return (
+                    estimate
+                    if has_structure(chain.counts, chain.sweeper, threads)
+                    else estimate.pooled()
+                )
         return estimate
 
     def _conclude(self, other_chains: list[Floats]) -> None:

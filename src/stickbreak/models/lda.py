@@ -17,8 +17,9 @@ from stickbreak.inference.driver import Hooks
 from stickbreak.inference.held_out import fold_in
 from stickbreak.inference.schedule import Budget
 from stickbreak.inference.topics.chain import TopicChain
+from stickbreak.inference.topics.counts import MAX_TOPICS, TopicCounts
 from stickbreak.inference.topics.lda_gibbs import LDAGibbs
-from stickbreak.inference.topics.token_state import MAX_TOPICS, TokenState
+from stickbreak.inference.topics.sweeper import Sweeper
 from stickbreak.inference.variational.e_step import CompactCounts, expect
 from stickbreak.inference.variational.lda_batch import LDAVariational, VariationalState
 from stickbreak.inference.variational.lda_online import LDAOnline, LearningRate
@@ -230,7 +231,7 @@ class LDA(TopicModel):
             return LDAOnline(state, seed, self.learn_priors, self._learning_rate(), n_earlier)
 
         with self._threads() as threads:
-            return [chain(seed).start(threads) for seed in start.seeds]
+            return [chain(seed).start(threads) for seed in start.random_seeds]
 
     def _update(self, counts: CountMatrix, hooks: Hooks) -> None:
         one_pass = {"max_iter": 1, "max_time": None} if self.method == "online" else {}
@@ -253,10 +254,10 @@ class LDA(TopicModel):
             raise InputError(f"There are seeds for {n_seeded} topics; ask for at least that many.")
         return prior
 
-    def _sampler(self, state: TokenState, seed: int, updating: bool) -> LDAGibbs:
+    def _sampler(self, state: TopicCounts, sweeper: Sweeper, seed: int, updating: bool) -> LDAGibbs:
         if self._optimises():
             raise InputError(f"method={self.method!r} draws no samples; `chain` needs 'gibbs'.")
-        return LDAGibbs(state, seed, self.learn_priors and not updating)
+        return LDAGibbs(state, sweeper, seed, self.learn_priors and not updating)
 
     def _prior_topics(self, lengths: Ints, rng: np.random.Generator) -> tuple[Ints, int]:
         prior = self._given_prior()

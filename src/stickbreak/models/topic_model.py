@@ -24,9 +24,10 @@ from stickbreak.inference.driver import Hooks
 from stickbreak.inference.held_out import fold_in, likelihood
 from stickbreak.inference.schedule import FitPosition, Stage, Step
 from stickbreak.inference.tokens import Tokens
-from stickbreak.inference.topics.chain import Start, TopicChain, WordPriors
-from stickbreak.inference.topics.sampler import TopicEstimate, TopicSampler
-from stickbreak.inference.topics.token_state import KERNELS, TokenState, uses_sparse_table
+from stickbreak.inference.topics.chain import TopicChain, TopicEstimate, TopicStart
+from stickbreak.inference.topics.counts import KERNELS, TopicCounts, uses_sparse_table
+from stickbreak.inference.topics.sampler import TopicSampler
+from stickbreak.inference.topics.sweeper import Sweeper, ThreadSweeper
 from stickbreak.kernels.vectors import LANES
 from stickbreak.memory import in_memory, require_memory, scratch, stretches
 from stickbreak.models import generating, seeding
@@ -56,7 +57,9 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         """The document prior of the topics that a chain starts with; anchored ones are first."""
 
     @abstractmethod
-    def _sampler(self, state: TokenState, seed: int, updating: bool) -> TopicSampler: ...
+    def _sampler(
+        self, state: TopicCounts, sweeper: Sweeper, seed: int, updating: bool
+    ) -> TopicSampler: ...
 
     @abstractmethod
     def _prior_topics(self, lengths: Ints, rng: np.random.Generator) -> tuple[Ints, int]:
@@ -115,7 +118,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
             with self._threads() as threads:
                 for number in count(1):
                     sampler.sweep(Step(number, Stage.SAMPLE), threads)
-                    yield sampler.state.topics.astype(np.int32)
+                    yield sampler.assignments().astype(np.int32)
 
         return sweeps()
 
@@ -165,7 +168,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
             )
         return lengths, generating.draw_choices(rows, topics, rng), topics, rows.shape
 
-    def _prepare(self, counts: CountMatrix, updating: bool, cell_bytes: int) -> Start:
+    def _prepare(self, counts: CountMatrix, updating: bool, cell_bytes: int) -> TopicStart:
         (n_docs, n_words), n_tokens = counts.shape, int(counts.data.sum(dtype=np.int64))
         n_chains = 1 if updating else validation.whole_number("n_chains", self.n_chains, most=100)
         seeds = [] if updating else seeding.checked_seeds(self.seed_words, n_words)
@@ -187,7 +190,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
             word_prior = validation.prior("topic_word_prior", self.topic_word_prior)
         rng = self._generator()
         streams = [int(rng.integers(2**63)) for _ in range(n_chains)]
-        return Start(prior, word_prior, anchors, seeds, streams)
+        return TopicStart(prior, word_prior, anchors, seeds, streams)
 
     def _start(
         self, counts: CountMatrix, updating: bool = False, cluster: Any = None
@@ -203,12 +206,8 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
             for part in stretches(len(topics)):
                 topics[part] = rng.integers(len(prior), size=len(topics[part]), dtype=np.uint16)
                 seeding.plant(seeds, tokens.words[part], topics[part])
-            state = TokenState.initialise(
-                tokens, topics, prior, word_prior, anchors, self._kernel()
-            )
-            if cluster:
-                state = cluster.spread(state)
-            return self._sampler(state, seed, updating)
+            state = TopicCounts.of(tokens, topics, prior, word_prior, anchors, self._kernel())
+            return self._sampler(state, (cluster or ThreadSweeper)(tokens, topics), seed, updating)
 
         return [start(seed) for seed in streams]
 
@@ -253,7 +252,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
             chains = self._chains(counts, False, cluster)
             place = self._run(chains, hooks)
             chains = self._best_first(chains, place)
-            state, finished = chains[0].state, place.reason != "interrupt"
+            state, finished = _state(chains[0]), place.reason != "interrupt"
             estimate, *others = (self._estimate(chain, finished) for chain in chains)
         validate_data(self, X, skip_check_array=True)  # Only now: a failed refit changes nothing.
         self._adopt(estimate, state, state.anchors.counts, np.zeros(0), n_docs=0)
@@ -274,7 +273,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
             if place.reason == "interrupt":
                 raise KeyboardInterrupt
             estimate = chain.estimate(self.average)
-        self._adopt(estimate, chain.state, self._word_counts, self._sizes, self._n_docs)
+        self._adopt(estimate, _state(chain), self._word_counts, self._sizes, self._n_docs)
         self._record(place)
         if self.stability_ is not None:
             n_new = self.n_components_ - len(self.stability_)
@@ -309,7 +308,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
     def _adopt(
         self,
         estimate: TopicEstimate,
-        state: WordPriors,
+        state: Any,
         counts: CountMatrix,
         sizes: Floats,
         n_docs: int,
@@ -386,3 +385,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
             arrays["stability"].reshape(shape).astype(float) if "stability" in arrays else None
         )
         super()._take_up(archive)
+
+
+def _state(chain: Any) -> Any:
+    return chain.counts if isinstance(chain, TopicSampler) else chain.state

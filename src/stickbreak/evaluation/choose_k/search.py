@@ -15,7 +15,7 @@ from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.evaluation.choose_k import curves
 from stickbreak.evaluation.choose_k.posterior import corpus_posterior
 from stickbreak.evaluation.choose_k.trials import NEGLIGIBLE, Trials
-from stickbreak.inference.topics.token_state import MAX_TOPICS
+from stickbreak.inference.topics.counts import MAX_TOPICS
 from stickbreak.models.hdp import HDP
 from stickbreak.models.lda import LDA
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from stickbreak.arrays import Array, CountMatrix, Floats, Ints, Singles
+from stickbreak.arrays import Array, CountMatrix, Flags, Floats, Ints, Singles
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.word_tables import DenseTable, WordTable
 from stickbreak.memory import copied, scratch, stretches
@@ -32,12 +32,14 @@ class Averages:
         doc_sums = scratch((n_docs, width), np.float32)
         return cls(np.zeros(width, np.int64), word_sums, doc_sums, np.zeros(width))
 
-    def restart(self, slots: Array) -> None:
+    def restart(self, slots: Flags) -> None:
         """Forget the history of slots that now hold another topic, or none."""
+        self._widen(len(slots))
         self.n_samples[slots] = 0
 
     def add(self, table: WordTable, doc_prior: Floats, threads: Threads) -> None:
         """Add a sample. Its documents are for the caller to add, afterwards."""
+        self._widen(len(doc_prior))
         restarted, sums = (self.n_samples == 0) & (self.prior_sums > 0), self.word_sums
         self.doc_sums[:, np.flatnonzero(restarted)] = self.prior_sums[restarted] = 0
         self.prior_sums += doc_prior
@@ -68,6 +70,11 @@ class Averages:
             self.word_sums = sparse.csr_array(
                 (kept.data, kept.indices, kept.indptr), (kept.shape[0], width)
             )
+
+    def _widen(self, width: int) -> None:
+        """Follow the counts, which a sweep widens when it needs more slots."""
+        if width > len(self.n_samples):
+            self.keep(np.arange(len(self.n_samples)), width)
 
     def to_arrays(self) -> dict[str, Array]:
         arrays = {name: copied(a) for name, a in vars(self).items() if isinstance(a, np.ndarray)}

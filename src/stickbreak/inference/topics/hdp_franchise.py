@@ -12,7 +12,8 @@ import numpy as np
 
 from stickbreak.arrays import Array, Counts, Flags, Ints
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.topics.hdp_sampler import HDPSampler
+from stickbreak.inference.topics.hdp import HDPSampler
+from stickbreak.inference.topics.sweeper import ThreadSweeper
 from stickbreak.kernels.mixtures import partition_moves
 from stickbreak.kernels.mixtures.multinomial import Multinomial
 from stickbreak.kernels.mixtures.partition_moves import Partition
@@ -25,13 +26,14 @@ _PROPOSALS = 5
 
 @dataclass
 class HDPFranchise(HDPSampler):
+    sweeper: ThreadSweeper  # The franchise's own kernels change its topics in place.
     seats: Counts = field(init=False)  # (n_tokens,) each one's table within its document
 
-    def rearranged(self, rng: np.random.Generator) -> None:
-        state, seed = self.state, int(rng.integers(2**63))
-        self.seats = np.empty(len(state.topics), np.int32)
+    def after_reassignment(self, rng: np.random.Generator) -> None:
+        counts, seed = self.counts, int(rng.integers(2**63))
+        self.seats = np.empty(len(self.sweeper.topics), np.int32)
         seating.seat_by_topic(
-            state.tokens.doc_starts, state.topics, state.doc_prior, self.seats, seed
+            counts.tokens.doc_starts, self.sweeper.topics, counts.doc_prior, self.seats, seed
         )
 
     def move_tokens(self, rng: np.random.Generator, threads: Threads) -> None:
@@ -40,22 +42,22 @@ class HDPFranchise(HDPSampler):
         self.split_merge(rng)
 
     def count_tables(self, rng: np.random.Generator, threads: Threads) -> Ints:
-        return np.bincount(self._tables()[2], minlength=self.state.width)
+        return np.bincount(self._tables()[2], minlength=self.counts.width)
 
     def token_step(self, rng: np.random.Generator, threads: Threads) -> None:
-        state, seed, token = self.state, int(rng.integers(2**63)), 0
-        while token < len(state.topics):
+        counts, seed, token = self.counts, int(rng.integers(2**63)), 0
+        while token < len(self.sweeper.topics):
             with self._opening_topics() as renewed:
                 token = seating.reseat_tokens(
-                    state.tokens.doc_starts,
-                    state.tokens.words,
-                    state.topics,
+                    counts.tokens.doc_starts,
+                    counts.tokens.words,
+                    self.sweeper.topics,
                     self.seats,
-                    state.table.layout,
-                    state.topic_totals,
+                    counts.table.layout,
+                    counts.topic_totals,
                     self.with_anchors(self.count_tables(rng, threads)),
                     renewed,
-                    (self.doc_concentration, self.corpus_concentration, state.word_prior),
+                    (self.doc_concentration, self.corpus_concentration, counts.word_prior),
                     self.max_topics,
                     token,
                     seed,
@@ -77,32 +79,34 @@ class HDPFranchise(HDPSampler):
             partition_moves.split_merge(family, partition, concentration, _PROPOSALS, seed)
 
     def _tables(self) -> tuple[Ints, Array, Counts, Counts]:
-        tokens = self.state.tokens
+        tokens = self.counts.tokens
         return seating.group_by_table(
-            tokens.doc_starts, tokens.words, self.state.topics, self.seats
+            tokens.doc_starts, tokens.words, self.sweeper.topics, self.seats
         )
 
     @contextmanager
     def _tables_as_items(self) -> Iterator[tuple[Multinomial, Partition]]:
-        state = self.state
+        counts = self.counts
         starts, words, dishes, table_of_token = self._tables()
         with self._opening_topics() as renewed:
-            prior = np.full(state.n_words, state.word_prior)
-            family = Multinomial.over(starts, words, prior, state.table.layout, state.topic_totals)
-            sizes = self.with_anchors(np.bincount(dishes, minlength=state.width))
-            yield family, Partition(dishes, sizes, renewed, len(state.anchors), self.max_topics)
-        state.topics[:] = dishes[table_of_token]
+            prior = np.full(counts.n_words, counts.word_prior)
+            family = Multinomial.over(
+                starts, words, prior, counts.table.layout, counts.topic_totals
+            )
+            sizes = self.with_anchors(np.bincount(dishes, minlength=counts.width))
+            yield family, Partition(dishes, sizes, renewed, len(counts.anchors), self.max_topics)
+        self.sweeper.topics[:] = dishes[table_of_token]
 
     @contextmanager
     def _opening_topics(self) -> Iterator[Flags]:
         """Make room for new topics, and afterwards register those that a kernel flags."""
-        state = self.state
-        state.spare_slots(at_least=_PROPOSALS)
-        renewed = np.zeros(state.width, bool)
+        counts = self.counts
+        counts.spare_slots(at_least=_PROPOSALS)
+        renewed = np.zeros(counts.width, bool)
         yield renewed
-        state.doc_prior[renewed] = LEAST_PRIOR  # Not spare; the sweep ends by drawing its weight.
-        if state.averages:
-            state.averages.restart(renewed)
+        counts.doc_prior[renewed] = LEAST_PRIOR  # Not spare; the sweep ends by drawing its weight.
+        if self.averages:
+            self.averages.restart(renewed)
 
     def snapshot(self) -> dict[str, Array]:
         return super().snapshot() | {"seats": self.seats.copy()}
@@ -110,9 +114,9 @@ class HDPFranchise(HDPSampler):
     def restore(self, snapshot: Mapping[str, Array]) -> None:
         super().restore(snapshot)
         self.seats = checked(snapshot["seats"], np.int32, self.seats.shape)
-        lengths = self.state.tokens.lengths
+        lengths = self.counts.tokens.lengths
         if (self.seats >= lengths.repeat(lengths)).any():
             raise ValueError("a token sits at a table that cannot exist")
         _, _, dishes, table_of_token = self._tables()
-        if (dishes[table_of_token] != self.state.topics).any():
+        if (dishes[table_of_token] != self.sweeper.topics).any():
             raise ValueError("a table has two dishes")

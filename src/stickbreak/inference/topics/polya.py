@@ -12,7 +12,8 @@ from scipy.special import digamma, gammaln
 
 from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.topics.token_state import DocumentRange, TokenState
+from stickbreak.inference.topics.counts import TopicCounts
+from stickbreak.inference.topics.sweeper import DocumentRange, Sweeper
 from stickbreak.kernels.topics.tallies import cell_histogram, doc_count_histogram
 
 LEARNED_RANGE = 1e-5, 1e4  # An unused topic's prior falls to zero, and with no signal none stops.
@@ -23,33 +24,33 @@ _FIXED_POINT_STEPS = 10
 class Polya:
     """Count vectors that share one Dirichlet prior, whose entries are tied in groups."""
 
-    groups: Ints  # With the next two: so many `times`, a count in a group exceeds a step.
+    groups: Ints  # In group `groups[i]`, `times[i]` counts are larger than `steps[i]`.
     steps: Ints
     times: Array
     group_size: int
-    totals: Array  # With the next: so many vectors have each total.
+    totals: Array  # `total_times[i]` of the vectors sum to `totals[i]`.
     total_times: Ints
 
     @classmethod
-    def of_documents(cls, state: TokenState, threads: Threads) -> Self:
+    def of_documents(cls, counts: TopicCounts, sweeper: Sweeper, threads: Threads) -> Self:
         """The documents' topic counts, with a prior for each slot."""
-        lengths = state.tokens.lengths
-        ends = np.minimum(state.topic_totals, lengths.max()).cumsum(dtype=np.int64)
+        lengths = counts.tokens.lengths
+        ends = np.minimum(counts.topic_totals, lengths.max()).cumsum(dtype=np.int64)
         starts = np.r_[0, ends[:-1]]
-        histogram = state.total(_doc_histogram, threads, starts, ends[-1])
+        histogram = sweeper.total(_doc_histogram, threads, starts, ends[-1])
         cells = np.flatnonzero(histogram)
         groups = np.searchsorted(ends, cells, side="right")
         totals = np.unique(lengths, return_counts=True)
         return cls(groups, cells - starts[groups], histogram[cells], 1, *totals)
 
     @classmethod
-    def of_topics(cls, state: TokenState) -> Self:
+    def of_topics(cls, counts: TopicCounts) -> Self:
         """The topics' word counts, with one prior for all words."""
-        histogram = np.zeros(state.word_totals.max() + 1, np.int64)
-        cell_histogram(state.table.cells, histogram)
+        histogram = np.zeros(counts.word_totals.max() + 1, np.int64)
+        cell_histogram(counts.table.cells, histogram)
         times = np.trim_zeros(histogram[:0:-1].cumsum()[::-1], "b")
-        steps, totals = np.arange(len(times)), np.unique(state.topic_totals, return_counts=True)
-        return cls(np.zeros_like(steps), steps, times, state.n_words, *totals)
+        steps, totals = np.arange(len(times)), np.unique(counts.topic_totals, return_counts=True)
+        return cls(np.zeros_like(steps), steps, times, counts.n_words, *totals)
 
     def log_probability(self, prior: Floats, unused: float = 0.0) -> float:
         """`unused` is the prior weight of outcomes that have no group."""
@@ -69,14 +70,18 @@ class Polya:
         return prior
 
 
-def _doc_histogram(part: DocumentRange, starts: Ints, size: int) -> Array:
+def _doc_histogram(docs: DocumentRange, starts: Ints, size: int) -> Array:
     histogram = np.zeros(size, np.int32)
-    doc_count_histogram(part.doc_starts, part.topics, starts, histogram)
+    doc_count_histogram(docs.doc_starts, docs.topics, starts, histogram)
     return histogram
 
 
-def log_joint(state: TokenState, threads: Threads, unused: float = 0.0) -> float:
+def log_joint(
+    counts: TopicCounts, sweeper: Sweeper, threads: Threads, unused: float = 0.0
+) -> float:
     """Return ln p(words, topics) per token, given the priors."""
-    documents = Polya.of_documents(state, threads).log_probability(state.doc_prior, unused)
-    topics = Polya.of_topics(state).log_probability(np.array([state.word_prior]))
-    return (documents + topics) / len(state.topics)
+    documents = Polya.of_documents(counts, sweeper, threads).log_probability(
+        counts.doc_prior, unused
+    )
+    topics = Polya.of_topics(counts).log_probability(np.array([counts.word_prior]))
+    return (documents + topics) / len(counts.tokens.words)

@@ -2,44 +2,31 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
 
-from stickbreak.arrays import Array, CountMatrix, Floats, Ints, Singles
+from stickbreak.arrays import Array, Floats, Ints, Singles
 from stickbreak.inference.schedule import Measures, Step
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.averages import Averages, moved
-from stickbreak.inference.topics.token_state import TokenState
-from stickbreak.memory import copied, stretches
+from stickbreak.inference.topics.chain import TopicEstimate
+from stickbreak.inference.topics.counts import TopicCounts
+from stickbreak.inference.topics.sweeper import Sweeper
+from stickbreak.inference.topics.word_tables import DenseTable
+from stickbreak.kernels.topics.tallies import add_doc_counts
+from stickbreak.memory import copied, scratch, stretches
 from stickbreak.storage import checked
-
-
-class TopicEstimate(NamedTuple):
-    """Posterior means for the topics that the last sample holds, without their anchors."""
-
-    word_counts: CountMatrix  # (n_topics, n_words)
-    doc_counts: Singles  # (n_docs, n_topics)
-    doc_prior: Floats  # (n_topics,)
-
-    @property
-    def sizes(self) -> Floats:
-        return np.asarray(self.word_counts.astype(np.float64).sum(axis=1))
-
-    def pooled(self) -> "TopicEstimate":
-        """The estimate of a single topic."""
-        word_counts = sparse.csr_array(self.word_counts.sum(axis=0).round()[None])
-        doc_counts = self.doc_counts.sum(axis=1, keepdims=True)
-        return TopicEstimate(word_counts, doc_counts, self.doc_prior.sum(keepdims=True))
 
 
 @dataclass
 class TopicSampler(ABC):
-    state: TokenState
+    counts: TopicCounts
+    sweeper: Sweeper
     seed: int
     learn_priors: bool
+    averages: Averages | None = field(default=None, init=False)  # From the first sample on.
 
     @abstractmethod
     def sweep(self, step: Step, threads: Threads) -> None: ...
@@ -50,61 +37,89 @@ class TopicSampler(ABC):
     def random(self, step: Step) -> np.random.Generator:
         return np.random.default_rng([self.seed, step.number])
 
+    def assignments(self) -> Array:
+        return self.sweeper.assignments()
+
     def collect(self, threads: Threads) -> None:
-        self.state.collect(threads)
+        counts = self.counts
+        if self.averages is None:
+            dense = isinstance(counts.table, DenseTable)
+            self.averages = Averages.initialise(*self._shape_of_averages(), dense)
+        self.averages.add(counts.table, counts.doc_prior, threads)
+        if self.sweeper.is_local:
+            self._add_documents(self.averages.doc_sums, threads)
 
     def estimate(self, average: bool) -> TopicEstimate:
-        state = self.state
         if not average:
-            state.averages = None
-            state.collect(Threads())
-        sums = state.averages
+            self.averages = None
+            self.collect(Threads())
+        counts, sums = self.counts, self.averages
         assert sums is not None, "the driver collects the last sample"
-        slots = np.flatnonzero(state.doc_prior)
+        slots = np.flatnonzero(counts.doc_prior)
         n_samples = sums.n_samples[slots].astype(np.float32)
 
         # Young topics have short averages, so the means need not add up to the known totals.
         means = sparse.csr_array(sums.word_sums)[:, slots]
         means.data /= n_samples[means.indices]
-        anchored = state.anchors.counts.T.tocsr().astype(np.float32)
+        anchored = counts.anchors.counts.T.tocsr().astype(np.float32)
         anchored.resize(means.shape)
         means = sparse.csr_array((means - anchored).maximum(0))
-        scales = _scales(means.astype(float).sum(axis=1), state.tokens.frequencies)
+        scales = _scales(means.astype(float).sum(axis=1), counts.tokens.frequencies)
         means.data *= scales.repeat(np.diff(means.indptr))
 
-        doc_counts, lengths = moved(state.doc_sums(), slots, len(slots)), state.tokens.lengths
+        doc_counts, lengths = moved(self._doc_sums(sums), slots, len(slots)), counts.tokens.lengths
         for rows in stretches(len(doc_counts), len(slots)):
             doc_counts[rows] /= n_samples
             doc_counts[rows] *= _scales(doc_counts[rows].sum(1, float), lengths[rows])[:, None]
 
-        doc_prior = sums.prior_sums[slots] / n_samples
-        steady = np.isclose(doc_prior, last := state.doc_prior[slots], rtol=1e-12, atol=0)
-        return TopicEstimate(
-            sparse.csr_array(means.T), doc_counts, np.where(steady, last, doc_prior)
-        )
+        mean, last = sums.prior_sums[slots] / n_samples, counts.doc_prior[slots]
+        doc_prior = np.where(np.isclose(mean, last, rtol=1e-12, atol=0), last, mean)
+        return TopicEstimate(sparse.csr_array(means.T), doc_counts, doc_prior, counts.word_prior)
 
     def snapshot(self) -> dict[str, Array]:
-        state = self.state
         return {
             "seed": np.array(self.seed),
-            "topics": copied(state.gathered()),
-            "doc_prior": state.doc_prior.copy(),
-            "word_prior": np.array(state.word_prior),
-            **(state.averages.to_arrays() if state.averages else {}),
+            "topics": copied(self.sweeper.assignments()),
+            "doc_prior": self.counts.doc_prior.copy(),
+            "word_prior": np.array(self.counts.word_prior),
+            **(self.averages.to_arrays() if self.averages else {}),
         }
 
     def restore(self, snapshot: Mapping[str, Array]) -> None:
+        tokens, anchors, kernel = self.counts.tokens, self.counts.anchors, self.counts.kernel
         doc_prior = checked(snapshot["doc_prior"], np.float64, (None,))
-        topics = checked(snapshot["topics"], np.uint16, self.state.topics.shape, len(doc_prior))
+        topics = checked(snapshot["topics"], np.uint16, tokens.words.shape, len(doc_prior))
         word_prior = float(checked(snapshot["word_prior"], np.float64, ()))
         self.seed = int(checked(snapshot["seed"], np.int64, ()))
-        self.state = state = self.state.restarted(topics, doc_prior, word_prior)
-        if word_prior == 0 or state.topic_totals[state.doc_prior == 0].any():
+        self.counts = TopicCounts.of(tokens, topics, doc_prior, word_prior, anchors, kernel)
+        self.sweeper.assign(topics)
+        if word_prior == 0 or self.counts.topic_totals[self.counts.doc_prior == 0].any():
             raise ValueError("a topic in use has no prior")
-        # Sums from a cluster hold no documents, so elsewhere the averaging starts again.
-        if "n_samples" in snapshot and len(snapshot["doc_sums"]) == state.n_summed_docs:
-            shape = state.n_words, state.n_summed_docs, state.width
-            state.averages = Averages.from_arrays(snapshot, *shape)
+        # A remote sweeper's sums hold no documents, so on another kind the averaging starts again.
+        n_words, n_docs, width = self._shape_of_averages()
+        self.averages = None
+        if "n_samples" in snapshot and len(snapshot["doc_sums"]) == n_docs:
+            self.averages = Averages.from_arrays(snapshot, n_words, n_docs, width)
+
+    def _shape_of_averages(self) -> tuple[int, int, int]:
+        n_docs = self.counts.tokens.n_docs if self.sweeper.is_local else 0
+        return self.counts.n_words, n_docs, self.counts.width
+
+    def _doc_sums(self, averages: Averages) -> Singles:
+        """With a remote sweeper the last sample stands for all, so that topics need not travel."""
+        if self.sweeper.is_local:
+            return averages.doc_sums
+        sums = scratch((self.counts.tokens.n_docs, self.counts.width), np.float32)
+        self._add_documents(sums, Threads())
+        sums *= averages.n_samples.astype(np.float32)
+        return sums
+
+    def _add_documents(self, sums: Singles, threads: Threads) -> None:
+        starts, topics = self.counts.tokens.doc_starts, self.sweeper.assignments()
+        threads.map(
+            lambda docs: add_doc_counts(starts[docs[0] : docs[1] + 1], topics, sums[slice(*docs)]),
+            self.counts.tokens.doc_ranges,
+        )
 
 
 def _scales(found: Floats, totals: Ints) -> Singles:

@@ -13,8 +13,7 @@ from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.schedule import Measures, Step
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.topics.chain import Start
-from stickbreak.inference.topics.sampler import TopicEstimate
+from stickbreak.inference.topics.chain import TopicEstimate, TopicStart
 from stickbreak.inference.variational import dirichlet_newton
 from stickbreak.inference.variational.e_step import CompactCounts, Expectations, expect
 from stickbreak.storage import checked
@@ -34,7 +33,7 @@ class VariationalState:
     anchors: Anchors
 
     @classmethod
-    def initialise(cls, batch: CompactCounts, start: Start, seed: int | None) -> Self:
+    def initialise(cls, batch: CompactCounts, start: TopicStart, seed: int | None) -> Self:
         """With no seed, the topics start from their anchors alone."""
         n_topics = len(start.doc_prior)
         if seed is None:
@@ -123,7 +122,9 @@ class LDAVariational:
         shape = len(state.doc_prior), state.anchors.counts.shape[1]
         cells = counts[rows, topics].astype(np.float32), (topics, state.batch.words[rows])
         doc_counts = self.expectations.doc_counts.astype(np.float32)
-        return TopicEstimate(sparse.csr_array(cells, shape), doc_counts, state.doc_prior)
+        return TopicEstimate(
+            sparse.csr_array(cells, shape), doc_counts, state.doc_prior, state.word_prior
+        )
 
     def snapshot(self) -> dict[str, Array]:
         arrays = {

@@ -1,7 +1,7 @@
-"""What both samplers of the HDP (Teh, Jordan, Beal and Blei 2006) share.
+"""Gibbs sampling for the HDP (Teh, Jordan, Beal and Blei 2006), and its direct-assignment form.
 
-Given the corpus-wide topic weights τ, the HDP is LDA whose document prior is α·τ, so the state
-keeps that product. A sweep moves tokens, counts tables, and redraws α, γ and τ from those counts.
+Given the corpus-wide topic weights τ, the HDP is LDA whose document prior is α·τ, so the counts
+keep that product. A sweep moves tokens, counts tables, and redraws α, γ and τ from those counts.
 """
 
 from abc import abstractmethod
@@ -17,7 +17,10 @@ from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics import search
 from stickbreak.inference.topics.polya import log_joint
 from stickbreak.inference.topics.sampler import TopicSampler
+from stickbreak.inference.topics.sweeper import DocumentRange
+from stickbreak.inference.topics.token_sweep import NewTopics
 from stickbreak.kernels.topics.dense_sweep import LEAST_PRIOR
+from stickbreak.kernels.topics.tallies import count_tables
 from stickbreak.kernels.vectors import LANES, padded
 from stickbreak.major import is_major
 from stickbreak.storage import checked
@@ -34,11 +37,11 @@ class HDPSampler(TopicSampler):
     n_tables: float = 0.0
 
     def __post_init__(self) -> None:
-        state = self.state
-        state.doc_prior[state.topic_totals == 0] = 0
-        self.unused = self.doc_concentration / (state.n_topics + 1)
-        state.doc_prior *= (self.doc_concentration - self.unused) / state.doc_prior.sum()
-        self.rearranged(self.random(Step(0, Stage.SEARCH)))
+        counts = self.counts
+        counts.doc_prior[counts.topic_totals == 0] = 0
+        self.unused = self.doc_concentration / (counts.n_topics + 1)
+        counts.doc_prior *= (self.doc_concentration - self.unused) / counts.doc_prior.sum()
+        self.after_reassignment(self.random(Step(0, Stage.SEARCH)))
 
     @abstractmethod
     def move_tokens(self, rng: np.random.Generator, threads: Threads) -> None: ...
@@ -47,57 +50,61 @@ class HDPSampler(TopicSampler):
     def count_tables(self, rng: np.random.Generator, threads: Threads) -> Ints:
         """Return the number of tables that serve each slot."""
 
-    def rearranged(self, rng: np.random.Generator) -> None:
-        """Catch up with topics that were changed from outside."""
+    def after_reassignment(self, rng: np.random.Generator) -> None:
+        """Called when the start or the search, and not a sweep, has set the tokens' topics."""
 
     def sweep(self, step: Step, threads: Threads) -> None:
         # Merges come just before a measurement and splits just after, so the trace never counts
         # a topic that has not been tested.
-        rng, state = self.random(step), self.state
+        rng, counts = self.random(step), self.counts
         if step.stage is Stage.SEARCH and step.number % MEASURE_EVERY == 1 and step.number > 1:
-            search.split_topics(state, self.max_topics - state.n_topics, rng, threads)
-            self.rearranged(rng)
+            room = self.max_topics - counts.n_topics
+            search.split_topics(counts, self.sweeper, room, rng, threads)
+            self.after_reassignment(rng)
         self.move_tokens(rng, threads)
         self._release_slots()
         self._redraw_weights(self.count_tables(rng, threads), rng)
         if step.stage is not Stage.SAMPLE and step.number % MEASURE_EVERY == 0:
-            search.merge_topics(state, _MERGE_PASSES[step.stage], threads)
-            self.rearranged(rng)
+            search.merge_topics(counts, self.sweeper, _MERGE_PASSES[step.stage], threads)
+            self.after_reassignment(rng)
 
     def with_anchors(self, tables: Ints) -> Floats:
-        anchored = self.state.anchors.sizes
+        anchored = self.counts.anchors.sizes
         return np.pad(anchored, (0, len(tables) - len(anchored))) + tables
 
     def _redraw_weights(self, own_tables: Ints, rng: np.random.Generator) -> None:
         """Redraw the concentrations, and only then τ, which the step for γ integrates out."""
-        state, tables = self.state, self.with_anchors(own_tables)
+        counts, tables = self.counts, self.with_anchors(own_tables)
         live, self.n_tables = np.flatnonzero(tables), float(tables.sum())
         if self.learn_priors:
             self.corpus_concentration = resample_concentration(
                 self.corpus_concentration, len(live), np.array([self.n_tables]), rng
             )
             self.doc_concentration = resample_concentration(
-                self.doc_concentration, int(own_tables.sum()), state.tokens.lengths, rng
+                self.doc_concentration, int(own_tables.sum()), counts.tokens.lengths, rng
             )
         weights = rng.standard_gamma(np.append(tables[live], self.corpus_concentration))
         prior = self.doc_concentration * weights / weights.sum()
-        state.doc_prior[live], self.unused = np.maximum(prior[:-1], LEAST_PRIOR), float(prior[-1])
+        counts.doc_prior[live], self.unused = np.maximum(prior[:-1], LEAST_PRIOR), float(prior[-1])
 
     def _release_slots(self) -> None:
-        """Free the slots of topics that died, and close ranks if that leaves wide gaps."""
-        state = self.state
-        at_peak, dead = state.n_topics, state.topic_totals == 0
-        last = np.flatnonzero(state.doc_prior)[-1]
-        state.doc_prior[dead] = 0
-        if state.averages:
-            state.averages.restart(dead)
-        if last >= at_peak + 2 * LANES + state.tokens.n_blocks:
-            state.keep(np.flatnonzero(~dead), padded(at_peak + state.wanted_spares))
+        """Free the slots of topics that died, and compact the rest if that leaves wide gaps."""
+        counts = self.counts
+        at_peak, dead = counts.n_topics, counts.topic_totals == 0
+        last = np.flatnonzero(counts.doc_prior)[-1]
+        counts.doc_prior[dead] = 0
+        if self.averages:
+            self.averages.restart(dead)
+        if last >= at_peak + 2 * LANES + counts.tokens.n_blocks:
+            live, width = np.flatnonzero(~dead), padded(at_peak + self.sweeper.wanted_spares)
+            self.sweeper.relabel(counts.keep(live, width))
+            if self.averages:
+                self.averages.keep(live, width)
 
     def measure(self, threads: Threads) -> Measures:
-        totals = self.state.topic_totals
+        totals = self.counts.topic_totals
         return {
-            "log_likelihood": log_joint(self.state, threads, self.unused),
+            "log_likelihood": log_joint(self.counts, self.sweeper, threads, self.unused),
             "n_components": int(np.count_nonzero(totals)),
             "n_major": int(is_major(totals).sum()),
             "n_tables": self.n_tables,
@@ -113,3 +120,19 @@ class HDPSampler(TopicSampler):
         super().restore(snapshot)
         scalars = checked(snapshot["scalars"], np.float64, (4,)).tolist()
         self.doc_concentration, self.corpus_concentration, self.unused, self.n_tables = scalars
+
+
+class HDPDirect(HDPSampler):
+    """Direct assignment: LDA's token step, with tables drawn only to be counted."""
+
+    def move_tokens(self, rng: np.random.Generator, threads: Threads) -> None:
+        new = NewTopics(self.unused, self.corpus_concentration, self.max_topics)
+        self.sweeper.sweep(self.counts, new, rng, threads)
+
+    def count_tables(self, rng: np.random.Generator, threads: Threads) -> Ints:
+        seed = int(rng.integers(2**62))
+        return self.sweeper.total(_tables, threads, self.counts.doc_prior, seed)
+
+
+def _tables(docs: DocumentRange, prior: Floats, seed: int) -> Ints:
+    return count_tables(docs.doc_starts, docs.topics, prior, seed + docs.stream)
