@@ -35,9 +35,8 @@ class Corpus:
         """Rows that came from no text, each as one passage."""
         n, starts = len(lengths), offsets(lengths)
         spans, unknown = np.zeros((n, 2), np.int64), np.zeros(n, np.int64)
-        return cls(
-            words.astype(np.uint32), n_words, starts, spans, np.arange(n + 1), unknown, lengths == 0
-        )
+        words = words.astype(np.uint32, copy=False)
+        return cls(words, n_words, starts, spans, np.arange(n + 1), unknown, lengths == 0)
 
     @property
     def n_rows(self) -> int:

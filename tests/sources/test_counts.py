@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.sources import read_documents
-from stickbreak.text import learn_preparation
+from stickbreak.text import describe, learn_preparation
 
 WORDS = ["42", "<b>", "New York", "u.s."]  # in order, and none would survive tokenising
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
@@ -49,8 +49,29 @@ def test_written_counts_read_back_exactly(read, rows):
 
 
 def test_gensim_dictionaries_and_words_as_rows(read):
-    assert read("a.ldac", "1 0:2\n", ["5", "1\tant\t3", "0\tbee\t2"]).texts == ["bee bee"]
-    assert read("a.mm", BANNER + "4 2 1\n4 2 1.0\n").texts == ["", "u.s."]
+    bags = read("a.ldac", "1 0:2\n", ["5", "1\tant\t3", "0\tbee\t2"]).texts
+    assert (bags.words, bags.counts.toarray().tolist()) == (["bee", "ant"], [[2, 0]])
+    bags = read("a.mm", BANNER + "4 2 1\n4 2 1.0\n").texts
+    assert bags.counts.toarray().tolist() == [[0, 0, 0, 0], [0, 0, 0, 1]]
+
+
+def test_several_files_repeated_entries_and_a_word_listed_twice(tmp_path):
+    (tmp_path / "a.ldac").write_text("3 2:1 0:2 2:1\n0\n")
+    (tmp_path / "b.ldac").write_text("3 1:4 3:0 0:1\n")
+    words = ["ant", "bee", "ant", "cow"]
+    documents = read_documents([tmp_path / "a.ldac", tmp_path / "b.ldac"], vocabulary=words)
+    assert [name[-6:] for name in documents.columns["file"]] == ["a.ldac", "a.ldac", "b.ldac"]
+    preparation, corpus, removed = learn_preparation(documents.texts)
+    assert preparation.vocabulary == ("ant", "bee")
+    assert corpus.counts().toarray().tolist() == [[4, 0], [0, 0], [1, 4]]
+    assert corpus.blank.tolist() == [False, True, False]
+    example = describe(preparation, corpus, removed, documents.texts)["examples"][-1]
+    assert example == {"row": 2, "text": "bee bee bee bee ant", "words": [*["bee"] * 4, "ant"]}
+
+
+def test_repeated_bags_are_warned_of(read):
+    with pytest.warns(StickbreakWarning, match="29 of the 31 documents repeat"):
+        learn_preparation(read("a.ldac", "2 0:1 1:2\n" * 30 + "2 0:2 1:1\n").texts)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 
-from stickbreak.bags import Bag
+from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.text import Preparation, describe, learn_preparation
 from stickbreak.text.languages import LANGUAGES, load_function_words
@@ -87,7 +88,7 @@ def test_phrases_stop_at_punctuation_and_apply_to_new_text():
     assert words(preparation, "NEW york City red wine. New, York City") == "new_york_city red wine"
     assert preparation.encode(["new york", "city"]).row_lengths.tolist() == [0, 0]
     with pytest.raises(InputError, match="no word order"):
-        learn_preparation([Bag("a b")], phrases=True)
+        learn_preparation(BagsOfWords(sparse.csr_array([[1, 1]]), ["a", "b"]), phrases=True)
 
 
 def test_words_are_located_in_the_original():

@@ -13,6 +13,7 @@ from stickbreak.analysis.focus import Focus
 from stickbreak.analysis.narrator import Narrator
 from stickbreak.analysis.projection import Projection
 from stickbreak.analysis.reading import Contents, read_first
+from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.errors import InputError
 from stickbreak.sources import read_word_list
 from stickbreak.text import Removed, describe, learn_preparation
@@ -28,7 +29,7 @@ class Intake:
     batch: Batch
     encoder: Encoder
     origin: dict[str, Any]  # How the input was read and prepared, as plain data.
-    texts: Texts = ()
+    texts: Texts | BagsOfWords = ()
 
     @classmethod
     def of(cls, command: str, source: Any, options: Any, narrator: Narrator, **rules: Any) -> Self:
@@ -74,7 +75,9 @@ class Intake:
             account |= describe(self.encoder.preparation, self.batch.corpus, removed, self.texts)
         return account
 
-    def _with_words(self, texts: Texts, narrator: Narrator, rules: dict[str, Any]) -> Self:
+    def _with_words(
+        self, texts: Texts | BagsOfWords, narrator: Narrator, rules: dict[str, Any]
+    ) -> Self:
         preparation, corpus, removed = learn_preparation(texts, **rules)
         n_passages, n_empty = len(corpus.passage_lengths), int((corpus.row_lengths == 0).sum())
         narrator.say(

@@ -11,13 +11,12 @@ from stickbreak.analysis.batch import Batch
 from stickbreak.analysis.encoder import Encoder
 from stickbreak.analysis.narrator import Narrator
 from stickbreak.analysis.rows import source_rows
-from stickbreak.bags import Bag
+from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.errors import InputError
 from stickbreak.sources import Documents, Numbers, read_documents, read_numbers
 from stickbreak.sources.archives import format_suffix
 from stickbreak.sources.cells.columns import NoText, listed
 from stickbreak.sources.loading import STANDARD_INPUT, as_paths
-from stickbreak.text_store import Texts
 from stickbreak.wording import counted
 
 _ROLES = "label", "time", "by", "unit"  # Columns that are never taken for the data.
@@ -37,8 +36,8 @@ class Contents(NamedTuple):
 
     def batch(self) -> Batch:
         """Still without its corpus."""
-        texts: Texts | None = self.documents.texts if self.documents else None
-        if texts is not None and any(isinstance(text, Bag) for text in texts):
+        texts = self.documents.texts if self.documents else None
+        if isinstance(texts, BagsOfWords):
             texts = None
         rows = source_rows(self.table.ids, self.table.columns)
         return Batch(rows, None, self.numbers.values if self.numbers else None, texts)

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.errors import InputError
 from stickbreak.sources.cells.columns import (
     as_strings,
@@ -33,7 +34,7 @@ Source: TypeAlias = (
 class Documents:
     """One entry for each row of a source, in its order."""
 
-    texts: Texts  # "" where missing
+    texts: Texts | BagsOfWords  # "" where missing
     ids: list[str]  # as typed; else relative paths, or row numbers from 1
     columns: pd.DataFrame  # the other columns; cells from a file are strings, as typed
     text_column: str | None  # several are joined by commas
@@ -67,7 +68,7 @@ def read_documents(
     else:
         table = _table_in_memory(source)
     frame = table.frame
-    if frame.empty:
+    if len(frame) == 0 or (frame.empty and table.bags is None):
         raise InputError("The table has no rows of data; give one with at least one document.")
 
     if table.fixed:
@@ -76,21 +77,25 @@ def read_documents(
                 "This source has no columns to choose from; drop --text and --id, "
                 "or if it is a table, give --format csv."
             )
-        texts, id = ["text"], "id" if "id" in frame else None
+        texts, id = ["text"] if table.bags is None else [], "id" if "id" in frame else None
     else:
         texts, id = _choose_columns(frame, text, id, usual_text, usual_id, apart)
     table.require_everywhere(texts)
-    parts = zip(*(each_string(frame[name]) for name in texts), strict=True)
-    joined = (row[0] if len(row) == 1 else "\n\n".join(filter(None, row)) for row in parts)
-    large = any(has_long_cells(frame[name]) for name in texts)
     return Documents(
-        texts=PackedTexts.of(joined) if large else list(joined),
+        texts=_joined(frame, texts) if table.bags is None else table.bags,
         ids=_row_numbers(len(frame)) if id is None else as_strings(frame[id]),
         columns=with_long_cells_read(_without(frame, *texts, id)),
         text_column=None if table.fixed else ",".join(texts),
         id_column=None if table.fixed else id,
         encoding=table.encoding,
     )
+
+
+def _joined(frame: pd.DataFrame, names: list[str]) -> Texts:
+    parts = zip(*(each_string(frame[name]) for name in names), strict=True)
+    joined = (row[0] if len(row) == 1 else "\n\n".join(filter(None, row)) for row in parts)
+    large = any(has_long_cells(frame[name]) for name in names)
+    return PackedTexts.of(joined) if large else list(joined)
 
 
 def _choose_columns(

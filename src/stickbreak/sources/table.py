@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.errors import InputError
 from stickbreak.sources.cells.columns import folded
 
@@ -30,12 +31,20 @@ class Table:
     decimal: str | None = None  # the decimal mark that the format suggests
     fixed: bool = False  # whether the format itself makes "text" the text, and any "id" the id
     absent: Mapping[str, str] = field(default_factory=dict)  # a column, and a file without it
+    bags: BagsOfWords | None = None  # in place of a column of text
 
     @classmethod
     def of_texts(
         cls, texts: Sequence[str], encoding: str | None, **columns: Sequence[str]
     ) -> "Table":
         return cls(pd.DataFrame({**columns, "text": texts}, dtype=object), encoding, fixed=True)
+
+    @classmethod
+    def of_bags(cls, bags: BagsOfWords, encoding: str | None) -> "Table":
+        no_columns = pd.DataFrame(
+            index=pd.RangeIndex(len(bags)), columns=pd.Index([], dtype=object)
+        )
+        return cls(no_columns, encoding, fixed=True, bags=bags)
 
     @classmethod
     def of_strings(
@@ -74,12 +83,14 @@ class Table:
         files = [file for file, frame in frames.items() for _ in range(len(frame))]
         stacked[distinct_names([*stacked.columns, "file"])[-1]] = pd.Series(files, dtype=object)
         marks = {table.decimal for table in tables.values()}
+        bags = [table.bags for table in tables.values() if table.bags is not None]
         return cls(
             stacked,
             joint_encoding(table.encoding for table in tables.values()),
             decimal=marks.pop() if len(marks) == 1 else None,
             fixed=all(table.fixed for table in tables.values()),
             absent={str(name): file for name, file in absent.items()},
+            bags=BagsOfWords.stacked(bags) if bags else None,  # A vocabulary is for every file.
         )
 
     def require_everywhere(self, names: Iterable[str]) -> None:

@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from stickbreak.arrays import Flags
-from stickbreak.corpus import Corpus
+from stickbreak.bags_of_words import BagsOfWords
+from stickbreak.corpus import Corpus, offsets
 from stickbreak.text.duplicates import repeats
 from stickbreak.text.preparation import Preparation
 from stickbreak.text.pruning import Removed
@@ -16,7 +18,11 @@ _SHOWN_CHARACTERS = 300
 
 
 def describe(
-    preparation: Preparation, corpus: Corpus, removed: Removed, texts: Texts, n: int = 3
+    preparation: Preparation,
+    corpus: Corpus,
+    removed: Removed,
+    texts: Texts | BagsOfWords,
+    n: int = 3,
 ) -> dict[str, Any]:
     """Return plain values: what `learn_preparation` kept and removed, and `n` of the documents.
 
@@ -64,9 +70,12 @@ def describe(
     }
 
 
-def _example(preparation: Preparation, texts: Texts, row: int) -> dict[str, Any]:
+def _example(preparation: Preparation, texts: Texts | BagsOfWords, row: int) -> dict[str, Any]:
     """Return the start of a document, and the words that are kept of it."""
-    text, located = texts[row], preparation.locate(texts[row])
+    if isinstance(texts, BagsOfWords):
+        text, located = _written_out(preparation, texts, row)
+    else:
+        text, located = texts[row], preparation.locate(texts[row])
     shown = [place for place in located if place[0] < _SHOWN_CHARACTERS] or located[:1]
     end = max(_SHOWN_CHARACTERS, shown[-1][1])
     return {
@@ -74,3 +83,18 @@ def _example(preparation: Preparation, texts: Texts, row: int) -> dict[str, Any]
         "text": " ".join(text[:end].split()) + "…" * (len(text) > end),
         "words": [preparation.vocabulary[word] for _, _, word in shown],
     }
+
+
+def _written_out(
+    preparation: Preparation, bags: BagsOfWords, row: int
+) -> tuple[str, list[tuple[int, int, int]]]:
+    """Return a bag as a text to show, and what `Preparation.locate` would give for that."""
+    entries = bags.entries(row)
+    columns = bags.counts.indices[entries].repeat(bags.counts.data[entries])
+    words = [bags.words[column] for column in columns.tolist()]
+    one_word_each = sparse.eye_array(len(words), dtype=np.int64, format="csr")
+    corpus = preparation.encode(BagsOfWords(one_word_each, words))
+    starts = offsets(np.array([len(word) + 1 for word in words]))
+    kept = np.flatnonzero(corpus.row_lengths)
+    places = starts[kept].tolist(), (starts[kept + 1] - 1).tolist(), corpus.words.tolist()
+    return " ".join(words), list(zip(*places, strict=True))

@@ -1,9 +1,11 @@
 """Repeated documents, each of which tends to get a topic of its own."""
 
 import warnings
+from collections.abc import Iterator
 
 import numpy as np
 
+from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.errors import StickbreakWarning
 from stickbreak.text_store import Texts
 
@@ -12,16 +14,25 @@ _MIN_REPEATS = 20
 _MIN_SHARE = 0.1
 
 
-def repeats(texts: Texts) -> tuple[int, float]:
-    """Return how many texts repeat an earlier one, and their share of all the characters."""
+def repeats(texts: Texts | BagsOfWords) -> tuple[int, float]:
+    """Return how many texts repeat an earlier one, and their share of the total length."""
     digests, lengths = np.empty((2, len(texts)), np.int64)
-    for row, text in enumerate(map(str.strip, texts)):
-        digests[row], lengths[row] = hash(text), len(text)
+    for row, (digest, length) in enumerate(_digests_and_lengths(texts)):
+        digests[row], lengths[row] = digest, length
     again = np.delete(lengths, np.unique(digests, return_index=True)[1])
     return int(np.count_nonzero(again)), again.sum() / max(lengths.sum(), 1)
 
 
-def warn_of_repeats(texts: Texts) -> None:
+def _digests_and_lengths(texts: Texts | BagsOfWords) -> Iterator[tuple[int, int]]:
+    if isinstance(texts, BagsOfWords):
+        for entries in map(texts.entries, range(len(texts))):
+            words, counts = texts.counts.indices[entries], texts.counts.data[entries]
+            yield hash((words.tobytes(), counts.tobytes())), counts.sum()
+    else:
+        yield from ((hash(text), len(text)) for text in map(str.strip, texts))
+
+
+def warn_of_repeats(texts: Texts | BagsOfWords) -> None:
     n_repeats, share = repeats(texts)
     if n_repeats >= _MIN_REPEATS and share >= _MIN_SHARE:
         warnings.warn(

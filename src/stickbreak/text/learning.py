@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Real
 
-from stickbreak.bags import Bag
+from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
 from stickbreak.text.duplicates import warn_of_repeats
@@ -19,7 +19,7 @@ from stickbreak.text_store import Texts
 
 
 def learn_preparation(
-    texts: Texts,
+    texts: Texts | BagsOfWords,
     *,
     language: str | None = None,
     min_count: int | None = None,
@@ -45,7 +45,7 @@ def learn_preparation(
         raise InputError(f"--max-share is {max_share!r}; give a share above 0 and at most 1.")
     if passage_words is not None and not is_count(passage_words):
         raise InputError(f"passage_words is {passage_words!r}; give a whole number from 1 up.")
-    has_bags = any(isinstance(text, Bag) for text in texts)
+    has_bags = isinstance(texts, BagsOfWords)
     if phrases and has_bags:
         raise InputError("A bag of words has no word order to find phrases in; drop --phrases.")
     language = None if language is None else find_language(language)

@@ -5,6 +5,7 @@ from functools import cached_property
 from numbers import Integral
 from typing import Any
 
+from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import Corpus
 from stickbreak.text.forms import by_stem, cut_elisions, is_stemmer, merge_stems
 from stickbreak.text.phrases import join_phrases
@@ -27,11 +28,11 @@ class Preparation:
     stemmer: str | None = None  # each stem is spelled as the word above that has it
     phrases: tuple[str, ...] = ()  # the pairs that are joined, such as "new york"
 
-    def encode(self, texts: Texts) -> Corpus:
+    def encode(self, texts: Texts | BagsOfWords) -> Corpus:
         """Return the corpus of some texts. No row's result depends on the others."""
         return self.restrict(self.tokenise(texts))
 
-    def extend(self, texts: Texts) -> tuple["Preparation", Corpus]:
+    def extend(self, texts: Texts | BagsOfWords) -> tuple["Preparation", Corpus]:
         """Append the new words that `min_count` of these documents hold, and encode them."""
         tokens = self.tokenise(texts)
         settled = tokens.among({*self.vocabulary, *self.too_common, *self.unwanted})
@@ -49,7 +50,7 @@ class Preparation:
         ids = [self._ids.get(word) for word in tokens.spellings]
         return [(a, b, index) for (a, b), word in places if (index := ids[word]) is not None]
 
-    def tokenise(self, texts: Texts) -> RawTokens:
+    def tokenise(self, texts: Texts | BagsOfWords) -> RawTokens:
         """Return every word and phrase of some texts, before any is removed."""
         tokens = self.merge_forms(tokenise(texts, self.passage_words, breaks=bool(self.phrases)))
         return join_phrases(tokens, self.phrases) if self.phrases else tokens

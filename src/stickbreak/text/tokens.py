@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from itertools import chain, count, islice
 
 import numpy as np
+import pandas as pd
 
 from stickbreak.arrays import Array, Flags, Ints, WordIds
-from stickbreak.bags import Bag
+from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import Corpus, offsets, runs
 from stickbreak.memory import STRETCH, Spool, is_large, scratch, stretches
 from stickbreak.text.markup import blank_markup
@@ -20,7 +21,6 @@ from stickbreak.text_store import Texts
 
 BREAK = ""  # stands for punctuation or a number, which no phrase may span
 
-_AS_GIVEN = " "  # starts a word from a bag, as it can start no chunk of a text
 _ROOM_A_CHUNK = 40  # bytes: a quarter of what one takes, so they may fill four large arrays
 _CHUNK = re.compile(r"\S+")  # unlike regex, re agrees with str.split on what white space is
 
@@ -103,18 +103,18 @@ class RawTokens:
         )
 
 
-def tokenise(texts: Texts, passage_words: int | None, breaks: bool = False) -> RawTokens:
+def tokenise(
+    texts: Texts | BagsOfWords, passage_words: int | None, breaks: bool = False
+) -> RawTokens:
     """Split texts into passages and words, and with `breaks`, mark what else lies between words."""
+    if isinstance(texts, BagsOfWords):
+        return _tokens_of_bags(texts)
     splitter, spans, row_sizes, blank = _Splitter(breaks), array("q"), array("q"), array("b")
     for text in texts:
-        if isinstance(text, Bag):
-            passages = [(0, len(text))]
-            splitter.add([_AS_GIVEN + word for word in text.split()])
-        else:
-            prose = blank_markup(text)
-            passages = cut_passages(prose, passage_words)
-            for start, end in passages:
-                splitter.add(prose[start:end].split())
+        prose = blank_markup(text)
+        passages = cut_passages(prose, passage_words)
+        for start, end in passages:
+            splitter.add(prose[start:end].split())
         spans.extend(chain.from_iterable(passages))
         row_sizes.append(len(passages))
         blank.append(not text or text.isspace())
@@ -129,6 +129,20 @@ def tokenise(texts: Texts, passage_words: int | None, breaks: bool = False) -> R
         blank=np.array(blank, bool),
     )
     return RawTokens(corpus, spellings)
+
+
+def _tokens_of_bags(bags: BagsOfWords) -> RawTokens:
+    """Number the words in order of first use, as for texts. A word listed twice becomes one."""
+    counts, numbers = bags.counts, _numbering()
+    ids = np.zeros(len(bags.words), np.uint32)
+    for column in pd.unique(counts.indices[counts.data > 0]).tolist():
+        ids[column] = numbers[bags.words[column]]
+    words = Spool()
+    for part in stretches(counts.nnz):
+        words.write(ids[counts.indices[part]].repeat(counts.data[part]))
+    lengths = np.diff(offsets(counts.data)[counts.indptr])
+    corpus = Corpus.of_words(words.to_array(np.uint32), lengths, len(numbers))
+    return RawTokens(corpus, list(numbers))
 
 
 class _Splitter:
@@ -171,8 +185,6 @@ class _Splitter:
             self._forget()
 
     def _words_of(self, chunk: str) -> list[str]:
-        if chunk[0] == _AS_GIVEN:
-            return [chunk[1:]]
         return [word for _, _, word in _pieces(chunk)] if self._breaks else split_words(chunk)
 
     def _forget(self) -> None:
@@ -182,16 +194,13 @@ class _Splitter:
 
 def find_spans(text: str, passages: Ints) -> Ints:
     """Return the start and end of each token that `tokenise` finds in a text, with `breaks`."""
-    if isinstance(text, Bag):
-        spans = [word.span() for word in _CHUNK.finditer(text)]
-    else:
-        prose = blank_markup(text)
-        spans = [
-            (chunk.start() + start, chunk.start() + end)
-            for passage in passages.tolist()
-            for chunk in _CHUNK.finditer(prose, *passage)
-            for start, end, _ in _pieces(chunk[0])
-        ]
+    prose = blank_markup(text)
+    spans = [
+        (chunk.start() + start, chunk.start() + end)
+        for passage in passages.tolist()
+        for chunk in _CHUNK.finditer(prose, *passage)
+        for start, end, _ in _pieces(chunk[0])
+    ]
     return np.array(spans, np.int64).reshape(-1, 2)
 
 

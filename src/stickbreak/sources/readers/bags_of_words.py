@@ -4,19 +4,21 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Sequence
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
+from scipy import sparse
 
 from stickbreak.arrays import Floats
-from stickbreak.bags import Bag
+from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.memory import require_memory
 from stickbreak.sources.archives import File
 from stickbreak.sources.decoding import decode
 from stickbreak.sources.table import Settings, Table
+from stickbreak.validation import within_token_limit
 
-_BYTES_A_TOKEN, _BYTES_A_DOCUMENT = 60, 500  # at the peak of preparation
+_BYTES_A_TOKEN, _BYTES_A_DOCUMENT = 12, 500  # at the peak of preparation
 
 _SIZE = r"([0-9]{1,15})"
 _UCI_HEADER = re.compile(rf"\s*{_SIZE}\s+{_SIZE}\s+{_SIZE}[ \t]*(?:\n|\Z)")
@@ -55,7 +57,7 @@ def read_ldac(file: File, settings: Settings) -> Table:
     documents = np.repeat(np.arange(len(lengths)), lengths)
     entries = np.column_stack([documents, np.reshape(numbers, (-1, 2))])
     bags = _bags(entries, len(lengths), words, file, lambda entry: int(documents[entry]) + 1)
-    return Table.of_texts(bags, decoded.encoding)
+    return Table.of_bags(bags, decoded.encoding)
 
 
 def _read_triples(file: File, settings: Settings, pattern: re.Pattern[str], opening: str) -> Table:
@@ -89,7 +91,7 @@ def _read_triples(file: File, settings: Settings, pattern: re.Pattern[str], open
             StickbreakWarning,
             stacklevel=2,
         )
-    return Table.of_texts(bags, decoded.encoding)
+    return Table.of_bags(bags, decoded.encoding)
 
 
 def _parse_triples(body: str, file: File, first_line: int) -> Floats:
@@ -123,8 +125,8 @@ def _bags(
     words: Sequence[str],
     file: File,
     line_of: Callable[[int], int],
-) -> list[str]:
-    """Check rows of (document, word, count), numbered from 0, and spell out each document."""
+) -> BagsOfWords:
+    """Check rows of (document, word, count), numbered from 0, and gather them by document."""
     faults = [
         (n_documents, f"a document that is not among its {n_documents:,}; correct the number"),
         (len(words), f"a word that is not among the {len(words):,} listed; check --vocabulary"),
@@ -136,11 +138,8 @@ def _bags(
             raise InputError(f"Line {line_of(int(valid.argmin()))} of {file} has {fault}.")
     n_tokens = float(np.minimum(entries[:, 2], 1e18).sum())
     require_memory(_BYTES_A_TOKEN * n_tokens + _BYTES_A_DOCUMENT * n_documents, f"Reading {file}")
+    within_token_limit(n_tokens)
 
     documents, ids, counts = entries[np.argsort(entries[:, 0], kind="stable")].astype(np.int64).T
-    spellings = np.array(words, dtype=object)
     starts = np.searchsorted(documents, np.arange(n_documents + 1))
-    return [
-        Bag(" ".join(spellings[np.repeat(ids[a:b], counts[a:b])].tolist()))
-        for a, b in pairwise(starts)
-    ]
+    return BagsOfWords(sparse.csr_array((counts, ids, starts), (n_documents, len(words))), words)
