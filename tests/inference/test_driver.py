@@ -39,7 +39,7 @@ class Recorder:
         self.stages = snapshot["stages"].tolist()
 
     def run(self, budget, **hooks):
-        return driver.run([self], budget, Threads(), Hooks(**hooks))
+        return driver.run([self], budget, Threads(), Hooks(**hooks)).position
 
 
 @pytest.mark.parametrize("sweeps", [1, 2, 3, 10, 37, 100])
@@ -58,7 +58,7 @@ def test_a_plateau_ends_the_search_and_the_rest_follows_in_proportion(monkeypatc
     assert chain.stages == ["search"] * 190 + ["settle"] * 31 + ["sample"] * 95
 
 
-def test_a_climb_is_measured_at_every_step_and_ends_at_the_top(monkeypatch):
+def test_an_optimiser_is_measured_at_every_step_and_ends_at_the_top(monkeypatch):
     chain = Recorder(monkeypatch)
     position = chain.run(Budget(5000, 1e-6, optimises=True))
     assert (position.reason, len(position.trace), chain.stages) == (
@@ -98,3 +98,18 @@ def test_it_runs_outside_the_main_thread(monkeypatch):
     thread.start()
     thread.join()
     assert len(chain.stages) == 4
+
+
+def test_restarts_are_ranked_by_merit_and_samplers_keep_their_order(monkeypatch):
+    chains = [Recorder(monkeypatch) for _ in range(4)]
+    assert driver.run(chains, Budget(0, 0), Threads(), Hooks()).ranking == [0, 1, 2, 3]
+    for chain, merit in zip(chains, [-3, 5, -1, 5], strict=True):
+        chain.merit = lambda threads, merit=merit: merit
+    assert driver.run(chains, Budget(0, 0), Threads(), Hooks()).ranking == [1, 3, 2, 0]
+
+
+def test_ctrl_c_abandons_an_atomic_step_and_saves_those_before_it(monkeypatch):
+    chain, checkpoints = Recorder(monkeypatch, interrupt_at=3), []
+    with pytest.raises(KeyboardInterrupt):
+        chain.run(Budget(9, 0, optimises=True, atomic_steps=True), on_checkpoint=checkpoints.append)
+    assert [checkpoint.position.iteration for checkpoint in checkpoints] == [2]

@@ -36,7 +36,9 @@ class Narrator:
             nonlocal due
             line = _describe(progress, noun)
             bar.update(task, description=line, completed=progress.iteration, total=progress.end)
-            settled = progress.iteration > 10 or progress.step != "Sweep"  # So the pace is known.
+            settled = (
+                progress.iteration > 10 or progress.step_name != "Sweep"
+            )  # So the pace is known.
             if not live and settled and time.monotonic() >= due:
                 due = time.monotonic() + _SECONDS_BETWEEN_LINES
                 self.say(line)
@@ -52,6 +54,6 @@ def _describe(progress: Progress, noun: str) -> str:
     bound = "" if progress.end_is_known else "at most "
     minutes, seconds = divmod(round(progress.seconds_left), 60)
     return (
-        f"{progress.step} {progress.iteration} of {bound}{progress.end}: "
+        f"{progress.step_name} {progress.iteration} of {bound}{progress.end}: "
         f"{counted(progress.n_components, noun)}, {bound}{minutes}:{seconds:02} left"
     )

@@ -1,4 +1,4 @@
-"""The one loop that runs every model: burn-in, averaging, stopping, checkpoints and Ctrl-C."""
+"""The one loop that runs every model: burn-in, stopping, restarts, checkpoints and Ctrl-C."""
 
 import copy
 import signal
@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from statistics import median
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from stickbreak.arrays import Array
 from stickbreak.inference.schedule import Budget, FitPosition, Measures, Stage, Step
@@ -36,7 +36,30 @@ class Sampler(Protocol):
         """Copies of all that `restore` needs."""
 
     def restore(self, snapshot: Mapping[str, Array]) -> None:
-        """Validate a snapshot and take it up; raise ValueError if it is not one."""
+        """Validate a snapshot and load it; raise ValueError if it is not one."""
+
+
+@runtime_checkable
+class Restart(Sampler, Protocol):
+    """A chain that optimises. Samplers cannot be ranked, but of these the best is kept."""
+
+    def merit(self, threads: Threads) -> float: ...
+
+
+class Run(NamedTuple):
+    """How a fit ended."""
+
+    position: FitPosition
+    ranking: list[int]  # The chains' numbers, with the one to keep first.
+
+    @property
+    def interrupted(self) -> bool:
+        return self.position.reason == "interrupt"
+
+    def raise_if_interrupted(self) -> None:
+        """Pass on the Ctrl-C that was held back, once the caller has kept what it can."""
+        if self.interrupted:
+            raise KeyboardInterrupt
 
 
 class Checkpoint(NamedTuple):
@@ -50,22 +73,23 @@ class Progress(NamedTuple):
     end_is_known: bool  # Otherwise `end` and `seconds_left` are bounds.
     seconds_left: float
     n_components: int
-    step: str = "Sweep"  # What `iteration` counts.
+    step_name: str  # What `iteration` counts.
 
 
 @dataclass(frozen=True)
 class Hooks:
-    """How a caller follows a fit, and where it picks one up."""
+    """How a caller follows a fit, and where it resumes one."""
 
     on_progress: Callable[[Progress], None] | None = None
     on_checkpoint: Callable[[Checkpoint], None] | None = None
     resume_from: Checkpoint | None = None
 
 
-def run(chains: Sequence[Sampler], budget: Budget, threads: Threads, hooks: Hooks) -> FitPosition:
-    """Sweep the chains in step until the schedule ends, and return where it did.
+def run(chains: Sequence[Sampler], budget: Budget, threads: Threads, hooks: Hooks) -> Run:
+    """Sweep the chains in step until the schedule ends, and rank them.
 
-    Ctrl-C ends it after the present sweep, with a checkpoint and the reason "interrupt".
+    Ctrl-C ends it after the present sweep, with a checkpoint and the reason "interrupt". With
+    `atomic_steps` it abandons the present step instead, and is raised after the checkpoint.
 
     The last checkpoint of a finished fit is from the end of its search. Up to there nothing
     depends on the budget, so resuming with a larger one gives what that would have given at once.
@@ -73,13 +97,14 @@ def run(chains: Sequence[Sampler], budget: Budget, threads: Threads, hooks: Hook
     position = _start(chains, hooks.resume_from, threads)
     saver = _Saver(chains, position, hooks.on_checkpoint)
     started, collected, durations = time.monotonic(), False, deque[float](maxlen=21)
-    with _deferred_interrupt() as interrupted:
+    guard = _immediate_interrupt(saver) if budget.atomic_steps else _deferred_interrupt()
+    with guard as interrupted:
         while position.iteration < position.end(budget):
             seconds = time.monotonic() - started
             if position.search_end is None and (
                 why := position.reason_to_end_search(budget, seconds)
             ):
-                saver.hold()
+                saver.keep_end_of_search()
                 position.search_end, position.reason = position.iteration, why
                 continue
             if budget.max_time is not None and seconds >= budget.max_time:
@@ -110,7 +135,15 @@ def run(chains: Sequence[Sampler], budget: Budget, threads: Threads, hooks: Hook
     if not collected:
         for chain in chains:
             chain.collect(threads)
-    return position
+    return Run(position, _ranking(chains, threads))
+
+
+def _ranking(chains: Sequence[Sampler], threads: Threads) -> list[int]:
+    restarts = [chain for chain in chains if isinstance(chain, Restart)]
+    if len(restarts) < 2:
+        return list(range(len(chains)))
+    merits = [restart.merit(threads) for restart in restarts]
+    return sorted(range(len(restarts)), key=lambda number: -merits[number])
 
 
 def _start(
@@ -134,9 +167,8 @@ def _progress(position: FitPosition, budget: Budget, pace: float, seconds: float
     if budget.max_time is not None:
         left = min(left, max(budget.max_time - seconds, 0))
     known = position.search_end is not None or (budget.tol == 0 and budget.max_time is None)
-    return Progress(
-        position.iteration, end, known, left, int(position.trace[-1][0]["n_components"])
-    )
+    n_components = int(position.trace[-1][0]["n_components"])
+    return Progress(position.iteration, end, known, left, n_components, budget.step_name)
 
 
 class _Saver:
@@ -149,13 +181,12 @@ class _Saver:
         write: Callable[[Checkpoint], None] | None,
     ) -> None:
         self._chains, self._position, self._write = chains, position, write
-        self._held: Checkpoint | None = None
+        self._end_of_search: Checkpoint | None = None
         self._due = time.monotonic() + _CHECKPOINT_SECONDS
 
-    def hold(self) -> None:
-        """Keep the state at the end of the search."""
+    def keep_end_of_search(self) -> None:
         if self._write:
-            self._held = self._present()
+            self._end_of_search = self._present()
 
     def save_if_due(self) -> None:
         if time.monotonic() >= self._due:
@@ -165,7 +196,11 @@ class _Saver:
         if self._write:
             started = time.monotonic()
             hurried = self._position.reason == "max_time"
-            self._write(self._held if self._held and (final or hurried) else self._present())
+            self._write(
+                self._end_of_search
+                if self._end_of_search and (final or hurried)
+                else self._present()
+            )
             now = time.monotonic()
             self._due = now + max(_CHECKPOINT_SECONDS, (now - started) / _CHECKPOINT_SHARE)
 
@@ -173,6 +208,16 @@ class _Saver:
         return Checkpoint(
             copy.deepcopy(self._position), [chain.snapshot() for chain in self._chains]
         )
+
+
+@contextmanager
+def _immediate_interrupt(saver: _Saver) -> Iterator[threading.Event]:
+    """Let Ctrl-C raise in mid-step, and save the steps before it."""
+    try:
+        yield threading.Event()
+    except KeyboardInterrupt:
+        saver.save()
+        raise
 
 
 @contextmanager

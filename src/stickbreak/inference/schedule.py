@@ -1,11 +1,11 @@
 """Where a fit is, and when it moves on.
 
 A fit searches, then settles for a sixth as long, then samples for half as long as it searched.
-Only the end of the search is ever decided; the rest follows from it. A fit that climbs to an
-optimum, as EM does, is all search.
+Only the end of the search is ever decided; the rest follows from it. A fit that optimises,
+as EM does, is all search.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Literal, NamedTuple, Self
 
@@ -36,8 +36,10 @@ class Budget:
     max_iter: int
     tol: float  # The relative change in log likelihood that counts as level; 0 never does.
     max_time: float | None = None
-    optimises: bool = False
+    optimises: bool = False  # As EM does; otherwise the fit samples.
     stride: int = MEASURE_EVERY  # Sweeps between a sampler's measurements.
+    atomic_steps: bool = False  # Whether a step that is cut short leaves the state as it was.
+    step_name: str = "Sweep"
 
     @property
     def measure_every(self) -> int:
@@ -69,6 +71,11 @@ class FitPosition:
         ):
             raise ValueError("the position in the schedule is malformed")
         return position
+
+    def led_by(self, chain: int) -> Self:
+        """The same position, with one chain moved to the front of the trace."""
+        trace = [[row[chain], *row[:chain], *row[chain + 1 :]] for row in self.trace]
+        return replace(self, trace=trace)
 
     def end(self, budget: Budget) -> int:
         """The last sweep; while the search goes on, a bound on it."""

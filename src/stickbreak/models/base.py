@@ -95,7 +95,7 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
 
     def _run(
         self, chains: Sequence[Sampler], hooks: Hooks, stride: int = MEASURE_EVERY
-    ) -> FitPosition:
+    ) -> driver.Run:
         with self._threads() as threads:
             return driver.run(chains, replace(self._budget(), stride=stride), threads, hooks)
 

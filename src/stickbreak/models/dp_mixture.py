@@ -77,7 +77,7 @@ class DPMixture(Mixture):
         return SEARCH_EVERY
 
     def _posterior(self, sampler: PartitionSampler, hooks: Hooks, updating: bool) -> Posterior:
-        place = self._run([sampler], hooks, self._stride(sampler))
+        place = self._run([sampler], hooks, self._stride(sampler)).position
         if place.reason != "interrupt":
             sampler.polish()
         elif updating:

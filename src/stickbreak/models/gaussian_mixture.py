@@ -128,10 +128,10 @@ class GaussianMixture(PointModel):
         anchors = self._moments if updating else Moments.empty(0, units.shape)
         starts = [anchors] if updating else self._starts(points)
         restarts = [GaussianEM(points, moments, anchors, self._ridge) for moments in starts]
-        place = self._run(restarts, hooks)
+        place, ranking = self._run(restarts, hooks)
         if updating and place.reason == "interrupt":
             raise KeyboardInterrupt
-        best = restarts[np.argmax([measures["log_likelihood"] for measures in place.trace[-1]])]
+        best = restarts[ranking[0]]
         counts = best.moments.counts
         order = np.arange(len(counts)) if updating else np.argsort(-counts, kind="stable")
         self._set_moments(units, best.moments.take(order))

@@ -294,12 +294,10 @@ class NGramMixture(Mixture):
         )
         seeds = rng.integers(2**63, size=1 if problem.is_guided else n_init).tolist()
         restarts = [NGramRestart(problem, anneal, seed) for seed in seeds]
-        place = self._run(restarts, hooks)
-        with self._threads() as threads:
-            best = int(np.argmax([restart.merit(threads) for restart in restarts]))
+        place, (best, *_) = self._run(restarts, hooks)
         shares = np.zeros((len(labels), n_clusters))
         shares[rows] = restarts[best].responsibilities()
-        return problem.training.models(shares[rows]), shares, annealing.led_by(place, best)
+        return problem.training.models(shares[rows]), shares, place.led_by(best)
 
     def _conclude(
         self,

@@ -12,7 +12,6 @@ from stickbreak import validation
 from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.inference.driver import Hooks
-from stickbreak.inference.em import annealing
 from stickbreak.inference.em.topic_mixture_em import (
     TopicMixtureCounts,
     TopicMixtureProblem,
@@ -173,9 +172,8 @@ class TopicMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel
     ) -> tuple[TopicMixtureCounts, FitPosition]:
         seeds = self._generator().integers(2**63, size=n_init).tolist()
         restarts = [TopicMixtureRestart(problem, seed) for seed in seeds]
-        place = self._run(restarts, hooks)
-        best = int(np.argmax([measures["objective"] for measures in place.trace[-1]]))
-        return restarts[best].statistics(), annealing.led_by(place, best)
+        place, (best, *_) = self._run(restarts, hooks)
+        return restarts[best].statistics(), place.led_by(best)
 
     def _adopt(
         self,

@@ -22,7 +22,7 @@ from stickbreak.inference import convergence
 from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.driver import Hooks
 from stickbreak.inference.held_out import fold_in, likelihood
-from stickbreak.inference.schedule import FitPosition, Stage, Step
+from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.chain import TopicChain, TopicEstimate, TopicStart
 from stickbreak.inference.topics.counts import KERNELS, TopicCounts, uses_sparse_table
@@ -250,8 +250,8 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
         counts = self._counts(X)
         with self._cluster() as cluster:
             chains = self._chains(counts, False, cluster)
-            place = self._run(chains, hooks)
-            chains = self._best_first(chains, place)
+            place, ranking = self._run(chains, hooks)
+            chains = [chains[number] for number in ranking]
             state, finished = _state(chains[0]), place.reason != "interrupt"
             estimate, *others = (self._estimate(chain, finished) for chain in chains)
         validate_data(self, X, skip_check_array=True)  # Only now: a failed refit changes nothing.
@@ -269,7 +269,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
     def _update(self, counts: CountMatrix, hooks: Hooks) -> None:
         with self._cluster() as cluster:
             chain = self._chains(counts, True, cluster)[0]
-            place = self._run([chain], hooks)
+            place = self._run([chain], hooks).position
             if place.reason == "interrupt":
                 raise KeyboardInterrupt
             estimate = chain.estimate(self.average)
@@ -280,13 +280,6 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountModel):
             self.stability_ = np.pad(self.stability_, (0, n_new), constant_values=np.nan)
         self._conclude([])
         self._warn()
-
-    def _best_first(self, chains: Sequence[TopicChain], place: FitPosition) -> Sequence[TopicChain]:
-        """Restarts of a climb can be ranked. Samplers cannot, so the first gives the topics."""
-        if not self._optimises():
-            return chains
-        heights = np.array([measures["log_likelihood"] for measures in place.trace[-1]])
-        return [chains[index] for index in np.argsort(-heights, kind="stable")]
 
     def _estimate(self, chain: TopicChain, finished: bool) -> TopicEstimate:
         return chain.estimate(self.average)

@@ -4,12 +4,9 @@ A long document is so much likelier under one cluster than another that EM never
 where it first fell. Raising its likelihood to a small power keeps it free while the clusters form.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from stickbreak.arrays import Floats
-from stickbreak.inference.schedule import FitPosition
 
 ANNEALING_STEPS = 40
 _FIRST_LENGTH = 3  # At first a document weighs as much as this many words.
@@ -42,8 +39,3 @@ def posterior(log_joint: Floats) -> tuple[Floats, Floats]:
     weights = np.exp(ratios.clip(min=_LEAST_LOG_RATIO)) * (ratios > _LEAST_LOG_RATIO)
     totals = weights.sum(axis=1, keepdims=True)
     return weights / totals, (peaks + np.log(totals)).ravel()
-
-
-def led_by(place: FitPosition, best: int) -> FitPosition:
-    """Make the restart that is kept the first chain of the trace, as a sampler's is."""
-    return replace(place, trace=[[row[best], *row[:best], *row[best + 1 :]] for row in place.trace])

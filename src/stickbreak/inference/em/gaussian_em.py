@@ -67,6 +67,9 @@ class GaussianEM:
         penalised = (self.log_densities.sum() - self.ridge * traces / 2) / len(self.points)
         return {"log_likelihood": float(penalised), "n_components": len(self.moments.counts)}
 
+    def merit(self, threads: Threads) -> float:
+        return self.measure(threads)["log_likelihood"]
+
     def collect(self, threads: Threads) -> None:
         """There is nothing to average."""
 

@@ -100,6 +100,9 @@ class TopicMixtureRestart:
             "unsettled": int(self._unsettled),
         }
 
+    def merit(self, threads: Threads) -> float:
+        return self.measure(threads)["objective"]
+
     def collect(self, threads: Threads) -> None:
         """Nothing is averaged."""
 

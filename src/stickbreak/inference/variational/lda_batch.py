@@ -113,6 +113,9 @@ class LDAVariational:
             "topic_word_prior": state.word_prior,
         }
 
+    def merit(self, threads: Threads) -> float:
+        return self.bound
+
     def collect(self, threads: Threads) -> None:
         """There is nothing to average: the last state is the answer."""
 
