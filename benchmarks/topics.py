@@ -9,7 +9,10 @@ import stickbreak as sb
 from benchmarks import rivals
 from benchmarks.rivals import timed
 from benchmarks.scoring import halves, perplexity
+from stickbreak.fitted.topics import Topics
 from stickbreak.inference.threads import Threads
+from stickbreak.models.base import fitted_model
+from stickbreak.validation import word_counts
 
 _LADDER = 60, 80, 100, 130, 160, 200, 250, 320, 400, 500, 650, 800, 1000, 1400
 
@@ -100,10 +103,17 @@ def transform_speed(data):
         fit = np.exp(-logs @ hidden.data / hidden.sum())
         return {"tool": tool, "seconds": f"{seconds:.2f}", "completion perplexity": round(fit)}
 
+    class RivalsTopics(Topics):  # So that only the inference differs.
+        def word_probabilities(self, words):
+            return topics[:, words]
+
     ours = sb.LDA(100, doc_topic_prior=rivals.DOC_PRIOR, max_iter=1, n_jobs=1).fit(train)
-    ours._smoothed = topics  # So that only the inference differs.
-    shares = ours.transform(seen)
-    yield row("stickbreak", shares, timed(ours.transform, seen))
+    ours = RivalsTopics(**vars(fitted_model(ours)))
+
+    def transform():
+        return ours.explain(word_counts(seen), Threads()).shares
+
+    yield row("stickbreak", transform(), timed(transform))
     for together in (False, True):
         documents = [rival.make_doc(words) for words in rivals.token_lists(seen)]
         started = time.perf_counter()

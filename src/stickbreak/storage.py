@@ -19,6 +19,7 @@ from scipy import sparse
 from stickbreak.arrays import Array, CountMatrix
 from stickbreak.errors import InputError
 from stickbreak.memory import copied, in_memory, require_memory, scratch, stretches
+from stickbreak.validation import PRIOR_RANGE
 
 FORMAT_VERSION = 1
 
@@ -44,6 +45,9 @@ _DAMAGE = (
 class Archive(NamedTuple):
     manifest: dict[str, Any]
     arrays: dict[str, Array]
+
+    def adding(self, manifest: Mapping[str, Any], arrays: Mapping[str, Array]) -> "Archive":
+        return Archive({**self.manifest, **manifest}, {**self.arrays, **arrays})
 
 
 @contextmanager
@@ -142,8 +146,14 @@ def checked(
     return copied(array)
 
 
+def checked_prior(value: Any) -> float:
+    if not PRIOR_RANGE[0] <= float(value) <= PRIOR_RANGE[1]:
+        raise ValueError("a prior is out of range")
+    return float(value)
+
+
 def checked_starts(array: Array, end: int) -> Array:
-    """Likewise for offsets, which must rise from 0 to `end`."""
+    """Return stored offsets, which must rise from 0 to `end`."""
     starts = checked(array, np.int64, (None,))
     if starts[0] != 0 or starts[-1] != end or (np.diff(starts) < 0).any():
         raise ValueError("offsets are out of order")

@@ -16,6 +16,7 @@ from sklearn.base import clone
 import stickbreak as sb
 from stickbreak.distributed import connection
 from stickbreak.inference.driver import Hooks
+from stickbreak.models.base import fitted_model, learn
 
 pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 
@@ -40,7 +41,9 @@ def client():
 
 
 def assert_counted_once(model):
-    assert model._word_counts.sum(axis=0) == pytest.approx(COUNTS.sum(axis=0), rel=1e-5)
+    assert fitted_model(model).word_counts.sum(axis=0) == pytest.approx(
+        COUNTS.sum(axis=0), rel=1e-5
+    )
     assert model.doc_topic_.shape == (600, model.n_components_)
 
 
@@ -57,7 +60,11 @@ def test_both_workers_sweep_and_lda_finds_the_topics(client):
 def test_the_hdp_splits_and_merges_across_shards(client):
     model = sb.HDP(n_components_init=2, max_iter=200, scheduler=client, n_shards=3, random_state=0)
     model.fit(COUNTS)
-    assert recovered(TOPICS, model.topic_word_[model._major()]) == model._major().sum() == 6
+    assert (
+        recovered(TOPICS, model.topic_word_[fitted_model(model).major])
+        == fitted_model(model).major.sum()
+        == 6
+    )
     assert_counted_once(model)
 
 
@@ -73,7 +80,7 @@ def test_killing_a_worker_changes_nothing(client):
         6, max_iter=70, tol=0, average=False, scheduler=client, n_shards=2, random_state=0
     )
     expected = clone(model).fit(COUNTS).components_
-    model._fit(COUNTS, Hooks(kill))
+    learn(model, COUNTS, hooks=Hooks(kill))
     assert np.array_equal(model.components_, expected)
     assert_counted_once(model)
     client.wait_for_workers(2)

@@ -88,10 +88,11 @@ def test_a_stuck_fit_is_replaced_by_a_merger_of_a_larger_one():
     counts, _ = planted(4)
     model = sb.LDA(random_state=0)
     trials = Trials.splitting(word_counts(counts), np.arange(300), model, np.random.default_rng(0))
-    with model._using(max_iter=1):
-        trials.add(4)
+    model.set_params(max_iter=1)
+    trials.add(4)
+    model.set_params(max_iter=sb.LDA().max_iter)
     stuck = trials.table()["perplexity"][0]
     trials.add(7)
     assert trials.fewest == 4
-    assert trials.by_k[4].model.n_components_ == 4
+    assert trials.by_k[4].model.n_components == 4
     assert trials.table()["perplexity"][0] < 0.9 * stuck

@@ -6,6 +6,7 @@ import enumeration
 import numpy as np
 import pytest
 from enumeration import CORPUS, VOCABULARY_SIZE, WORD_PRIOR, as_counts
+from internals import first_chain
 from monte_carlo import assert_mean, assert_posterior, draws
 from scipy.special import digamma
 
@@ -15,7 +16,6 @@ from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.sweeper import ThreadSweeper
-from stickbreak.validation import word_counts
 
 ALPHA, GAMMA, N_DRAWS = 0.7, 1.6, 20_000
 EXACT = enumeration.hdp(CORPUS, VOCABULARY_SIZE, ALPHA, GAMMA, WORD_PRIOR)
@@ -35,7 +35,7 @@ def hdp(**parameters):
 
 
 def sampler(corpus=CORPUS, **parameters):
-    return hdp(**parameters)._start(word_counts(as_counts(corpus)))[0]
+    return first_chain(hdp(**parameters), as_counts(corpus))
 
 
 def test_the_franchise_matches_enumeration():

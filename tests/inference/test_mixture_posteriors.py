@@ -6,6 +6,7 @@ import pytest
 from enumeration import VOCABULARY_SIZE, WORD_PRIOR, as_counts
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from internals import first_chain
 from monte_carlo import assert_mean, assert_posterior, draws
 from scipy import stats
 from scipy.special import softmax
@@ -23,6 +24,7 @@ from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.threads import Threads
 from stickbreak.kernels.mixtures.multinomial import Multinomial
 from stickbreak.kernels.mixtures.scores import score_items
+from stickbreak.models.base import fitted_model
 
 ALPHA, N_DRAWS = 0.8, 25_000
 DOCS = [[0, 0, 1], [0, 1, 0, 0], [2, 3], [3, 3, 2], [1, 2], [0], [2, 2, 2, 3]]
@@ -138,11 +140,9 @@ def test_the_predictive_and_the_evidence_match_enumeration(points):
     evidence = model.log_evidence(points[:-1], n_particles=500, n_runs=30)
     assert evidence.standard_error < 0.01
     assert abs(evidence.log_evidence - exact["log_evidence"]) < 4 * evidence.standard_error
-    model.fit(points[:-1])
-    densities = [
-        np.exp(s.log_density(model._new_data(points[-1:]), Threads()) - model._units.log_volume)
-        for s in model._kept
-    ]
+    fitted = fitted_model(model.fit(points[:-1]))
+    new, log_volume = fitted.units.standardised(points[-1:]), fitted.units.log_volume
+    densities = [np.exp(s.log_density(new, Threads()) - log_volume) for s in fitted.samples]
     assert_mean(np.array(densities), np.exp(exact["log_predictive"]))
     assert np.exp(model.score_samples(points[-1:])) == pytest.approx(np.mean(densities))
 
@@ -166,7 +166,7 @@ def test_the_trace_holds_the_textbook_joint():
             enumeration.gaussian_score(PLANE, *map(np.array, PRIORS[2])),
         ),
     ):
-        chain = model.set_params(n_components_init=3)._new_chain(data)
+        chain = first_chain(model.set_params(n_components_init=3), data)
         labels = tuple(chain.labels.tolist())
         joint = enumeration.log_crp(labels, ALPHA) + sum(map(score, enumeration.blocks(labels)))
         assert chain.measure(Threads())["log_likelihood"] * len(data) == pytest.approx(joint)

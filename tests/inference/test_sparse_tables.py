@@ -5,13 +5,14 @@ import tracemalloc
 import numpy as np
 import pytest
 from generated import planted, recovered
+from internals import first_chain
 from scipy import sparse
 
 import stickbreak as sb
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics import search, word_tables
 from stickbreak.inference.topics.counts import TopicCounts
-from stickbreak.validation import word_counts
+from stickbreak.models.base import fitted_model
 
 
 def test_many_topics_and_words_need_no_dense_table():
@@ -27,7 +28,7 @@ def test_many_topics_and_words_need_no_dense_table():
 
 
 def test_the_evidence_for_a_merge_is_the_same_in_slabs(monkeypatch):
-    chain = sb.HDP(n_components_init=5, random_state=0)._start(word_counts(planted(3)[0]))[0]
+    chain = first_chain(sb.HDP(n_components_init=5, random_state=0), planted(3)[0])
     dense, sweeper = chain.counts, chain.sweeper
     listed = TopicCounts.of(dense.tokens, sweeper.topics, dense.doc_prior, 0.05, kernel="sparse")
     monkeypatch.setattr(word_tables, "_SLAB_CELLS", 1000)
@@ -43,4 +44,8 @@ def test_the_evidence_for_a_merge_is_the_same_in_slabs(monkeypatch):
 def test_the_hdp_finds_planted_topics_with_lists_or_leaving_them(settings):
     counts, topics = planted(6)
     model = sb.HDP(random_state=0, **settings).fit(counts)
-    assert recovered(topics, model.topic_word_[model._major()]) == model._major().sum() == 6
+    assert (
+        recovered(topics, model.topic_word_[fitted_model(model).major])
+        == fitted_model(model).major.sum()
+        == 6
+    )

@@ -7,6 +7,7 @@ from generated import planted
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
+from internals import first_chain
 
 import stickbreak as sb
 from stickbreak.inference.schedule import Stage, Step
@@ -30,7 +31,7 @@ def recount(sampler, owners):
 
 
 def swept(model, counts, sweeps):
-    sampler = model._start(word_counts(counts))[0]
+    sampler = first_chain(model, counts)
     with Threads(2) as threads:
         for number in range(1, sweeps + 1):
             sampler.sweep(Step(number, Stage.SAMPLE), threads)

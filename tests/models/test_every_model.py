@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pytest
+from internals import from_archive
 from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
@@ -18,7 +19,7 @@ from sklearn.utils import estimator_checks, get_tags
 import stickbreak as sb
 from stickbreak.inference.driver import Hooks
 from stickbreak.models import HOMES
-from stickbreak.models.catalogue import fitted
+from stickbreak.models.base import fitted_model, learn
 from stickbreak.storage import reading_archive, write_archive
 
 pytestmark = pytest.mark.filterwarnings("ignore::stickbreak.StickbreakWarning")
@@ -149,9 +150,9 @@ def test_threads_batches_and_saving_change_no_answer(case, tmp_path):
     assert np.array_equal(answers(model, case.rows(order)), expected[order])
     assert np.array_equal(answers(model, case.rows([17])), expected[[17]])
 
-    write_archive(tmp_path / "model", "model", model._to_archive())
+    write_archive(tmp_path / "model", "model", fitted_model(model).to_archive())
     with reading_archive(tmp_path / "model", "model") as archive:
-        assert np.array_equal(answers(fitted(archive), case.X), expected)
+        assert np.array_equal(answers(from_archive(archive), case.X), expected)
     assert np.array_equal(answers(pickle.loads(pickle.dumps(model)), case.X), expected)
 
 
@@ -163,10 +164,10 @@ def test_ctrl_c_keeps_the_work_and_a_resumed_fit_equals_an_unbroken_one(case):
 
     checkpoints, stopped, resumed, whole = [], clone(case.model), clone(case.model), case.fit()
     with pytest.raises(KeyboardInterrupt):
-        stopped._fit(case.X, Hooks(press, checkpoints.append))
+        learn(stopped, case.X, hooks=Hooks(press, checkpoints.append))
     assert (stopped.n_iter_, stopped.stop_reason_) == (19, "interrupt")
     assert np.isfinite(answers(stopped, case.X)).all()
-    resumed._fit(case.X, Hooks(resume_from=checkpoints[-1]))
+    learn(resumed, case.X, hooks=Hooks(resume_from=checkpoints[-1]))
     assert resumed.trace_.equals(whole.trace_)
     assert np.array_equal(answers(resumed, case.X), answers(whole, case.X))
 

@@ -9,6 +9,8 @@ from monte_carlo import assert_mean
 from sklearn.metrics import adjusted_rand_score
 
 from stickbreak.errors import InputError
+from stickbreak.inference.threads import Threads
+from stickbreak.models.base import fitted_model, learn
 from stickbreak.models.ngram_mixture import NGramMixture
 from stickbreak.models.topic_mixture import TopicMixture
 
@@ -44,11 +46,12 @@ def plain_score(documents, new, order, smoothing):
 @pytest.mark.parametrize("smoothing", ["additive", "witten-bell"])
 @pytest.mark.parametrize("order", [1, 2, 3, 4])
 def test_one_cluster_is_a_plain_ngram_model(order, smoothing):
-    model = NGramMixture(1, order=order, smoothing=smoothing).fit(DOCS[:5]).partial_fit(DOCS[5:9])
+    model = NGramMixture(1, order=order, smoothing=smoothing).fit(DOCS[:5])
+    update = learn(model, DOCS[5:9], previous=fitted_model(model))
     expected = [plain_score(DOCS[:9], doc, order, smoothing) for doc in [*DOCS, []]]
     assert model.score_samples([*DOCS, []]) == pytest.approx(expected)
     left_out = [plain_score(DOCS[:d] + DOCS[d + 1 : 9], DOCS[d], order, smoothing) for d in (6, 8)]
-    assert model._held_out_fits(DOCS[5:9], np.array([1, 3])) == pytest.approx(left_out)
+    assert update.left_out_fits(np.array([1, 3]), Threads()) == pytest.approx(left_out)
 
 
 @pytest.mark.parametrize("smoothing", ["additive", "witten-bell"])
@@ -101,7 +104,7 @@ def test_topic_mixture_climbs_to_the_planted_clusters():
     assert np.diff(model.trace_.query("chain == 0 and unsettled == 0")["objective"]).min() > -1e-12
     pairs = np.array([np.bincount(pair, minlength=30) for pair in product(range(30), repeat=2)])
     assert np.exp(model.score_samples(pairs)).sum() == pytest.approx(1)
-    assert (model._held_out_fits(COUNTS, np.arange(5)) < model.score_samples(COUNTS[:5])).all()
+    assert (fitted_model(model).left_out_fits(COUNTS[:5]) < model.score_samples(COUNTS[:5])).all()
 
 
 def test_the_document_level_and_word_level_cases():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from enumeration import log_polya
 from generated import planted, recovered
+from internals import first_chain
 from scipy import sparse
 
 import stickbreak as sb
@@ -14,7 +15,6 @@ from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics import search
 from stickbreak.major import is_major
-from stickbreak.validation import word_counts
 
 COUNTS, TOPICS = planted(8, n_docs=500, n_words=500)
 
@@ -45,7 +45,7 @@ def test_the_search_is_over_before_sampling(monkeypatch):
 
 @pytest.mark.portable
 def test_the_evidence_for_a_pair_agrees_with_a_slow_twin():
-    chain = sb.HDP(n_components_init=3, random_state=0)._start(word_counts(COUNTS[:15]))[0]
+    chain = first_chain(sb.HDP(n_components_init=3, random_state=0), COUNTS[:15])
     for number in range(1, 12):
         chain.sweep(Step(number, Stage.SEARCH), Threads())
     state, topics, eta = chain.counts, chain.assignments(), chain.counts.word_prior

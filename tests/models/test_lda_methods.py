@@ -5,11 +5,12 @@ import signal
 import numpy as np
 import pytest
 from generated import planted, recovered
+from internals import from_archive
 from sklearn.base import clone
 
 import stickbreak as sb
 from stickbreak.inference.driver import Hooks
-from stickbreak.models.catalogue import fitted
+from stickbreak.models.base import fitted_model, learn
 
 COUNTS, TOPICS = planted(5)
 
@@ -48,18 +49,18 @@ def test_ctrl_c_keeps_the_work_and_a_resumed_fit_equals_an_unbroken_one(model):
 
     checkpoints, stopped, resumed = [], clone(model), clone(model)
     with pytest.raises(KeyboardInterrupt):
-        stopped._fit(COUNTS, Hooks(press, checkpoints.append))
+        learn(stopped, COUNTS, hooks=Hooks(press, checkpoints.append))
     assert (stopped.n_iter_, stopped.stop_reason_) == (3, "interrupt")
-    resumed._fit(COUNTS, Hooks(resume_from=checkpoints[-1]))
+    learn(resumed, COUNTS, hooks=Hooks(resume_from=checkpoints[-1]))
     assert_same_fit(resumed, model.fit(COUNTS))
     checkpoints[-1].snapshots[0]["doc_prior"][0] = 0
     with pytest.raises(sb.InputError, match="checkpoint"):
-        resumed._fit(COUNTS, Hooks(resume_from=checkpoints[-1]))
+        learn(resumed, COUNTS, hooks=Hooks(resume_from=checkpoints[-1]))
 
 
 def test_a_saved_model_scores_and_learns_as_the_original(model):
     model.set_params(smoothing="interpolated").fit(COUNTS[:200])
-    loaded = fitted(model._to_archive())
+    loaded = from_archive(fitted_model(model).to_archive())
     assert (loaded.bound_, loaded.score(COUNTS)) == (model.bound_, model.score(COUNTS))
     assert_same_fit(loaded.partial_fit(COUNTS[200:]), model.partial_fit(COUNTS[200:]))
 

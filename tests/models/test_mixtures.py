@@ -12,6 +12,7 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 import stickbreak as sb
 from stickbreak.inference.dp_mixture.consensus import memberships
 from stickbreak.inference.dp_mixture.gaussian_grouping import group_gaussians
+from stickbreak.models.base import fitted_model
 
 TRUTH = np.arange(600) % 6
 POINTS = 12 * np.c_[TRUTH % 3, TRUTH // 3] + np.random.default_rng(0).normal(size=(600, 2))
@@ -140,7 +141,7 @@ def test_a_curved_group_is_one_cluster_of_several_gaussians():
     points, truth = make_moons(3000, noise=0.1, random_state=0)
     model = sb.DPGaussianMixture(random_state=0).fit(points)
     assert model.n_gaussians_distribution_.index.min() > 4
-    assert model._major().sum() == 2
+    assert fitted_model(model).major.sum() == 2
     assert adjusted_rand_score(truth, model.labels_) > 0.98  # The moons touch.
 
 

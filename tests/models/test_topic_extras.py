@@ -5,6 +5,7 @@ import signal
 import numpy as np
 import pytest
 from generated import planted, recovered
+from internals import first_chain
 from monte_carlo import assert_mean
 from scipy import sparse
 
@@ -12,6 +13,7 @@ import stickbreak as sb
 from stickbreak.inference.driver import Hooks
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.search import split_topics
+from stickbreak.models.base import fitted_model, learn
 
 OLD, OLD_TOPICS = planted(4)
 
@@ -45,7 +47,7 @@ def test_more_of_the_same_adds_no_topic(model):
 
 def test_a_small_topic_is_not_taken_over_by_another_subject():
     model = sb.HDP(random_state=0).fit(OLD)
-    chain = model._start(model._counts(planted(1, seed=5, n_docs=200)[0]), updating=True)[0]
+    chain = first_chain(model, planted(1, seed=5, n_docs=200)[0], previous=fitted_model(model))
     start, topics = chain.counts, chain.sweeper.topics
     topics[:] = 0
     counts = type(start).of(start.tokens, topics, start.doc_prior, 0.05, start.anchors)
@@ -58,7 +60,12 @@ def test_an_interrupted_update_changes_nothing():
     model = sb.HDP(max_iter=50, random_state=0).fit(OLD)
     components, before = model.components_.copy(), dict(vars(model))
     with pytest.raises(KeyboardInterrupt):
-        model._partial_fit(OLD, Hooks(lambda _: signal.raise_signal(signal.SIGINT)))
+        learn(
+            model,
+            OLD,
+            previous=fitted_model(model),
+            hooks=Hooks(lambda _: signal.raise_signal(signal.SIGINT)),
+        )
     assert all(value is before[name] for name, value in vars(model).items())
     assert np.array_equal(model.components_, components)
 

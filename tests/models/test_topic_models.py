@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 
 import stickbreak as sb
 from stickbreak.inference.driver import Hooks
+from stickbreak.models.base import learn
 
 COUNTS, TOPICS = planted(5)
 
@@ -82,10 +83,10 @@ def test_ctrl_c_keeps_the_work_and_a_resumed_fit_equals_an_unbroken_one(model, s
 
     checkpoints, stopped, resumed = [], clone(model.set_params(n_blocks=2)), clone(model)
     with pytest.raises(KeyboardInterrupt):
-        stopped._fit(COUNTS, Hooks(press, checkpoints.append))
+        learn(stopped, COUNTS, hooks=Hooks(press, checkpoints.append))
     assert (stopped.n_iter_, stopped.stop_reason_) == (sweep, "interrupt")
     assert stopped.transform(COUNTS).sum(axis=1) == pytest.approx(1)
-    resumed._fit(COUNTS, Hooks(resume_from=checkpoints[-1]))
+    learn(resumed, COUNTS, hooks=Hooks(resume_from=checkpoints[-1]))
     assert_same_fit(resumed, model.fit(COUNTS))
 
 
@@ -118,8 +119,8 @@ def test_degenerate_corpora_give_valid_models(model, counts):
 
 def test_many_topics_with_tiny_priors_stay_finite():
     model = sb.LDA(400, doc_topic_prior=1e-10, topic_word_prior=1e-10, max_iter=40, random_state=0)
-    for learn in (False, True):
-        model.set_params(learn_priors=learn).fit(COUNTS[:5])
+    for learns in (False, True):
+        model.set_params(learn_priors=learns).fit(COUNTS[:5])
         assert model.transform(COUNTS).sum(axis=1) == pytest.approx(1)
         assert np.isfinite(model.trace_["log_likelihood"]).all()
 

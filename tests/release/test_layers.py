@@ -14,6 +14,7 @@ FOLDERS = [
     "report",
     "evaluation",
     "models",
+    "fitted",
     "distributed",
     "inference",
     "kernels",

@@ -24,7 +24,8 @@ from stickbreak.analysis.record import Record
 from stickbreak.analysis.session import working
 from stickbreak.analysis.spreadsheet import write_csv
 from stickbreak.errors import InputError
-from stickbreak.models.count_model import CountModel
+from stickbreak.fitted.history import recipe_of
+from stickbreak.models.base import fitted_model
 from stickbreak.storage import write_archive
 from stickbreak.wording import counted, plural
 
@@ -99,9 +100,12 @@ class Analysis:
         if counts is None:
             raise AttributeError("This analysis is of numbers, so it has no words.")
         ranked = self._findings.ranked_words()
-        if isinstance(self.model, CountModel):
+        if smoothed := (
+            not self._findings.encoder.columns
+            and fitted_model(self.model).word_profile.probabilities
+        ):
             listed = np.unique(np.concatenate(ranked))
-            pairs = zip(self.model._word_probabilities(listed), ranked, strict=True)
+            pairs = zip(smoothed(listed), ranked, strict=True)
             shares = [row[listed.searchsorted(words)] for row, words in pairs]
         else:
             rows = (counts[[id]].toarray()[0].astype(float) for id in range(len(ranked)))
@@ -130,7 +134,7 @@ class Analysis:
     @property
     def summary(self) -> dict[str, Any]:
         """Settings, versions, sizes, fitted priors and the trace."""
-        recipe = self.model._recipe()
+        recipe = recipe_of(self.model)
         versions = {"stickbreak": __version__, "python": platform.python_version()}
         versions |= {name: version(name) for name in ("numba", "numpy", "scikit-learn", "scipy")}
         return {
@@ -138,14 +142,15 @@ class Analysis:
             "settings": recipe["parameters"],
             "versions": versions,
             "input": self._findings.origin,
-            **self.model._summary(),
+            **fitted_model(self.model).summary(),
         }
 
     @spelled_out
     def apply(self, source: Any, **options: Unpack[Measuring]) -> pd.DataFrame:
         """Return the documents table for new input, prepared as the fitted input was."""
         found = self._findings
-        with working(options) as narrator, self.model._using(n_jobs=given.n_jobs(options)):
+        with working(options) as narrator:
+            found = replace(found, n_jobs=given.n_jobs(options))
             return answer(
                 found, read_later(source, options, narrator, found.encoder, found.origin)[0]
             )
@@ -154,7 +159,8 @@ class Analysis:
     def evaluate(self, source: Any, **options: Unpack[Evaluating]) -> dict[str, Any]:
         """Score held-out rows: perplexity or density, the quality of words, and any labels."""
         found = self._findings
-        with working(options) as narrator, self.model._using(n_jobs=given.n_jobs(options)):
+        with working(options) as narrator:
+            found = replace(found, n_jobs=given.n_jobs(options))
             batch, _ = read_later(source, options, narrator, found.encoder, found.origin)
             return scoring.evaluate(found, batch, options)
 
@@ -177,8 +183,7 @@ class Analysis:
             if old.origin["id_column"] is None:
                 batch = updating.numbered_on(batch, old.n_rows)
             new, changes = updating.learn_more(old, batch, encoder, parameters, narrator)
-            with new.model._using(n_jobs=parameters["n_jobs"]):
-                record = self._record.extended(new, batch, changes)
+            record = self._record.extended(new, batch, changes)
         self._findings, self._record, self._job, self._resumable_in = new, record, None, None
         return changes
 

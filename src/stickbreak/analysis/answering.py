@@ -54,12 +54,12 @@ def _explain(findings: Findings, batch: Batch) -> tuple[Floats, Floats]:
     model = findings.model
     data = findings.encoder.model_input(batch, model)
     if batch.values is None:
-        shares, log_fits = model._explain(data)
+        shares, log_fits = findings.explain(data)
         return shares, log_fits
     shares = np.full((len(batch), model.n_components_), np.nan)
     log_fits = np.full(len(batch), np.nan)
     if len(data):
-        shares[batch.usable], log_fits[batch.usable] = model._explain(model._new_data(data))
+        shares[batch.usable], log_fits[batch.usable] = findings.explain(data)
     return shares, log_fits
 
 

@@ -11,8 +11,8 @@ import pandas as pd
 from stickbreak.analysis.spreadsheet import read_csv, write_csv
 from stickbreak.arrays import Array, Flags, Floats, Ints
 from stickbreak.corpus import Corpus
+from stickbreak.fitted.units import LARGEST_VALUE
 from stickbreak.memory import STRETCH, stretches
-from stickbreak.models.point_model import LARGEST_VALUE
 from stickbreak.storage import nested, within
 from stickbreak.text_store import PackedTexts, Texts
 

@@ -15,11 +15,13 @@ from stickbreak.analysis.intake import Intake
 from stickbreak.analysis.scoring import read_labels
 from stickbreak.analysis.session import working
 from stickbreak.errors import InputError
+from stickbreak.fitted.history import plain
 from stickbreak.inference.driver import Hooks
-from stickbreak.models.base import plain
-from stickbreak.models.classifier import MAX_CLASSES, USUAL_CANDIDATES, GenerativeClassifier
+from stickbreak.models.base import learn
+from stickbreak.models.classifier import USUAL_CANDIDATES, GenerativeClassifier, usual_estimator
 from stickbreak.models.dp_gaussian import DPGaussianMixture
 from stickbreak.models.gaussian_mixture import GaussianMixture
+from stickbreak.models.support.labels import MAX_CLASSES
 from stickbreak.sources.cells.columns import listed
 from stickbreak.wording import counted
 
@@ -71,11 +73,13 @@ def classify(
         labelled = intake.batch.take(rows)
         data = intake.encoder.model_input(labelled, model)
         with narrator.following("class") as show:
-            model._fit(data, Hooks(show), codes)
+            outcome = learn(model, data, codes, hooks=Hooks(show))
         asked = intake.origin["options"] | given.among(options, given.Running, given.Machine)
         origin = intake.origin | {"labelled_rows": len(rows), "options": plain(asked)}
         plan = Findings("class", model, intake.encoder, origin, tuple(classes))
-        return finish(plan.after_fitting(labelled, data), intake.batch, output)
+        return finish(
+            plan.after_fitting(labelled, data, outcome.left_out_fits), intake.batch, output
+        )
 
 
 def _check(classes: list[str], labels: set[str], column: str) -> None:
@@ -102,7 +106,7 @@ def _choose_estimator(
     if numbers:
         estimator = DPGaussianMixture() if k is None else GaussianMixture(k)
     else:
-        estimator = model._template().set_params(**{"n_components": k} if k else {})
+        estimator = usual_estimator().set_params(**{"n_components": k} if k else {})
     if parameters["max_time"] is not None:  # Numbers are tried in two scalings.
         n_trials = max(map(len, candidates.values()), default=1 + numbers)
         parameters["max_time"] /= n_classes * (n_trials * model.cv + 1)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from stickbreak.analysis import vocabularies
 from stickbreak.analysis.findings import Findings
+from stickbreak.models.base import fitted_model
 
 
 def confusion(findings: Findings) -> pd.DataFrame:
@@ -20,7 +21,8 @@ def class_topics(findings: Findings) -> pd.DataFrame:
         for share, words in zip(
             part.weights_,
             vocabularies.spelled(
-                vocabularies.likeliest(part._word_counts), findings.encoder.vocabulary
+                vocabularies.likeliest(fitted_model(part).word_profile.counts),
+                findings.encoder.vocabulary,
             ),
             strict=True,
         )

@@ -14,7 +14,6 @@ from stickbreak.analysis.intake import Intake
 from stickbreak.analysis.job import Job
 from stickbreak.analysis.session import working
 from stickbreak.inference.em.ngram_models import MAX_ORDER
-from stickbreak.models.base import Model
 from stickbreak.models.dp_gaussian import DPGaussianMixture
 from stickbreak.models.dp_multinomial import DPMultinomialMixture
 from stickbreak.models.gaussian_mixture import GaussianMixture
@@ -62,7 +61,7 @@ def cluster(
         intake = Intake.of("cluster", source, options, narrator, keep_function_words=order > 1)
         if dry_run:
             return intake.described()
-        model: Model
+        model: Any
         if intake.encoder.columns:
             given.refuse(options, ["detail", "order", "hard"], "The model is of numbers")
             model = DPGaussianMixture() if k is None else GaussianMixture(k)

@@ -14,13 +14,15 @@ from stickbreak.analysis.batch import Batch
 from stickbreak.analysis.encoder import Encoder
 from stickbreak.analysis.rows import Layout
 from stickbreak.arrays import CountMatrix, Floats, Ints
-from stickbreak.corpus import runs
 from stickbreak.errors import StickbreakWarning
 from stickbreak.evaluation import quality
+from stickbreak.fitted.novelty import NoveltyScale, learn_scale, surprises
+from stickbreak.fitted.word_counts import enlarged
+from stickbreak.inference.threads import Threads
 from stickbreak.models import catalogue
-from stickbreak.models.count_model import enlarged
-from stickbreak.novelty import NoveltyScale, reference_rows
+from stickbreak.models.base import fitted_model
 from stickbreak.storage import Archive, counts_from_arrays, counts_to_arrays, nested, within
+from stickbreak.validation import n_threads
 
 KINDS = "topic", "cluster", "class"
 
@@ -37,6 +39,11 @@ class Findings:
     scale: NoveltyScale | None = None
     coherence: tuple[float, ...] = ()
     described_counts: CountMatrix | None = None  # The words of each cluster of embeddings.
+    n_jobs: int = -1
+
+    def explain(self, data: Any) -> Any:
+        with Threads(n_threads(self.n_jobs)) as threads:
+            return fitted_model(self.model).explain(data, threads)
 
     @property
     def layout(self) -> Layout:
@@ -48,7 +55,11 @@ class Findings:
 
     @property
     def word_counts(self) -> CountMatrix | None:
-        return self.described_counts if self.encoder.columns else self.model._word_counts
+        return (
+            self.described_counts
+            if self.encoder.columns
+            else fitted_model(self.model).word_profile.counts
+        )
 
     def ranked_words(self) -> list[Ints]:
         """A topic's likeliest words; for a cluster or class, those that set it apart."""
@@ -63,7 +74,7 @@ class Findings:
         """One row a component, largest first. Its id is its index in the model."""
         model, encoder = self.model, self.encoder
         table = {"id": range(len(self.names)), "name": self.names, "share": model.weights_}
-        table["major"] = model._major()
+        table["major"] = fitted_model(model).major
         if encoder.preparation:
             table["words"] = vocabularies.spelled(self.ranked_words(), encoder.vocabulary)
         else:
@@ -76,19 +87,14 @@ class Findings:
 
     def surprises(self, batch: Batch, log_fits: Floats) -> Floats:
         """By row: minus the log density, or nats a word. An unknown word counts as seen once."""
-        if batch.values is not None:
-            return -log_fits
-        corpus, counts = batch.corpus, self.model._word_counts
-        assert corpus is not None
-        unknown_cost = np.log(counts.data.sum(dtype=float) + corpus.n_words)
-        n_words = corpus.row_lengths + corpus.sum_by_row(corpus.unknown)
-        nats = corpus.sum_by_row(corpus.unknown * unknown_cost - log_fits)
-        return np.asarray(nats / np.where(n_words > 0, n_words, np.nan))
+        items = batch.corpus if batch.values is None else batch.values
+        assert items is not None
+        return surprises(fitted_model(self.model), items, log_fits)
 
-    def after_fitting(self, batch: Batch, data: Any) -> Self:
+    def after_fitting(self, batch: Batch, data: Any, left_out: Any) -> Self:
         """Take in a batch that the model has just fitted, as `data`."""
         fitted = batch if batch.values is None else batch.take(np.flatnonzero(batch.usable))
-        found = replace(self, scale=self._widened_scale(fitted, data))
+        found = replace(self, scale=self._widened_scale(fitted, left_out))
         if fitted.corpus is None:
             return found._named(profiles.names(self.model, self.encoder))
         if fitted.values is not None:
@@ -110,14 +116,13 @@ class Findings:
             fresh.append(name)
         return replace(self, names=(*self.names, *fresh))
 
-    def _widened_scale(self, batch: Batch, data: Any) -> NoveltyScale:
-        lengths = batch.tokens
-        rows = places = reference_rows(lengths)
-        if batch.corpus and batch.values is None:
-            places = runs(batch.corpus.row_starts, rows)
-        surprises = self.surprises(batch.take(rows), self.model._held_out_fits(data, places))
-        scale = NoveltyScale.of(surprises, int(np.count_nonzero(lengths)))
-        return self.scale.pooled(scale) if self.scale else scale
+    def _widened_scale(self, batch: Batch, left_out: Any) -> NoveltyScale:
+        items = batch.corpus if batch.values is None else batch.values
+        assert items is not None
+        with Threads(n_threads(self.n_jobs)) as threads:
+            return learn_scale(
+                fitted_model(self.model), items, batch.tokens, left_out, self.scale, threads
+            )
 
     def _described(self, batch: Batch, data: Any) -> CountMatrix:
         assert batch.corpus is not None
@@ -133,7 +138,7 @@ class Findings:
 
     def to_archive(self) -> Archive:
         assert self.scale is not None
-        model, encoder = self.model._to_archive(), self.encoder.to_archive()
+        model, encoder = fitted_model(self.model).to_archive(), self.encoder.to_archive()
         manifest = {
             "finds": self.kind,
             "written_by": __version__,
@@ -157,7 +162,7 @@ class Findings:
             described = counts_from_arrays(within("described", arrays), len(encoder.vocabulary))
         found = cls(
             manifest["finds"],
-            catalogue.fitted(Archive(manifest["model"], arrays)),
+            catalogue.holding(catalogue.read_model(Archive(manifest["model"], arrays))),
             encoder,
             checked_origin(manifest["origin"]),
             tuple(map(str, manifest["names"])),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from stickbreak.analysis.options import Running, flag
-from stickbreak.models.base import plain
+from stickbreak.fitted.history import plain
 from stickbreak.sources.loading import as_paths
 
 # These leave the result as it is, or are read off the model, where `resume` keeps them current.

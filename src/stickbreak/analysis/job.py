@@ -11,9 +11,11 @@ from stickbreak.analysis.findings import Findings, checked_origin
 from stickbreak.analysis.folder import CHECKPOINT, write_files
 from stickbreak.analysis.narrator import Narrator
 from stickbreak.arrays import Array
+from stickbreak.fitted.history import recipe_of
 from stickbreak.inference.driver import Checkpoint, Hooks
 from stickbreak.inference.schedule import FitPosition
 from stickbreak.models import catalogue
+from stickbreak.models.base import learn
 from stickbreak.storage import Archive, nested, within, write_archive
 
 
@@ -38,7 +40,7 @@ class Job:
 
         try:
             with narrator.following(self.plan.kind) as show:
-                model._fit(data, Hooks(show, keep, self.checkpoint))
+                outcome = learn(model, data, hooks=Hooks(show, keep, self.checkpoint))
         except KeyboardInterrupt as interrupt:
             if output and latest.checkpoint:
                 interrupt.add_note(
@@ -46,14 +48,16 @@ class Job:
                 )
             raise
         finished_at = None if model.stop_reason_ == "max_time" else model.n_iter_
-        return self.plan.after_fitting(self.batch, data), replace(latest, finished_at=finished_at)
+        return self.plan.after_fitting(self.batch, data, outcome.left_out_fits), replace(
+            latest, finished_at=finished_at
+        )
 
     def write(self, path: Path, batch_arrays: dict[str, Array] | None = None) -> None:
         assert self.checkpoint is not None
         plan, encoder = self.plan, self.plan.encoder.to_archive()
         manifest = {
             "finds": plan.kind,
-            "model": plan.model._recipe(),
+            "model": recipe_of(plan.model),
             **encoder.manifest,
             "names": plan.names,
             "origin": plan.origin,

@@ -8,6 +8,7 @@ import pandas as pd
 
 from stickbreak.analysis.encoder import Encoder
 from stickbreak.arrays import Floats
+from stickbreak.models.base import fitted_model
 
 _NOTABLE = 0.5  # Standard deviations of the whole, between a centre and the mean.
 _NAMED, _LISTED = 2, 5
@@ -16,16 +17,8 @@ _REPORTED_COLUMNS = 40
 
 def gaussians(model: Any) -> tuple[Floats, Floats]:
     """Return each component's mean and full covariance, in the space of the model's input."""
-    if not hasattr(model, "estimators_"):
-        return model.means_, model.covariances_
-    means, covariances, scale = [], [], model._inputs.scale
-    for part in model.estimators_:
-        mean = part.weights_ @ part.means_
-        gaps = part.means_ - mean
-        within = np.tensordot(part.weights_, part.covariances_, 1)
-        means.append(mean * scale)
-        covariances.append((within + gaps.T * part.weights_ @ gaps) * np.outer(scale, scale))
-    return np.array(means), np.array(covariances)
+    means, covariances = fitted_model(model).point_profile
+    return means, covariances
 
 
 def columns(model: Any, encoder: Encoder) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from stickbreak.arrays import Array, Floats
-from stickbreak.models.point_model import column_scales
+from stickbreak.fitted.units import column_scales
 
 _SAMPLED_ROWS = 20_000
 

@@ -1,11 +1,14 @@
 """Rows that a model makes up, by its own generative story."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from stickbreak.analysis.findings import Findings
 from stickbreak.analysis.rows import source_rows
 from stickbreak.errors import InputError
+from stickbreak.models.base import fitted_model
 
 
 def sample(findings: Findings, n: int, length: float | None, seed: int) -> pd.DataFrame:
@@ -17,12 +20,13 @@ def sample(findings: Findings, n: int, length: float | None, seed: int) -> pd.Da
         values = encoder.reduction.restore(points) if encoder.reduction else points
         made, ids = pd.DataFrame(values, columns=encoder.columns), found.tolist()
     else:
-        lengths, words, sources = model._generate(n, length, seed)[:3]
-        cuts, vocabulary = lengths.cumsum()[:-1], np.array(encoder.vocabulary, object)
-        made = pd.DataFrame({"text": [" ".join(p) for p in np.split(vocabulary[words], cuts)]})
-        ids = [
-            np.bincount(part).argmax() if len(part) else None for part in np.split(sources, cuts)
-        ]
+        corpus: Any
+        corpus, found = fitted_model(model).generate(n, length, np.random.default_rng(seed))
+        words = np.split(
+            np.array(encoder.vocabulary, object)[corpus.words], corpus.passage_starts[1:-1]
+        )
+        made = pd.DataFrame({"text": list(map(" ".join, words))})
+        ids = [id if len(part) else None for id, part in zip(found, words, strict=True)]
 
     answers = pd.Series(ids, dtype="Int64")
     if layout.classes:

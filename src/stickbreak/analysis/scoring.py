@@ -16,6 +16,7 @@ from stickbreak.evaluation import quality
 from stickbreak.evaluation.comparisons.contrasts import encode
 from stickbreak.inference.calibration import calibration_error
 from stickbreak.inference.held_out.likelihood import Likelihoods
+from stickbreak.models.base import fitted_model
 from stickbreak.sources.cells.columns import folded, listed, match_column
 from stickbreak.wording import counted, plural
 
@@ -107,7 +108,7 @@ def _words(findings: Findings, batch: Batch) -> dict[str, Any]:
     assert batch.corpus is not None
     table = findings.components().filter(["id", "name", "share", "major", "words"])
     rows = counts.toarray() / np.maximum(counts.sum(axis=1), 1e-30)[:, None]
-    major = findings.model._major()
+    major = fitted_model(findings.model).major
     with warnings.catch_warnings(action="ignore", category=StickbreakWarning):
         coherence = quality.npmi(
             ranked, batch.corpus.counts()

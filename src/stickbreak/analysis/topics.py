@@ -71,9 +71,9 @@ def topics(
         return carry_out(Job(plan, intake.batch), output, narrator)
 
 
-def _choose_model(options: TopicOptions) -> TopicModel:
+def _choose_model(options: TopicOptions) -> TopicModel[Any]:
     method, cap = options.get("method"), options.get("max_components")
-    model: TopicModel
+    model: TopicModel[Any]
     if "k" in options:
         given.refuse(options, ["detail", "max_components"], "-k fixes the number of topics")
         model = LDA(

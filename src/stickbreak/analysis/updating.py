@@ -13,6 +13,7 @@ from stickbreak.analysis.findings import Findings
 from stickbreak.analysis.narrator import Narrator
 from stickbreak.errors import InputError
 from stickbreak.inference.driver import Hooks
+from stickbreak.models.base import RunSettings, fitted_model, learn
 from stickbreak.wording import counted
 
 
@@ -37,10 +38,14 @@ def learn_more(
         model.extend_vocabulary(n_words)
 
     data = encoder.model_input(batch, model)
-    with model._using(**{"max_iter": usual.max_iter, "tol": usual.tol} | parameters):
-        with narrator.following(old.kind) as show:
-            model._partial_fit(data, Hooks(show))
-        new = replace(old, model=model, encoder=encoder).after_fitting(batch, data)
+    settings = replace(RunSettings.of(usual), **parameters)
+    with narrator.following(old.kind) as show:
+        outcome = learn(
+            model, data, None, fitted_model(model), hooks=Hooks(show), settings=settings
+        )
+    new = replace(old, model=model, encoder=encoder).after_fitting(
+        batch, data, outcome.left_out_fits
+    )
 
     changes = compare(old.components(), new.components())
     listed = {kind: ids.tolist() for kind, ids in changes.groupby("change")["id"]}

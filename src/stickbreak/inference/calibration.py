@@ -21,7 +21,7 @@ class Temperature(NamedTuple):
     power: float = 0.0
 
     @classmethod
-    def fit(cls, log_likelihoods: Floats, log_prior: Floats, lengths: Floats, labels: Ints) -> Self:
+    def fit(cls, log_likelihoods: Floats, log_prior: Floats, lengths: Ints, labels: Ints) -> Self:
         """Minimise the log loss of held-out rows, of which none may be impossible."""
         n = len(labels)
         if n < _LEAST_ROWS:
@@ -38,7 +38,7 @@ class Temperature(NamedTuple):
         best = minimize(loss, np.array([0.0, most_power / 2]), bounds=[(-5, 10), (0, most_power)]).x
         return cls(float(np.exp(best[0])), float(best[1]))
 
-    def log_posterior(self, log_likelihoods: Floats, log_prior: Floats, lengths: Floats) -> Floats:
+    def log_posterior(self, log_likelihoods: Floats, log_prior: Floats, lengths: Ints) -> Floats:
         """An empty document has no evidence, and gets the prior."""
         coldness = (lengths > 0) / (self.base * np.maximum(lengths, 1) ** self.power)
         gaps = np.maximum(log_likelihoods - log_likelihoods.max(axis=1, keepdims=True), -1e12)

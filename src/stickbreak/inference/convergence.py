@@ -1,7 +1,7 @@
 """How far several chains agree. Labels are arbitrary, so topics are matched before comparing."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -67,18 +67,17 @@ def diagnostics(samples: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def doubt(diagnostics: pd.DataFrame, stabilities: Floats) -> str | None:
+def doubts(diagnostics: pd.DataFrame, stabilities: Floats) -> Iterator[str]:
     """Say how chains disagree, if they do, given the stability of the major topics."""
     r_hats = diagnostics.set_index("quantity")["r_hat"].filter(["log_likelihood", "n_major"])
     if r_hats.isna().all():
-        return "The chains are too short to tell whether they disagree; run more sweeps."
-    if r_hats.max() <= _MOST_R_HAT and stabilities.mean() >= _LEAST_STABILITY:
-        return None
-    return (
-        f"The chains disagree (R-hat {r_hats.max():.2f} for {r_hats.idxmax()}; mean stability "
-        f"{stabilities.mean():.2f}). Each stays near one of many good answers, as is usual for "
-        "real text, so rely on the topics of high stability."
-    )
+        yield "The chains are too short to tell whether they disagree; run more sweeps."
+    elif r_hats.max() > _MOST_R_HAT or stabilities.mean() < _LEAST_STABILITY:
+        yield (
+            f"The chains disagree (R-hat {r_hats.max():.2f} for {r_hats.idxmax()}; mean stability "
+            f"{stabilities.mean():.2f}). Each stays near one of many good answers, as is usual for "
+            "real text, so rely on the topics of high stability."
+        )
 
 
 def by_chain(trace: pd.DataFrame, name: str) -> Floats:

@@ -1,4 +1,4 @@
-"""The estimators: validate, run the driver, expose the results."""
+"""The scikit-learn estimators. Each plans a fit for the driver, and holds a fitted model."""
 
 HOMES = {  # Each estimator's module, which is imported only when it is needed.
     "DPGaussianMixture": "dp_gaussian",

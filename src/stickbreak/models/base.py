@@ -1,69 +1,133 @@
-"""What every estimator shares: running the driver, and going into and out of a model file."""
+"""The one lifecycle of every fit and update: validate, plan, drive, finish, adopt."""
 
-import statistics
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, fields
+from itertools import count
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar, dataclass_transform
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from stickbreak import validation
-from stickbreak.arrays import Flags, Floats, Ints
+from stickbreak.arrays import Array, Counts, Floats, Ints
+from stickbreak.errors import StickbreakWarning
+from stickbreak.fitted.history import History
+from stickbreak.fitted.items import Items
+from stickbreak.fitted.protocol import FittedModel
 from stickbreak.inference import driver
-from stickbreak.inference.driver import Hooks, Sampler
-from stickbreak.inference.schedule import MEASURE_EVERY, Budget, FitPosition
+from stickbreak.inference.driver import Hooks, Run, Sampler
+from stickbreak.inference.schedule import Budget, Stage, Step
 from stickbreak.inference.threads import Threads
+from stickbreak.models.support.inputs import InputForm
 from stickbreak.storage import Archive
 
-_MACHINES = "n_jobs", "scheduler"  # Where a fit ran is no part of the model.
+Fitted = TypeVar("Fitted", bound=FittedModel)
+_Class = TypeVar("_Class", bound=type)
 
 
-class Model(BaseEstimator, ABC):  # type: ignore[misc]
-    """Methods with one leading underscore are for the rest of the package, not for users."""
+@dataclass(frozen=True)
+class RunSettings:
+    """The parameters that say how long and where a fit runs. A caller may give its own."""
 
-    _priors: ClassVar[tuple[str, ...]]  # Each has a fitted attribute.
+    max_iter: int = 1
+    tol: float | None = 0
+    max_time: float | None = None
+    n_jobs: int | None = None
+    random_state: validation.RandomState = None
 
-    n_components_: int
-    n_features_in_: int
-    weights_: Floats
-    trace_: pd.DataFrame
+    @classmethod
+    def of(cls, estimator: BaseEstimator) -> Self:
+        given = estimator.get_params(deep=False)
+        return cls(
+            **{field.name: given[field.name] for field in fields(cls) if field.name in given}
+        )
 
-    max_iter: int
-    tol: float
-    max_time: float | None
+    def budget(self, **schedule: Any) -> Budget:
+        return Budget(
+            validation.whole_number("max_iter", self.max_iter),
+            validation.number("tol", self.tol, 0),
+            None if self.max_time is None else validation.number("max_time", self.max_time, 0),
+            **schedule,
+        )
+
+
+@dataclass(frozen=True)
+class FitRequest(Generic[Fitted]):
+    items: Items
+    y: Any
+    form: InputForm  # In which the items were given.
+    previous: Fitted | None  # The model to update.
+    settings: RunSettings
+    rng: np.random.Generator
+    threads: Threads
+    resources: ExitStack  # Closed when the fit ends.
+
+
+class Outcome(NamedTuple, Generic[Fitted]):
+    model: Fitted
+    left_out_fits: Callable[[Ints, Threads], Floats]  # Of fitted items, as if each were new.
+    row_attributes: Mapping[str, Any]  # Such as `labels_`, which are never saved.
+
+
+def lookup(left_out: Floats) -> Callable[[Ints, Threads], Floats]:
+    """`Outcome.left_out_fits`, for a fit that has worked them all out."""
+    return lambda rows, _: left_out[rows]
+
+
+class Plan(NamedTuple, Generic[Fitted]):
+    chains: Sequence[Sampler]
+    budget: Budget
+    finish: Callable[[Run], Outcome[Fitted]]
+
+
+class Estimator(BaseEstimator, ABC, Generic[Fitted]):  # type: ignore[misc]
+    _form: InputForm
+    _fitted: Fitted
+
     n_jobs: int | None
     random_state: validation.RandomState
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Fit to X, of shape (n_samples, n_features). `y` is ignored.
+        """Fit to X. Only a classifier and `NGramMixture` use the labels `y`.
 
         After Ctrl-C the estimator holds the fit so far, and KeyboardInterrupt is raised.
         """
-        self._fit(X, Hooks())
+        learn(self, X, y)
         return self
 
     @abstractmethod
-    def _fit(self, X: Any, hooks: Hooks) -> None: ...
+    def _plan(self, request: FitRequest[Fitted]) -> Plan[Fitted]:
+        """Validate the parameters and start the chains, without changing the estimator."""
 
     @abstractmethod
-    def _new_data(self, X: Any) -> Any:
-        """Validate items against the fitted model, and give them the form that it works on."""
+    def _read(self, archive: Archive) -> Fitted:
+        """Rebuild the fitted model from a file, or raise ValueError."""
 
-    @abstractmethod
-    def _explain(self, data: Any) -> tuple[Floats, Floats]:
-        """Return each item's weights over the components, and a log score of how it fits."""
+    def _adopt(self, model: Fitted) -> None:
+        """Hold a fitted model, and show it as scikit-learn's attributes."""
+        self._fitted, self.n_features_in_ = model, model.n_features
+        self.n_components_, self.weights_ = model.n_components, model.weights
+        self.n_iter_, self.stop_reason_ = model.history.n_iter, model.history.stop_reason
+        self.trace_ = model.history.trace
+        for cached in ("components_", "topic_word_", "doc_topic_"):
+            self.__dict__.pop(cached, None)
 
-    @abstractmethod
-    def _held_out_fits(self, data: Any, rows: Ints) -> Floats:
-        """That score for some of the items last fitted, as if each had been left out."""
+    def _warnings(self, model: Fitted) -> Iterable[str]:
+        return ()
+
+    def _fresh_form(self) -> InputForm:
+        return type(self)._form
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "weights_")
+        return hasattr(self, "_fitted")
+
+    def _new_items(self, X: Any) -> Items:
+        check_is_fitted(self)
+        return self._form.check(X, self)
 
     def _threads(self) -> Threads:
         return Threads(validation.n_threads(self.n_jobs))
@@ -71,99 +135,74 @@ class Model(BaseEstimator, ABC):  # type: ignore[misc]
     def _generator(self, random_state: validation.RandomState = None) -> np.random.Generator:
         return validation.generator(self.random_state if random_state is None else random_state)
 
-    @contextmanager
-    def _using(self, **parameters: Any) -> Iterator[None]:
-        usual = {name: getattr(self, name) for name in parameters}
-        self.set_params(**parameters)
-        try:
-            yield
-        finally:
-            self.set_params(**usual)
+    def _history(self, run: Run) -> History:
+        return History.of(self, run.position)
 
-    def _optimises(self) -> bool:
-        """Whether the fit ends at an optimum, as EM does, and not by averaging samples."""
-        return False
-
-    def _budget(self) -> Budget:
-        max_time = self.max_time
-        return Budget(
-            validation.whole_number("max_iter", self.max_iter),
-            validation.number("tol", self.tol, 0),
-            None if max_time is None else validation.number("max_time", max_time, 0),
-            self._optimises(),
-        )
-
-    def _run(
-        self, chains: Sequence[Sampler], hooks: Hooks, stride: int = MEASURE_EVERY
-    ) -> driver.Run:
-        with self._threads() as threads:
-            return driver.run(chains, replace(self._budget(), stride=stride), threads, hooks)
-
-    def _record(self, place: FitPosition) -> None:
-        self.n_iter_, self.stop_reason_ = place.iteration, place.reason
-        self.trace_ = pd.DataFrame(
-            {"chain": chain, "stage": place.stage_of(int(measures["iteration"])).value, **measures}
-            for row in place.trace
-            for chain, measures in enumerate(row)
-        )
-
-    def _samples(self) -> pd.DataFrame:
-        """The rows of the trace from its last stage, which is after burn-in in a finished fit."""
-        check_is_fitted(self)
-        stages = self.trace_["stage"].to_numpy()
-        return self.trace_.take(np.flatnonzero(stages == stages[-1]))
-
-    def _posterior_mean(self, column: str) -> float:
-        samples = self._samples()
-        return float(statistics.mean(samples[column][samples["chain"] == 0]))
-
-    def _major(self) -> Flags:
-        """Which components are major. When their number was given, all are."""
-        return np.ones(self.n_components_, bool)
-
-    def _recipe(self) -> dict[str, Any]:
-        """The class and its parameters, as plain data."""
-        given = self.get_params(deep=False)
-        parameters = {name: plain(value) for name, value in given.items() if name not in _MACHINES}
-        return {"class": type(self).__name__, "parameters": parameters}
-
-    def _summary(self) -> dict[str, Any]:
-        return {
-            "n_components": self.n_components_,
-            "n_major": int(self._major().sum()),
-            "n_features": self.n_features_in_,
-            "sweeps": self.n_iter_,
-            "stop_reason": self.stop_reason_,
-            "priors": {name: plain(getattr(self, f"{name}_")) for name in self._priors},
-            "trace": self.trace_.to_dict("list"),
-        }
-
-    def _to_archive(self) -> Archive:
-        """All that new data needs, and nothing about the rows that were fitted."""
-        check_is_fitted(self)
-        manifest = {
-            **self._recipe(),
-            "n_iter": self.n_iter_,
-            "stop_reason": self.stop_reason_,
-            "trace": self.trace_.to_dict("list"),
-        }
-        return Archive(manifest, {})
-
-    def _take_up(self, archive: Archive) -> None:
-        """Validate and set the fitted attributes, or raise ValueError."""
-        manifest = archive.manifest
-        self.n_iter_, self.stop_reason_ = int(manifest["n_iter"]), manifest["stop_reason"]
-        self.trace_ = pd.DataFrame(manifest["trace"])
+    def _request(
+        self,
+        X: Any,
+        y: Any = None,
+        previous: Fitted | None = None,
+        settings: RunSettings | None = None,
+    ) -> FitRequest[Fitted]:
+        form, items = self._form.learn(X, self) if previous else self._fresh_form().learn(X)
+        settings, resources = settings or RunSettings.of(self), ExitStack()
+        rng = validation.generator(settings.random_state)
+        threads = resources.enter_context(Threads(validation.n_threads(settings.n_jobs)))
+        return FitRequest(items, y, form, previous, settings, rng, threads, resources)
 
 
-def plain(value: Any) -> Any:
-    """Return a parameter as JSON can hold it. A live random generator cannot be kept."""
-    if isinstance(value, np.random.Generator | np.random.RandomState):
-        return None
-    if isinstance(value, Model):
-        return value._recipe()
-    if isinstance(value, dict):
-        return {name: plain(item) for name, item in value.items()}
-    if isinstance(value, list | tuple | set | range):
-        return [plain(item) for item in value]
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+def learn(
+    estimator: Estimator[Fitted],
+    X: Any,
+    y: Any = None,
+    previous: Fitted | None = None,
+    *,
+    hooks: Hooks | None = None,
+    settings: RunSettings | None = None,
+) -> Outcome[Fitted]:
+    """Fit afresh, or add to a `previous` model. If that fails, the estimator is as it was."""
+    request = estimator._request(X, y, previous, settings)
+    with request.resources:
+        chains, budget, finish = estimator._plan(request)
+        run = driver.run(chains, budget, request.threads, hooks or Hooks())
+        if previous:  # An unfinished fit is worth keeping, and an unfinished update is not.
+            run.raise_if_interrupted()
+        outcome = finish(run)
+    if not previous:
+        validate_data(estimator, X, skip_check_array=True)  # Notes the names of the columns.
+    estimator._adopt(outcome.model)
+    estimator.__dict__.update(outcome.row_attributes)
+    run.raise_if_interrupted()
+    for message in estimator._warnings(outcome.model):
+        warnings.warn(message, StickbreakWarning, stacklevel=3)
+    return outcome
+
+
+def fitted_model(estimator: Estimator[Fitted], or_give: str | None = None) -> Fitted:
+    """`or_give` names the arguments with which an unfitted estimator would do."""
+    check_is_fitted(estimator, msg=or_give and f"Fit %(name)s first, or give {or_give}.")
+    return estimator._fitted
+
+
+class Chain(Sampler, Protocol):
+    def assignments(self) -> Array: ...
+
+
+def endless_sweeps(chain: Chain, request: FitRequest[Fitted]) -> Iterator[Counts]:
+    with request.resources:
+        for number in count(1):
+            chain.sweep(Step(number, Stage.SAMPLE), request.threads)
+            yield chain.assignments().astype(np.int32)
+
+
+@dataclass_transform(eq_default=False)
+def parameters(cls: _Class) -> _Class:
+    """Give an estimator the `__init__` of a dataclass, which stores each argument as it is.
+
+    Nothing else of the dataclass stays: to Dask, say, its fields would be its whole state.
+    """
+    names = [field.name for field in fields(dataclass(cls, repr=False, eq=False, match_args=False))]
+    for name in (*names, "__dataclass_fields__", "__dataclass_params__"):
+        delattr(cls, name)
+    return cls

@@ -2,29 +2,34 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 from scipy.special import logsumexp
-from sklearn.utils.validation import check_is_fitted
 
 from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
+from stickbreak.fitted import generating
+from stickbreak.fitted.gaussians import InfiniteGaussians
+from stickbreak.fitted.items import as_points
+from stickbreak.fitted.partition import PartitionSummary, distribution
+from stickbreak.fitted.units import Units
 from stickbreak.inference.dp_mixture.frozen_gaussians import FrozenGaussians
 from stickbreak.inference.dp_mixture.gaussian_components import BaseMeasure, GaussianComponents
-from stickbreak.inference.dp_mixture.sampler import PartitionSampler
-from stickbreak.inference.driver import Hooks
-from stickbreak.inference.held_out import gaussian_evidence
+from stickbreak.inference.dp_mixture.sampler import SEARCH_EVERY, PartitionSampler
+from stickbreak.inference.driver import Run
+from stickbreak.inference.held_out.gaussian_evidence import log_evidence
 from stickbreak.inference.moments import Moments
 from stickbreak.memory import require_memory
-from stickbreak.models import generating
-from stickbreak.models.dp_mixture import DPMixture, distribution, sizes_of
-from stickbreak.models.gaussian_priors import base_measure, blurred
-from stickbreak.models.point_model import PointModel, Units, draw_points, nearest_seeds
-from stickbreak.storage import Archive, checked, nested, within
+from stickbreak.models.base import FitRequest, Outcome, Plan, fitted_model, lookup, parameters
+from stickbreak.models.dp_mixture import Consensus, DPMixture
+from stickbreak.models.mixture import with_novelty
+from stickbreak.models.support import gaussian_start
+from stickbreak.models.support.inputs import Points
+from stickbreak.storage import Archive
 
 _LARGE_ROWS, _LARGE_WORK = 20_000, 2_000_000  # From either on, the slice sampler is the faster.
 _KEPT_NUMBERS, _KEPT_GAUSSIANS = 500_000, 2000  # The room for the samples behind the density.
@@ -36,13 +41,15 @@ class Evidence(NamedTuple):
     standard_error: float
 
 
-class DPGaussianMixture(DPMixture, PointModel):
+@parameters
+class DPGaussianMixture(DPMixture[InfiniteGaussians]):
     """A Dirichlet-process mixture of Gaussians: clusters of points, however many.
 
     A stick is broken, with `concentration`, into weights for endlessly many Gaussians. Each draws
     its covariance Σ from InverseWishart(`degrees_of_freedom_prior`, `covariance_prior`), and its
     mean from Normal(`mean_prior`, Σ / `mean_precision_prior`). Each point draws one Gaussian, and
     is drawn from that. Gaussians with no valley between them are reported as one cluster.
+    `score_samples` is the log posterior predictive density, a mean over samples of the posterior.
 
     Parameters
     ----------
@@ -77,52 +84,25 @@ class DPGaussianMixture(DPMixture, PointModel):
     concentration_, mean_prior_, mean_precision_prior_, covariance_prior_, n_iter_, trace_
     """
 
-    _priors = "concentration", "mean_prior", "mean_precision_prior", "covariance_prior"
-    _moves = "gibbs", "slice", "split_merge"
+    _: KW_ONLY
+    concentration: float = 1.0
+    covariance_type: str = "full"
+    mean_prior: ArrayLike | None = None
+    mean_precision_prior: float | None = None
+    degrees_of_freedom_prior: float | None = None
+    covariance_prior: ArrayLike | None = None
+    scale: float | None = None
+    n_components_init: int = 100
+    moves: Sequence[str] | None = None
+    learn_priors: bool = True
+    max_iter: int = 400
+    tol: float = 1e-2
+    max_time: float | None = None
+    n_jobs: int | None = -1
+    random_state: validation.RandomState = None
 
-    def __init__(
-        self,
-        *,
-        concentration: float = 1.0,
-        covariance_type: str = "full",
-        mean_prior: ArrayLike | None = None,
-        mean_precision_prior: float | None = None,
-        degrees_of_freedom_prior: float | None = None,
-        covariance_prior: ArrayLike | None = None,
-        scale: float | None = None,
-        n_components_init: int = 100,
-        moves: Sequence[str] | None = None,
-        learn_priors: bool = True,
-        max_iter: int = 400,
-        tol: float = 1e-2,
-        max_time: float | None = None,
-        n_jobs: int | None = -1,
-        random_state: validation.RandomState = None,
-    ) -> None:
-        self.concentration = concentration
-        self.covariance_type = covariance_type
-        self.mean_prior = mean_prior
-        self.mean_precision_prior = mean_precision_prior
-        self.degrees_of_freedom_prior = degrees_of_freedom_prior
-        self.covariance_prior = covariance_prior
-        self.scale = scale
-        self.n_components_init = n_components_init
-        self.moves = moves
-        self.learn_priors = learn_priors
-        self.max_iter = max_iter
-        self.tol = tol
-        self.max_time = max_time
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-
-    def score_samples(self, X: Any) -> Floats:
-        """Return the log posterior predictive density, a mean over samples of the posterior."""
-        points = self._new_data(X)
-        with self._threads() as threads:
-            total = np.full(len(points), -np.inf)
-            for sample in self._kept:
-                total = np.logaddexp(total, sample.log_density(points, threads))
-        return np.asarray(total - np.log(len(self._kept)) - self._units.log_volume)
+    _form = Points()
+    _possible_moves = "gibbs", "slice", "split_merge"
 
     def log_evidence(self, X: Any, *, n_particles: int = 200, n_runs: int = 10) -> Evidence:
         """Estimate ln p(X) by sequential Monte Carlo, with its standard error over the runs.
@@ -130,27 +110,18 @@ class DPGaussianMixture(DPMixture, PointModel):
         The priors are held at their fitted values or, before a fit, at those given. The estimate
         of p(X) is unbiased, so its log is low on average, and the more so the larger the error.
         """
-        if self.__sklearn_is_fitted__():
-            points, units = self._new_data(X), self._units
-            base, concentration = self._gaussians.base, self.concentration_
-        else:
-            points, units = self._standardised(X)
-            base = self._base(units)
-            concentration = validation.prior("concentration", self.concentration)
+        request = self._request(X, previous=getattr(self, "_fitted", None))
+        units, base = self._units_and_base(request)
+        points = units.standardised(as_points(request.items))
+        given = self.concentration_ if request.previous else self.concentration
+        concentration = validation.prior("concentration", given)
         n_particles = validation.whole_number("n_particles", n_particles)
-        require_memory(
-            2000 * n_particles * base.scatter.size, "This estimate", "use fewer particles"
-        )
-        streams = self._generator().spawn(validation.whole_number("n_runs", n_runs, 2, 10**6))
-        with self._threads() as threads:
-            logs = np.array(
-                threads.map(
-                    lambda rng: gaussian_evidence.log_evidence(
-                        points, base, concentration, n_particles, rng
-                    ),
-                    streams,
-                )
-            )
+        n_bytes = 2000 * n_particles * base.scatter.size
+        require_memory(n_bytes, "This estimate", "use fewer particles")
+        streams = request.rng.spawn(validation.whole_number("n_runs", n_runs, 2, 10**6))
+        one_run = partial(log_evidence, points, base, concentration, n_particles)
+        with request.resources:
+            logs = np.array(request.threads.map(one_run, streams))
         mean = logsumexp(logs) - np.log(len(logs))
         error = np.exp(logs - mean).std(ddof=1) / np.sqrt(len(logs))
         return Evidence(float(mean - len(points) * units.log_volume), float(error))
@@ -168,132 +139,103 @@ class DPGaussianMixture(DPMixture, PointModel):
         the given priors, which by default are those for standardised columns.
         """
         rng = self._generator(random_state)
-        n_samples = validation.whole_number("n_samples", n_samples)
         if n_features is None:
-            check_is_fitted(self, msg="Fit %(name)s first, or give n_features.")
-            units, (base, moments, _) = self._units, self._gaussians
-        else:
-            n_features = validation.whole_number("n_features", n_features, most=10_000)
-            units = Units(np.zeros(n_features), np.ones(n_features), self._blocks(n_features))
-            base = self._base(units)
-        require_memory(32 * n_samples * len(units.scale), "This sample", "draw fewer")
-        if n_features is None:
-            gaussians = rng.choice(
-                len(moments.counts), n_samples, p=moments.counts / moments.counts.sum()
-            )
-            labels = self._clusters[gaussians]
-        else:
-            labels = gaussians = generating.break_sticks(
-                n_samples, validation.prior("concentration", self.concentration), rng
-            )
-            moments = Moments.empty(int(labels.max()) + 1, units.shape)
-        means, whiteners = base.draw(moments, rng)
-        roots = np.asarray(np.linalg.inv(whiteners), float)
-        return units.means(draw_points(means, roots, gaussians, rng)), labels
+            points, labels = fitted_model(self, or_give="n_features").generate(n_samples, None, rng)
+            return as_points(points), labels
+        n_features = validation.whole_number("n_features", n_features, most=10_000)
+        diagonal = gaussian_start.is_diagonal(self.covariance_type)
+        units = Units(np.zeros(n_features), np.ones(n_features), diagonal)
+        n_samples = generating.checked_n_points(n_samples, n_features)
+        labels = generating.break_sticks(n_samples, self.concentration, rng)
+        no_points = Moments.empty(int(labels.max()) + 1, units.shape)
+        points = generating.draw_from_posterior(self._base(units), no_points, labels, rng)
+        return units.means(points), labels
 
     def _base(self, units: Units) -> BaseMeasure:
-        given = self.mean_prior, self.mean_precision_prior, self.degrees_of_freedom_prior
-        return base_measure(units, *given, self.covariance_prior)
-
-    def _new_chain(self, X: Any) -> PartitionSampler:
-        return self._start(*self._standardised(X), updating=False)
-
-    def _start(self, points: Floats, units: Units, updating: bool) -> PartitionSampler:
-        rng = self._generator()
-        n_fresh = min(
-            validation.whole_number("n_components_init", self.n_components_init), len(points)
+        return gaussian_start.base_measure(
+            units,
+            self.mean_prior,
+            self.mean_precision_prior,
+            self.degrees_of_freedom_prior,
+            self.covariance_prior,
         )
-        base = self._gaussians.base if updating else self._base(units)
-        anchors = self._gaussians.anchors() if updating else Moments.empty(0, units.shape)
-        labels = len(anchors.counts) + nearest_seeds(points, n_fresh, rng)
-        points = blurred(points, rng) if self.learn_priors else points
+
+    def _units_and_base(self, request: FitRequest[InfiniteGaussians]) -> tuple[Units, BaseMeasure]:
+        if request.previous:
+            return request.previous.units, request.previous.gaussians.base
+        units = gaussian_start.units_of(as_points(request.items), self.scale, self.covariance_type)
+        return units, self._base(units)
+
+    def _start(self, request: FitRequest[InfiniteGaussians]) -> PartitionSampler:
+        (units, base), previous, rng = self._units_and_base(request), request.previous, request.rng
+        points = units.standardised(as_points(request.items))
+        n_fresh = validation.whole_number("n_components_init", self.n_components_init)
+        anchors = previous.gaussians.anchors() if previous else Moments.empty(0, units.shape)
+        labels = gaussian_start.nearest_centres(points, min(n_fresh, len(points)), rng)
+        points = gaussian_start.blurred(points, rng) if self.learn_priors else points
         components = GaussianComponents(points, base.packed(), anchors, self.scale is not None)
         large = len(points) >= _LARGE_ROWS or points.size * units.shape[1] >= _LARGE_WORK
-        usual = "slice" if large else "gibbs", "split_merge"
-        return self._sampler(components, labels, int(rng.integers(2**63)), usual, updating)
+        moves = "slice" if large else "gibbs", "split_merge"
+        partition = previous.partition if previous else None
+        return self._sampler(components, len(anchors.counts) + labels, moves, partition, rng)
 
-    def _stride(self, sampler: PartitionSampler) -> int:
-        """Few points make a noisier trace, and cheap sweeps."""
-        return super()._stride(sampler) * (2 if len(sampler.labels) < _LARGE_ROWS else 1)
+    def _plan(self, request: FitRequest[InfiniteGaussians]) -> Plan[InfiniteGaussians]:
+        sampler = self._start(request)
+        # Few points make a noisier trace, and cheap sweeps.
+        stride = SEARCH_EVERY * (2 if len(sampler.labels) < _LARGE_ROWS else 1)
+        budget = request.settings.budget(stride=stride)
+        return Plan([sampler], budget, partial(self._finish, sampler, request))
 
-    def _learn(self, points: Floats, units: Units, hooks: Hooks, updating: bool) -> None:
-        posterior = self._posterior(self._start(points, units, updating), hooks, updating)
-        samples, components = list(posterior.sampler.samples), posterior.sampler.components
+    def _finish(
+        self, sampler: PartitionSampler, request: FitRequest[InfiniteGaussians], run: Run
+    ) -> Outcome[InfiniteGaussians]:
+        components = sampler.components
         assert isinstance(components, GaussianComponents)
-        moments = Moments.weighted(components.points, posterior.memberships).plus(
-            components.anchors
-        )
-        packed = samples[0].hyperparameters
-        base = BaseMeasure.unpacked(
-            packed + np.mean([s.hyperparameters - packed for s in samples], axis=0), units.shape
-        )
-        gaussians = FrozenGaussians(base, moments, posterior.sampler.concentration)
+        found, samples, threads = Consensus.of(sampler, run), list(sampler.samples), request.threads
+        units, _ = self._units_and_base(request)
+        moments = Moments.weighted(components.points, found.memberships).plus(components.anchors)
+        first = samples[0].hyperparameters  # Means are taken about it, so fixed priors stay exact.
+        mean = first + np.mean([sample.hyperparameters - first for sample in samples], axis=0)
+        base = BaseMeasure.unpacked(mean, units.shape)
+        gaussians = FrozenGaussians(base, moments, sampler.concentration)
+
         room = min(_KEPT_NUMBERS // moments.scatters.size, _KEPT_GAUSSIANS // len(moments.counts))
-        kept = [FrozenGaussians.of(sample, components) for sample in _spread(samples, room)]
-        earlier = self._clusters if updating else None
-        with self._threads() as threads:
-            clusters = gaussians.clusters(threads, earlier)
-            sizes = [
-                np.bincount(s.clusters(threads, earlier), s.moments.counts).astype(float)
-                for s in _spread(kept, _GROUPED_SAMPLES)
-            ]
-        self._set_gaussians(units, gaussians, clusters, kept)
-        self.labels_ = self._explain(points)[0].argmax(axis=1)
-        shares = posterior.memberships @ self._cluster_of
-        self.probabilities_ = shares[np.arange(len(points)), self.labels_]
-        self._left_out = posterior.left_out - units.log_volume
-        self._set_scale(points, updating)
-        self._conclude(posterior, sizes)
-        counts = [
-            int(np.count_nonzero(sizes_of(s.labels, components.anchor_sizes))) for s in samples
+        kept = [FrozenGaussians.of(sample, components) for sample in _thinned(samples, room)]
+        earlier = request.previous.clusters if request.previous else None
+        clusters = gaussians.clusters(threads, earlier)
+        sampled_sizes = [
+            np.bincount(state.clusters(threads, earlier), state.moments.counts).astype(float)
+            for state in _thinned(kept, _GROUPED_SAMPLES)
         ]
-        self.n_gaussians_distribution_ = distribution(counts)
-
-    def _set_gaussians(
-        self, units: Units, gaussians: FrozenGaussians, clusters: Ints, kept: list[FrozenGaussians]
-    ) -> None:
-        self._gaussians, self._clusters, self._kept = gaussians, clusters, kept
-        n_gaussians, base = len(clusters), gaussians.base
-        self._cluster_of = sparse.csr_array(
-            (np.ones(n_gaussians), clusters, np.arange(n_gaussians + 1))
-        )
-        counts, means, scatters = gaussians.expected().pooled(clusters, int(clusters.max()) + 1)
-        self._set_clusters(units, counts, means, scatters / counts[:, None, None, None])
-        self.mean_prior_ = units.means(base.mean)[0]
-        self.mean_precision_prior_ = base.mean_precision
-        self.covariance_prior_ = units.covariances(base.scatter[None])[0]
-
-    def _explain(self, data: Floats) -> tuple[Floats, Floats]:
-        with self._threads() as threads:
-            shares, log_densities = self._gaussians.score(data, threads)
-        return np.asarray(shares @ self._cluster_of), log_densities - self._units.log_volume
-
-    def _to_archive(self) -> Archive:
-        manifest, arrays = super()._to_archive()
-        manifest["n_gaussians"] = list(self.n_gaussians_distribution_.items())
-        arrays |= nested("summary", FrozenGaussians.to_arrays([self._gaussians]))
-        arrays |= nested("samples", FrozenGaussians.to_arrays(self._kept))
-        return Archive(manifest, arrays | {"clusters": self._clusters})
-
-    def _take_up(self, archive: Archive) -> None:
-        super()._take_up(archive)
-        units, arrays = self._stored_units(archive), archive.arrays
-        (gaussians,) = FrozenGaussians.from_arrays(within("summary", arrays), units.shape)
-        n = len(gaussians.moments.counts)
-        clusters = checked(arrays["clusters"], np.int64, (n,), below=n)
-        if not np.bincount(clusters).all():
-            raise ValueError("a cluster has no Gaussian")
-        self._set_gaussians(
-            units,
-            gaussians,
-            clusters,
-            FrozenGaussians.from_arrays(within("samples", arrays), units.shape),
-        )
-        self.n_gaussians_distribution_ = pd.Series(
-            dict(archive.manifest["n_gaussians"]), dtype=float
+        sizes = gaussians.pooled(clusters).counts
+        model = InfiniteGaussians(
+            history=self._history(run),
+            units=units,
+            gaussians=gaussians,
+            clusters=clusters,
+            samples=kept,
+            partition=PartitionSummary.of(found.concentration, sizes, sampled_sizes),
+            n_gaussians=distribution(list(map(len, found.sampled_sizes))),
         )
 
+        labels = model.explain(request.items, threads).shares.argmax(axis=1)
+        shares = (found.memberships @ model.cluster_of_gaussian())[np.arange(len(labels)), labels]
+        left_out = lookup(found.left_out - units.log_volume)
+        return with_novelty(model, request, left_out, labels_=labels, probabilities_=shares)
 
-def _spread(items: list[Any], n: int) -> list[Any]:
+    def _read(self, archive: Archive) -> InfiniteGaussians:
+        diagonal = gaussian_start.is_diagonal(self.covariance_type)
+        return InfiniteGaussians.from_archive(archive, diagonal)
+
+    def _adopt(self, model: InfiniteGaussians) -> None:
+        super()._adopt(model)
+        self._show_partition(model.partition)
+        self.means_, self.covariances_ = model.means, model.covariances
+        self.n_gaussians_distribution_, priors = model.n_gaussians, model.priors
+        self.mean_prior_, self.covariance_prior_ = priors["mean_prior"], priors["covariance_prior"]
+        self.mean_precision_prior_ = priors["mean_precision_prior"]
+
+
+def _thinned(items: list[Any], n: int) -> list[Any]:
     """Pick at most n, and at least one, evenly and ending with the last."""
     return items[:: -math.ceil(len(items) / max(n, 1))][::-1]

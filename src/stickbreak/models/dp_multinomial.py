@@ -1,26 +1,32 @@
 """The Dirichlet-process mixture of word distributions."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import KW_ONLY, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from stickbreak import validation
 from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
+from stickbreak.fitted import generating
+from stickbreak.fitted.items import as_counts
+from stickbreak.fitted.partition import PartitionSummary
+from stickbreak.fitted.word_clusters import WordClusters
+from stickbreak.fitted.word_counts import BYTES_A_CELL, enlarged
 from stickbreak.inference.anchors import Anchors
-from stickbreak.inference.dp_mixture.sampler import PartitionSampler
-from stickbreak.inference.dp_mixture.word_components import WordComponents, score_documents
-from stickbreak.inference.driver import Hooks
+from stickbreak.inference.dp_mixture.sampler import SEARCH_EVERY, PartitionSampler
+from stickbreak.inference.dp_mixture.word_components import WordComponents
+from stickbreak.inference.driver import Run
 from stickbreak.inference.tokens import Tokens
 from stickbreak.memory import require_memory
-from stickbreak.models import generating
-from stickbreak.models.count_model import BYTES_A_CELL, CountModel, enlarged
-from stickbreak.models.dp_mixture import DPMixture, sizes_of
-from stickbreak.storage import Archive, checked
+from stickbreak.models.base import FitRequest, Outcome, Plan, fitted_model, lookup, parameters
+from stickbreak.models.dp_mixture import Consensus, DPMixture
+from stickbreak.models.mixture import with_novelty
+from stickbreak.models.word_counts import WordCountsMixin, training_counts
+from stickbreak.storage import Archive
 
 _SHORT_TEXT_PRIOR = 0.05
 _BURSTY_LENGTH = 80  # Tokens, from which a document's words are far from independent.
@@ -28,7 +34,8 @@ _USUAL_LENGTH = 10
 _ROWS_AT_ONCE = 50_000
 
 
-class DPMultinomialMixture(CountModel, DPMixture):
+@parameters
+class DPMultinomialMixture(WordCountsMixin[WordClusters], DPMixture[WordClusters]):
     """A Dirichlet-process mixture of unigram models: one cluster a document, however many.
 
     A stick is broken, with `concentration`, into weights for endlessly many clusters, each a
@@ -69,34 +76,18 @@ class DPMultinomialMixture(CountModel, DPMixture):
     concentration_, word_prior_, n_components_, n_iter_, stop_reason_, trace_
     """
 
-    _priors = "concentration", "mean_word_prior"
-
-    def __init__(
-        self,
-        *,
-        concentration: float = 1.0,
-        word_prior: ArrayLike | None = None,
-        word_prior_scale: float = 1.0,
-        n_components_init: int = 300,
-        moves: Sequence[str] | None = None,
-        learn_priors: bool = True,
-        max_iter: int = 500,
-        tol: float = 1e-3,
-        max_time: float | None = None,
-        n_jobs: int | None = -1,
-        random_state: validation.RandomState = None,
-    ) -> None:
-        self.concentration = concentration
-        self.word_prior = word_prior
-        self.word_prior_scale = word_prior_scale
-        self.n_components_init = n_components_init
-        self.moves = moves
-        self.learn_priors = learn_priors
-        self.max_iter = max_iter
-        self.tol = tol
-        self.max_time = max_time
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    _: KW_ONLY
+    concentration: float = 1.0
+    word_prior: ArrayLike | None = None
+    word_prior_scale: float = 1.0
+    n_components_init: int = 300
+    moves: Sequence[str] | None = None
+    learn_priors: bool = True
+    max_iter: int = 500
+    tol: float = 1e-3
+    max_time: float | None = None
+    n_jobs: int | None = -1
+    random_state: validation.RandomState = None
 
     @property
     def mean_word_prior_(self) -> float:
@@ -115,48 +106,18 @@ class DPMultinomialMixture(CountModel, DPMixture):
         Lengths are Poisson, by default with the fitted mean, or else 10. A fitted model uses its
         clusters. Given `n_features`, sticks are broken and clusters drawn from the given priors.
         """
-        lengths, words, labels, n_words = self._generate_rows(
-            n_samples, mean_length, random_state, n_features
-        )
-        return generating.tally(lengths, words, n_words), labels
-
-    def _generate_rows(
-        self,
-        n_samples: int,
-        mean_length: float | None,
-        random_state: validation.RandomState,
-        n_features: int | None,
-    ) -> tuple[Ints, Ints, Ints, int]:
         rng = self._generator(random_state)
         if n_features is None:
-            check_is_fitted(self, msg="Fit %(name)s first, or give n_features.")
-        usual = self._mean_length if n_features is None else _USUAL_LENGTH
-        lengths = generating.draw_lengths(
-            n_samples, usual if mean_length is None else mean_length, rng
-        )
-        if n_features is None:
-            labels = rng.choice(self.n_components_, len(lengths), p=self.weights_)
-            rows = self.topic_word_
-        else:
-            labels = generating.break_sticks(
-                len(lengths), validation.prior("concentration", self.concentration), rng
-            )
-            n_words = validation.whole_number("n_features", n_features)
-            n_clusters = labels.max() + 1
-            require_memory(BYTES_A_CELL * n_clusters * n_words, "This sample", "use fewer words")
-            rows = rng.dirichlet(self._prior_for(np.ones(n_words), lengths.mean()), n_clusters)
-        return (
-            lengths,
-            generating.draw_choices(rows, labels.repeat(lengths), rng),
-            labels,
-            rows.shape[1],
-        )
-
-    def _generate(
-        self, n_samples: int, mean_length: float | None, random_state: validation.RandomState
-    ) -> tuple[Ints, Ints, Ints, tuple[int, ...]]:
-        lengths, words, labels, _ = self._generate_rows(n_samples, mean_length, random_state, None)
-        return lengths, words, labels.repeat(lengths), self.topic_word_.shape
+            model = fitted_model(self, or_give="n_features")
+            words, labels = model.generate(n_samples, mean_length, rng)
+            return self._form.as_given(words), labels
+        lengths = generating.draw_lengths(n_samples, mean_length, _USUAL_LENGTH, rng)
+        labels = generating.break_sticks(len(lengths), self.concentration, rng)
+        n_clusters, n_words = labels.max() + 1, validation.whole_number("n_features", n_features)
+        require_memory(BYTES_A_CELL * n_clusters * n_words, "This sample", "use fewer words")
+        rows = rng.dirichlet(self._prior_for(np.ones(n_words), lengths.mean()), n_clusters)
+        words = generating.draw_words(rows, labels.repeat(lengths), lengths, rng)
+        return self._form.as_given(words), labels
 
     def _prior_for(self, frequencies: Array, mean_length: float) -> Floats:
         if self.word_prior is not None:
@@ -171,95 +132,75 @@ class DPMultinomialMixture(CountModel, DPMixture):
         mean *= validation.number("word_prior_scale", self.word_prior_scale, 1e-4, 1e4)
         return _by_frequency(frequencies, mean)
 
-    def _new_chain(self, X: Any) -> PartitionSampler:
-        return self._start(self._counts(X), updating=False)
-
-    def _start(self, counts: CountMatrix, updating: bool) -> PartitionSampler:
-        tokens, (n_docs, n_words) = Tokens.from_counts(counts, n_blocks=1), counts.shape
+    def _start(self, request: FitRequest[WordClusters]) -> PartitionSampler:
+        tokens = Tokens.from_counts(training_counts(request), n_blocks=1)
+        n_docs, n_words, previous = tokens.n_docs, len(tokens.frequencies), request.previous
         n_fresh = min(validation.whole_number("n_components_init", self.n_components_init), n_docs)
         require_memory(
             BYTES_A_CELL * n_fresh * n_words,
             f"A model of {n_fresh:,} clusters and {n_words:,} words",
             "start from fewer clusters or keep fewer words",
         )
-        if updating:
-            anchors = Anchors.rounding(self._word_counts, np.maximum(self._sizes.round(), 1))
-            prior = self.word_prior_
+        if previous:
+            anchors = Anchors.rounding(previous.word_counts, np.maximum(previous.sizes.round(), 1))
+            prior = previous.word_prior
             if self.word_prior is None:  # New words have frequencies too by now.
-                prior = _by_frequency(
-                    tokens.frequencies + self._word_counts.sum(axis=0), prior.mean()
-                )
+                frequencies = tokens.frequencies + previous.word_counts.sum(axis=0)
+                prior = _by_frequency(frequencies, prior.mean())
         else:
             anchors = Anchors.none(n_words)
             prior = self._prior_for(tokens.frequencies, len(tokens.words) / n_docs)
-        rng = self._generator()
-        learns = self.learn_priors and self.word_prior is None and not updating
-        labels = len(anchors) + rng.integers(n_fresh, size=n_docs)
+        learns = self.learn_priors and self.word_prior is None and not previous
         components = WordComponents(tokens, prior, anchors, learns)
-        return self._sampler(components, labels, int(rng.integers(2**63)), self._moves, updating)
+        labels = len(anchors) + request.rng.integers(n_fresh, size=n_docs)
+        partition = previous.partition if previous else None
+        return self._sampler(components, labels, self._possible_moves, partition, request.rng)
 
-    def _fit(self, X: Any, hooks: Hooks) -> None:
-        self._learn(self._counts(X), hooks, updating=False)
-        validate_data(self, X, skip_check_array=True)
-        if self.stop_reason_ == "interrupt":
-            raise KeyboardInterrupt
+    def _plan(self, request: FitRequest[WordClusters]) -> Plan[WordClusters]:
+        counts = as_counts(request.items)
+        rows = np.flatnonzero(np.diff(counts.indptr))  # An empty document says nothing.
+        sampler = self._start(replace(request, items=validation.word_counts(counts[rows])))
+        budget = request.settings.budget(stride=SEARCH_EVERY)
+        return Plan([sampler], budget, partial(self._finish, sampler, rows, request))
 
-    def _update(self, counts: CountMatrix, hooks: Hooks) -> None:
-        self._learn(counts, hooks, updating=True)
+    def _finish(
+        self, sampler: PartitionSampler, rows: Ints, request: FitRequest[WordClusters], run: Run
+    ) -> Outcome[WordClusters]:
+        assert isinstance(sampler.components, WordComponents)
+        counts, found = as_counts(request.items), Consensus.of(sampler, run)
+        word_counts: CountMatrix = sparse.csr_array(found.memberships.T @ counts[rows])
+        sizes, n_docs = np.asarray(found.memberships.sum(axis=0), float), len(rows)
+        if previous := request.previous:
+            word_counts = sparse.csr_array(word_counts + enlarged(previous.word_counts, len(sizes)))
+            sizes[: previous.n_components] += previous.sizes
+            n_docs += previous.n_docs
+        factor = np.mean([sample.hyperparameters for sample in sampler.samples])
+        model = WordClusters(
+            history=self._history(run),
+            word_counts=word_counts,
+            sizes=sizes,
+            n_docs=n_docs,
+            word_prior=sampler.components.least_prior * factor,
+            partition=PartitionSummary.of(found.concentration, sizes, found.sampled_sizes),
+        )
 
-    def _learn(self, all_counts: CountMatrix, hooks: Hooks, updating: bool) -> None:
-        rows = np.flatnonzero(np.diff(all_counts.indptr))  # An empty document says nothing.
-        counts = validation.word_counts(all_counts[rows])
-        posterior = self._posterior(self._start(counts, updating), hooks, updating)
-        shares, components = posterior.memberships, posterior.sampler.components
-        assert isinstance(components, WordComponents)
-        word_counts: CountMatrix = sparse.csr_array(shares.T @ counts)
-        sizes, n_docs = np.asarray(shares.sum(axis=0), float), len(rows)
-        if updating:
-            word_counts = sparse.csr_array(word_counts + enlarged(self._word_counts, len(sizes)))
-            sizes[: self.n_components_] += self._sizes
-            n_docs += self._n_docs
-        factor = np.mean([sample.hyperparameters for sample in posterior.sampler.samples])
-        self.word_prior_ = components.least_prior * factor
-        self._set_components(word_counts, sizes, n_docs)
-        sampled = (sizes_of(s.labels, components.anchor_sizes) for s in posterior.sampler.samples)
-        self._conclude(posterior, [sizes[sizes > 0] for sizes in sampled])
-        self.labels_ = np.full(all_counts.shape[0], self.weights_.argmax())
-        self.probabilities_ = np.full(all_counts.shape[0], self.weights_.max())
-        for part in np.array_split(np.arange(len(rows)), 1 + len(rows) // _ROWS_AT_ONCE):
-            self.labels_[rows[part]] = self._explain(counts[part])[0].argmax(axis=1)
-        self.probabilities_[rows] = shares[np.arange(len(rows)), self.labels_[rows]]
-        self._left_out = np.zeros(all_counts.shape[0])
-        self._left_out[rows] = posterior.left_out
-        self._set_scale(all_counts, updating)
+        labels = np.full(counts.shape[0], model.weights.argmax())
+        for part in np.array_split(rows, 1 + len(rows) // _ROWS_AT_ONCE):
+            labels[part] = model.explain(counts[part], request.threads).shares.argmax(axis=1)
+        probabilities, left_out = np.full(len(labels), model.weights.max()), np.zeros(len(labels))
+        probabilities[rows] = found.memberships[np.arange(len(rows)), labels[rows]]
+        left_out[rows] = found.left_out
+        return with_novelty(
+            model, request, lookup(left_out), labels_=labels, probabilities_=probabilities
+        )
 
-    def _set_components(self, word_counts: CountMatrix, sizes: Floats, n_docs: int) -> None:
-        n_new_words = word_counts.shape[1] - len(self.word_prior_)
-        self.word_prior_ = np.pad(self.word_prior_, (0, n_new_words), mode="minimum")
-        super()._set_components(word_counts, sizes, n_docs)
+    def _read(self, archive: Archive) -> WordClusters:
+        return WordClusters.from_archive(archive)
 
-    def _word_prior(self) -> Floats:
-        return self.word_prior_
-
-    @property
-    def _mean_length(self) -> float:
-        return float(self._word_counts.data.sum(dtype=np.float64) / self._n_docs)
-
-    def _explain(self, data: CountMatrix) -> tuple[Floats, Floats]:
-        fitted = self._word_counts, self.word_prior_, self._sizes, self.concentration_
-        with self._threads() as threads:
-            return score_documents(data, *fitted, threads)
-
-    def _to_archive(self) -> Archive:
-        manifest, arrays = super()._to_archive()
-        return Archive(manifest, arrays | {"word_prior": self.word_prior_})
-
-    def _take_up(self, archive: Archive) -> None:
-        shape = (int(archive.manifest["n_words"]),)
-        self.word_prior_ = checked(archive.arrays["word_prior"], np.float64, shape, below=1e9)
-        if self.word_prior_.min() < validation.PRIOR_RANGE[0]:
-            raise ValueError("the word prior is out of range")
-        super()._take_up(archive)
+    def _adopt(self, model: WordClusters) -> None:
+        super()._adopt(model)
+        self._show_partition(model.partition)
+        self.word_prior_ = model.word_prior
 
 
 def _by_frequency(frequencies: Array, mean: float) -> Floats:

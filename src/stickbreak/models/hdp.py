@@ -1,14 +1,17 @@
 """The hierarchical Dirichlet process."""
 
-import warnings
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, replace
 from typing import Any
 
 import numpy as np
 
 from stickbreak import validation
-from stickbreak.arrays import Flags, Floats, Ints
-from stickbreak.errors import InputError, StickbreakWarning
+from stickbreak.arrays import Floats, Ints
+from stickbreak.errors import InputError
+from stickbreak.fitted.topics import HDPTopics
 from stickbreak.inference import convergence
+from stickbreak.inference.driver import Run
 from stickbreak.inference.topics.chain import TopicChain, TopicEstimate
 from stickbreak.inference.topics.counts import MAX_TOPICS, TopicCounts
 from stickbreak.inference.topics.hdp import HDPDirect, HDPSampler
@@ -16,7 +19,8 @@ from stickbreak.inference.topics.hdp_franchise import HDPFranchise
 from stickbreak.inference.topics.search import has_structure
 from stickbreak.inference.topics.sweeper import Sweeper
 from stickbreak.major import is_major
-from stickbreak.models.seeding import SeedWords
+from stickbreak.models.base import FitRequest, fitted_model, parameters
+from stickbreak.models.support.seed_words import SeedWords
 from stickbreak.models.topic_model import TopicModel
 from stickbreak.probability.restaurant import serve
 from stickbreak.storage import Archive
@@ -26,7 +30,8 @@ _FRESH_TOPICS = 20  # An update starts with these beside the old ones.
 _NEAR_CAP = 0.95  # Tiny topics keep dying, so a count held down by the cap hovers just below it.
 
 
-class HDP(TopicModel):
+@parameters
+class HDP(TopicModel[HDPTopics]):
     """The hierarchical Dirichlet process: topics whose number is learned from the data.
 
     The corpus breaks a stick, with `corpus_concentration`, into weights for endlessly many
@@ -65,144 +70,110 @@ class HDP(TopicModel):
     documents turn out not to differ in their topics, those are pooled into one, with a warning.
     """
 
-    _priors = "doc_concentration", "corpus_concentration", "topic_word_prior"
-
-    def __init__(
-        self,
-        *,
-        doc_concentration: float = 5.0,
-        corpus_concentration: float = 1.0,
-        topic_word_prior: float = 0.05,
-        n_components_init: int = 100,
-        max_components: int | None = None,
-        method: str = "direct",
-        seed_words: SeedWords | None = None,
-        learn_priors: bool = True,
-        average: bool = True,
-        n_chains: int = 1,
-        max_iter: int = 2000,
-        tol: float = 1e-3,
-        max_time: float | None = None,
-        n_blocks: int | None = None,
-        kernel: str = "auto",
-        n_jobs: int | None = -1,
-        scheduler: Any = None,
-        n_shards: int | None = None,
-        random_state: validation.RandomState = None,
-    ) -> None:
-        self.doc_concentration = doc_concentration
-        self.corpus_concentration = corpus_concentration
-        self.topic_word_prior = topic_word_prior
-        self.n_components_init = n_components_init
-        self.max_components = max_components
-        self.method = method
-        self.seed_words = seed_words
-        self.learn_priors = learn_priors
-        self.average = average
-        self.n_chains = n_chains
-        self.max_iter = max_iter
-        self.tol = tol
-        self.max_time = max_time
-        self.n_blocks = n_blocks
-        self.kernel = kernel
-        self.n_jobs = n_jobs
-        self.scheduler = scheduler
-        self.n_shards = n_shards
-        self.random_state = random_state
+    _: KW_ONLY
+    doc_concentration: float = 5.0
+    corpus_concentration: float = 1.0
+    topic_word_prior: float = 0.05
+    n_components_init: int = 100
+    max_components: int | None = None
+    method: str = "direct"
+    seed_words: SeedWords | None = None
+    learn_priors: bool = True
+    average: bool = True
+    n_chains: int = 1
+    max_iter: int = 2000
+    tol: float = 1e-3
+    max_time: float | None = None
+    n_blocks: int | None = None
+    kernel: str = "auto"
+    n_jobs: int | None = -1
+    scheduler: Any = None
+    n_shards: int | None = None
+    random_state: validation.RandomState = None
 
     @property
     def doc_concentration_(self) -> float:
-        return self._posterior_mean("doc_concentration")
+        return fitted_model(self).history.posterior_mean("doc_concentration")
 
     @property
     def corpus_concentration_(self) -> float:
-        return self._posterior_mean("corpus_concentration")
-
-    def _major(self) -> Flags:
-        major = is_major(self.weights_)
-        major[: len(self.seed_words) if self.seed_words is not None else 0] = True  # Asked for.
-        return major
+        return fitted_model(self).history.posterior_mean("corpus_concentration")
 
     def _cap(self) -> int:
         cap = MAX_TOPICS if self.max_components is None else self.max_components
         return validation.whole_number("max_components", cap, most=MAX_TOPICS)
 
-    def _concentrations(self, fitted: bool = False) -> tuple[float, float]:
-        if fitted:
-            return self.doc_concentration_, self.corpus_concentration_
+    def _n_seeded(self) -> int:
+        return 0 if self.seed_words is None else len(self.seed_words)
+
+    def _concentrations(self, previous: HDPTopics | None) -> tuple[float, float]:
+        if previous:
+            return previous.priors["doc_concentration"], previous.priors["corpus_concentration"]
         return (
             validation.prior("doc_concentration", self.doc_concentration),
             validation.prior("corpus_concentration", self.corpus_concentration),
         )
 
-    def _starting_prior(self, n_seeded: int, updating: bool) -> Floats:
-        if updating:
-            n_fresh = min(_FRESH_TOPICS, max(self._cap() - self.n_components_, 0))
-            return np.pad(self.doc_topic_prior_, (0, n_fresh), mode="mean")
+    def _starting_prior(self, n_seeded: int) -> Floats:
         if n_seeded > self._cap():
             raise InputError(f"There are seeds for {n_seeded} topics; raise max_components.")
-        n_free = validation.whole_number(
-            "n_components_init", self.n_components_init, most=MAX_TOPICS
-        )
-        return np.ones(min(n_seeded + n_free, self._cap()))
+        n = validation.whole_number("n_components_init", self.n_components_init, most=MAX_TOPICS)
+        return np.ones(min(n_seeded + n, self._cap()))
+
+    def _resuming_prior(self, previous: HDPTopics) -> tuple[Floats, Floats]:
+        prior, n_tables = previous.doc_prior, previous.history.posterior_mean("n_tables")
+        n_fresh = min(_FRESH_TOPICS, max(self._cap() - len(prior), 0))
+        tables = np.maximum(prior / prior.sum() * n_tables, 1).round()
+        return np.pad(prior, (0, n_fresh), mode="mean"), tables
 
     def _sampler(
-        self, state: TopicCounts, sweeper: Sweeper, seed: int, updating: bool
+        self, counts: TopicCounts, sweeper: Sweeper, seed: int, previous: HDPTopics | None
     ) -> HDPSampler:
         sampler = _SAMPLERS[validation.one_of("method", self.method, tuple(_SAMPLERS))]
-        learn = self.learn_priors and not updating  # The earlier documents can no longer vote.
-        return sampler(state, sweeper, seed, learn, *self._concentrations(updating), self._cap())
-
-    def _anchor_tables(self) -> Floats:
-        weights = self.doc_topic_prior_ / self.doc_topic_prior_.sum()
-        return np.asarray(np.maximum(weights * self._posterior_mean("n_tables"), 1).round())
+        # Earlier documents are frozen, so an update does not resample the concentrations.
+        learn = self.learn_priors and not previous
+        return sampler(counts, sweeper, seed, learn, *self._concentrations(previous), self._cap())
 
     def _prior_topics(self, lengths: Ints, rng: np.random.Generator) -> tuple[Ints, int]:
-        topics = serve(lengths, *self._concentrations(), rng)
+        topics = serve(lengths, *self._concentrations(None), rng)
         return topics, int(topics.max(initial=0)) + 1
 
-    def _estimate(self, chain: TopicChain, finished: bool) -> TopicEstimate:
+    def _estimate(
+        self, chain: TopicChain, request: FitRequest[HDPTopics], run: Run
+    ) -> TopicEstimate:
         assert isinstance(chain, HDPSampler)
         estimate = chain.estimate(self.average)
-        if finished and self.average and not chain.counts.anchors:
-            with self._threads() as threads:
-                return (
-                    estimate
-                    if has_structure(chain.counts, chain.sweeper, threads)
-                    else estimate.pooled()
-                )
-        return estimate
+        if run.interrupted or not self.average or estimate.anchors:
+            return estimate
+        structured = has_structure(chain.counts, chain.sweeper, request.threads)
+        return estimate if structured else estimate.pooled()
 
-    def _conclude(self, other_chains: list[Floats]) -> None:
-        finals = [int(major.sum()) for major in (self._major(), *map(is_major, other_chains))]
-        draws = convergence.by_chain(self._samples(), "n_major")
-        if self.n_components_ == 1:  # The draws counted topics that were then pooled.
+    def _topics(self, others: list[TopicEstimate], **fields: Any) -> HDPTopics:
+        topics = HDPTopics(**fields, n_seeded=self._n_seeded())
+        majors = topics.major, *(is_major(other.sizes) for other in others)
+        draws = convergence.by_chain(topics.history.samples, "n_major")
+        if topics.n_components == 1:  # The draws counted topics that were then pooled.
             draws = np.ones_like(draws)
-        self.n_major_interval_ = convergence.count_interval(finals, draws)
+        interval = convergence.count_interval([int(major.sum()) for major in majors], draws)
+        return replace(topics, n_major_interval=interval)
 
-    def _warn(self) -> None:
-        if self._samples()["n_components"].max() >= _NEAR_CAP * self._cap():
-            message = (
+    def _read(self, archive: Archive) -> HDPTopics:
+        interval = tuple(map(int, np.reshape(archive.manifest["n_major_interval"], 2)))
+        return HDPTopics.from_archive(archive, n_seeded=self._n_seeded(), n_major_interval=interval)
+
+    def _adopt(self, model: HDPTopics) -> None:
+        super()._adopt(model)
+        self.n_major_interval_ = model.n_major_interval
+
+    def _warnings(self, model: HDPTopics) -> Iterator[str]:
+        if model.history.samples["n_components"].max() >= _NEAR_CAP * self._cap():
+            yield (
                 f"The cap of {self._cap():,} topics binds, so the data would take more; "
                 "raise or drop max_components."
             )
-            warnings.warn(message, StickbreakWarning, stacklevel=4)
-        elif self.n_components_ == 1:
-            message = (
+        elif model.n_components == 1:
+            yield (
                 "Found no structure: the documents do not differ in their topics, so there is "
                 "just one. With few documents or few sweeps, more of them may help."
             )
-            warnings.warn(message, StickbreakWarning, stacklevel=4)
-        super()._warn()
-
-    def _summary(self) -> dict[str, Any]:
-        return {"n_major_interval": list(self.n_major_interval_)} | super()._summary()
-
-    def _to_archive(self) -> Archive:
-        manifest, arrays = super()._to_archive()
-        return Archive(manifest | {"n_major_interval": self.n_major_interval_}, arrays)
-
-    def _take_up(self, archive: Archive) -> None:
-        super()._take_up(archive)
-        low, high = archive.manifest["n_major_interval"]
-        self.n_major_interval_ = int(low), int(high)
+        yield from super()._warnings(model)

@@ -1,35 +1,34 @@
 """Latent Dirichlet allocation."""
 
-import warnings
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, replace
 from typing import Any, NamedTuple, cast, get_args
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from stickbreak import validation
-from stickbreak.arrays import CountMatrix, Floats, Ints
-from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.inference import smoothing
-from stickbreak.inference.driver import Hooks
-from stickbreak.inference.held_out import fold_in
+from stickbreak.arrays import Floats, Ints
+from stickbreak.errors import InputError
+from stickbreak.fitted.generating import dirichlet_topics
+from stickbreak.fitted.items import as_counts
+from stickbreak.fitted.topics import Topics
 from stickbreak.inference.schedule import Budget
-from stickbreak.inference.topics.chain import TopicChain
+from stickbreak.inference.smoothing import Method
+from stickbreak.inference.topics.chain import TopicChain, TopicEstimate
 from stickbreak.inference.topics.counts import MAX_TOPICS, TopicCounts
 from stickbreak.inference.topics.lda_gibbs import LDAGibbs
 from stickbreak.inference.topics.sweeper import Sweeper
 from stickbreak.inference.variational.e_step import CompactCounts, expect
 from stickbreak.inference.variational.lda_batch import LDAVariational, VariationalState
 from stickbreak.inference.variational.lda_online import LDAOnline, LearningRate
-from stickbreak.models.generating import dirichlet_topics
-from stickbreak.models.seeding import SeedWords
+from stickbreak.models.base import FitRequest, fitted_model, parameters
+from stickbreak.models.support.seed_words import SeedWords
 from stickbreak.models.topic_model import TopicModel
+from stickbreak.storage import Archive
 
 METHODS = "gibbs", "variational", "online"
 _TOLERANCES = {"gibbs": 1e-3, "variational": 1e-4, "online": 3e-4}
-_VARIATIONAL_BYTES_A_CELL = 64
 _LEAST_STABILITY = 0.7
 
 
@@ -38,7 +37,8 @@ class VariationalPosterior(NamedTuple):
     bounds: Floats  # (n_docs,) lower bounds on the log probabilities
 
 
-class LDA(TopicModel):
+@parameters
+class LDA(TopicModel[Topics]):
     """Latent Dirichlet allocation: a given number of topics, and several in each document.
 
     Each topic draws a distribution over words from Dirichlet(`topic_word_prior`), and each
@@ -121,125 +121,88 @@ class LDA(TopicModel):
         it is the bound per token.
     """
 
-    _priors = "doc_topic_prior", "topic_word_prior"
-    _smoothed: Floats | None
-
-    def __init__(
-        self,
-        n_components: int = 10,
-        *,
-        method: str = "gibbs",
-        doc_topic_prior: ArrayLike = 0.1,
-        topic_word_prior: float = 0.05,
-        smoothing: str = "dirichlet",
-        smoothing_weight: float = 0.1,
-        seed_words: SeedWords | None = None,
-        learn_priors: bool = True,
-        average: bool = True,
-        n_chains: int = 1,
-        max_iter: int = 2000,
-        tol: float | None = None,
-        max_time: float | None = None,
-        batch_size: int = 256,
-        learning_offset: float = 1.0,
-        learning_decay: float = 0.6,
-        n_blocks: int | None = None,
-        kernel: str = "auto",
-        n_jobs: int | None = -1,
-        scheduler: Any = None,
-        n_shards: int | None = None,
-        random_state: validation.RandomState = None,
-    ) -> None:
-        self.n_components = n_components
-        self.method = method
-        self.doc_topic_prior = doc_topic_prior
-        self.topic_word_prior = topic_word_prior
-        self.smoothing = smoothing
-        self.smoothing_weight = smoothing_weight
-        self.seed_words = seed_words
-        self.learn_priors = learn_priors
-        self.average = average
-        self.n_chains = n_chains
-        self.max_iter = max_iter
-        self.tol = tol  # type: ignore[assignment]  # `_budget` settles None.
-        self.max_time = max_time
-        self.batch_size = batch_size
-        self.learning_offset = learning_offset
-        self.learning_decay = learning_decay
-        self.n_blocks = n_blocks
-        self.kernel = kernel
-        self.n_jobs = n_jobs
-        self.scheduler = scheduler
-        self.n_shards = n_shards
-        self.random_state = random_state
+    n_components: int = 10
+    _: KW_ONLY
+    method: str = "gibbs"
+    doc_topic_prior: ArrayLike = 0.1
+    topic_word_prior: float = 0.05
+    smoothing: str = "dirichlet"
+    smoothing_weight: float = 0.1
+    seed_words: SeedWords | None = None
+    learn_priors: bool = True
+    average: bool = True
+    n_chains: int = 1
+    max_iter: int = 2000
+    tol: float | None = None
+    max_time: float | None = None
+    batch_size: int = 256
+    learning_offset: float = 1.0
+    learning_decay: float = 0.6
+    n_blocks: int | None = None
+    kernel: str = "auto"
+    n_jobs: int | None = -1
+    scheduler: Any = None
+    n_shards: int | None = None
+    random_state: validation.RandomState = None
 
     @property
     def bound_(self) -> float | None:
-        samples = self._samples()
-        return float(samples["bound"].max()) if "bound" in samples else None
+        return fitted_model(self).bound
 
     @property
     def doc_topic_posterior_(self) -> Floats | None:
-        return self._doc_pseudo_counts() if self._optimises() else None
+        return None if self.method == "gibbs" else self._doc_pseudo_counts()
 
     def variational_posterior(self, X: Any) -> VariationalPosterior:
         """Run the E-step on documents under `topic_word_`, whichever method fitted it."""
-        batch = CompactCounts.of(self._new_data(X))
-        logs = np.log(self._word_probabilities(batch.words).T)
+        batch, topics = CompactCounts.of(as_counts(self._new_items(X))), self._fitted
+        logs = np.log(topics.word_probabilities(batch.words).T)
         with self._threads() as threads:
-            found = expect(batch, logs, self.doc_topic_prior_, threads)
-        return VariationalPosterior(found.doc_counts + self.doc_topic_prior_, found.bounds)
+            found = expect(batch, logs, topics.doc_prior, threads)
+        return VariationalPosterior(found.doc_counts + topics.doc_prior, found.bounds)
 
-    def _optimises(self) -> bool:
-        return validation.one_of("method", self.method, METHODS) != "gibbs"
-
-    def _budget(self) -> Budget:
-        with self._using(tol=_TOLERANCES[self.method] if self.tol is None else self.tol):
-            return super()._budget()
-
-    def _smoothing(self) -> tuple[smoothing.Method, float]:
-        method = validation.one_of("smoothing", self.smoothing, get_args(smoothing.Method))
+    def _smoothing(self) -> tuple[Method, float]:
+        method = validation.one_of("smoothing", self.smoothing, get_args(Method))
         weight = validation.number("smoothing_weight", self.smoothing_weight, 1e-6, 1)
-        return cast(smoothing.Method, method), weight
+        return cast(Method, method), weight
 
-    def _learning_rate(self) -> LearningRate:
-        return LearningRate(
-            validation.whole_number("batch_size", self.batch_size),
-            validation.number("learning_offset", self.learning_offset, 1, 1e9),
-            validation.number("learning_decay", self.learning_decay, 0.5, 1),
-        )
+    def _budget(self, request: FitRequest[Topics]) -> Budget:
+        settings, method = request.settings, validation.one_of("method", self.method, METHODS)
+        if settings.tol is None:
+            settings = replace(settings, tol=_TOLERANCES[method])
+        if method == "online" and request.previous:  # A stream is read once.
+            settings = replace(settings, max_iter=1, max_time=None)
+        return settings.budget(optimises=method != "gibbs")
 
-    def _chains(
-        self, counts: CountMatrix, updating: bool, cluster: Any = None
-    ) -> Sequence[TopicChain]:
-        self._smoothing()  # A mistake in these must not come to light only after the fit.
-        self._kernel()
-        if not self._optimises():
-            return super()._chains(counts, updating, cluster)
-        start, batch = (
-            self._prepare(counts, updating, _VARIATIONAL_BYTES_A_CELL),
-            CompactCounts.of(counts),
-        )
-        if updating:  # Only a sampler needs whole counts.
-            start = start._replace(anchors=replace(start.anchors, counts=self._word_counts))
+    def _chains(self, request: FitRequest[Topics]) -> Sequence[TopicChain]:
+        self._smoothing()  # A mistake in it must not come to light only after the fit.
+        return super()._chains(request) if self.method == "gibbs" else self._restarts(request)
 
-        def chain(seed: int) -> LDAVariational:
-            state = VariationalState.initialise(batch, start, None if updating else seed)
+    def _restarts(self, request: FitRequest[Topics]) -> list[LDAVariational]:
+        start, previous = self._topic_start(request, variational=True), request.previous
+        batch = CompactCounts.of(as_counts(request.items))
+        if previous:  # Only a sampler needs whole counts.
+            start = start._replace(anchors=replace(start.anchors, counts=previous.word_counts))
+
+        def restart(seed: int) -> LDAVariational:
+            state = VariationalState.initialise(batch, start, None if previous else seed)
             if self.method == "variational":
-                return LDAVariational(state, seed, self.learn_priors and not updating)
-            n_earlier = self._n_docs if updating else 0
-            return LDAOnline(state, seed, self.learn_priors, self._learning_rate(), n_earlier)
+                return LDAVariational(state, seed, self.learn_priors and not previous)
+            rate = LearningRate(
+                validation.whole_number("batch_size", self.batch_size),
+                validation.number("learning_offset", self.learning_offset, 1, 1e9),
+                validation.number("learning_decay", self.learning_decay, 0.5, 1),
+            )
+            return LDAOnline(
+                state, seed, self.learn_priors, rate, previous.n_docs if previous else 0
+            )
 
-        with self._threads() as threads:
-            return [chain(seed).start(threads) for seed in start.random_seeds]
+        return [restart(seed).start(request.threads) for seed in start.random_seeds]
 
-    def _update(self, counts: CountMatrix, hooks: Hooks) -> None:
-        one_pass = {"max_iter": 1, "max_time": None} if self.method == "online" else {}
-        with self._using(**one_pass):
-            super()._update(counts, hooks)
-
-    def _given_prior(self) -> Floats:
+    def _starting_prior(self, n_seeded: int) -> Floats:
         n_topics = validation.whole_number("n_components", self.n_components, most=MAX_TOPICS)
+        if n_seeded > n_topics:
+            raise InputError(f"There are seeds for {n_seeded} topics; ask for at least that many.")
         given = np.asarray(self.doc_topic_prior, object)
         if given.shape not in ((), (n_topics,)):
             raise InputError(
@@ -248,63 +211,34 @@ class LDA(TopicModel):
         values = np.broadcast_to(given, n_topics)
         return np.array([validation.prior("doc_topic_prior", value) for value in values])
 
-    def _starting_prior(self, n_seeded: int, updating: bool) -> Floats:
-        prior = self.doc_topic_prior_ if updating else self._given_prior()
-        if n_seeded > len(prior):
-            raise InputError(f"There are seeds for {n_seeded} topics; ask for at least that many.")
-        return prior
+    def _resuming_prior(self, previous: Topics) -> tuple[Floats, Floats]:
+        return previous.doc_prior, np.ones(previous.n_components)
 
-    def _sampler(self, state: TopicCounts, sweeper: Sweeper, seed: int, updating: bool) -> LDAGibbs:
-        if self._optimises():
+    def _sampler(
+        self, counts: TopicCounts, sweeper: Sweeper, seed: int, previous: Topics | None
+    ) -> LDAGibbs:
+        if validation.one_of("method", self.method, METHODS) != "gibbs":
             raise InputError(f"method={self.method!r} draws no samples; `chain` needs 'gibbs'.")
-        return LDAGibbs(state, sweeper, seed, self.learn_priors and not updating)
+        return LDAGibbs(counts, sweeper, seed, self.learn_priors and not previous)
 
     def _prior_topics(self, lengths: Ints, rng: np.random.Generator) -> tuple[Ints, int]:
-        prior = self._given_prior()
+        prior = self._starting_prior(0)
         return dirichlet_topics(prior, lengths, rng), len(prior)
 
-    def _n_fixed(self, n_anchored: int) -> int:
-        return self.n_components if np.ndim(self.doc_topic_prior) else n_anchored
+    def _n_unsorted(self, estimate: TopicEstimate) -> int:
+        return len(estimate.sizes if np.ndim(self.doc_topic_prior) else estimate.anchors)
 
-    def _set_components(self, word_counts: CountMatrix, sizes: Floats, n_docs: int) -> None:
-        super()._set_components(word_counts, sizes, n_docs)
-        self._back_off_to(self._word_counts.sum(axis=0, dtype=np.float64))
+    def _topics(self, others: list[TopicEstimate], **fields: Any) -> Topics:
+        return Topics(**fields, smoothing=self._smoothing())
 
-    def _back_off_to(self, frequencies: Floats) -> None:
-        """A classifier gives each class's model the frequencies of the whole corpus."""
-        (method, weight), self._smoothed = self._smoothing(), None
-        if method != "dirichlet":
-            unigram = (frequencies + 1) / (frequencies + 1).sum()
-            self._smoothed = smoothing.smooth_rows(
-                self._word_counts.toarray(), method, unigram, weight
-            )
-        self.__dict__.pop("topic_word_", None)
+    def _read(self, archive: Archive) -> Topics:
+        return Topics.from_archive(archive, smoothing=self._smoothing())
 
-    def _word_probabilities(self, words: Ints) -> Floats:
-        if self._smoothed is None:
-            return super()._word_probabilities(words)
-        return self._smoothed[:, words]
-
-    def _explain(self, counts: CountMatrix) -> fold_in.FoldedIn:
-        explained = super()._explain(counts)
-        if self._smoothed is None:
-            return explained
-        # Novelty compares these fits with left-out ones, which take counts out of `components_`.
-        return explained._replace(
-            log_fits=self._fold_in(counts, super()._word_probabilities).log_fits
-        )
-
-    def _samples(self) -> pd.DataFrame:
-        """A climb has no samples to diagnose, only the end of each restart."""
-        samples = super()._samples()
-        return samples.groupby("chain").tail(1) if self._optimises() else samples
-
-    def _warn(self) -> None:
-        if not self._optimises():
-            super()._warn()
-        elif self.stability_ is not None and self.stability_.mean() < _LEAST_STABILITY:
-            message = (
-                f"The restarts disagree (mean stability {self.stability_.mean():.2f}), as is "
+    def _warnings(self, model: Topics) -> Iterator[str]:
+        if self.method == "gibbs":
+            yield from super()._warnings(model)
+        elif model.stability is not None and model.stability.mean() < _LEAST_STABILITY:
+            yield (
+                f"The restarts disagree (mean stability {model.stability.mean():.2f}), as is "
                 "usual for real text, so rely on the topics of high stability."
             )
-            warnings.warn(message, StickbreakWarning, stacklevel=4)

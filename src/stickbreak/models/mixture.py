@@ -1,24 +1,30 @@
-"""What every model with one cluster for each item answers."""
+"""What every estimator with one cluster for each item answers."""
 
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from stickbreak.arrays import Array, Floats, Ints
-from stickbreak.models.base import Model
-from stickbreak.novelty import MOST_ROWS, NoveltyScale, reference_rows
-from stickbreak.storage import Archive
+from stickbreak.fitted import novelty
+from stickbreak.fitted.items import item_lengths
+from stickbreak.fitted.protocol import Scoring
+from stickbreak.inference.threads import Threads
+from stickbreak.models.base import Estimator, FitRequest, Fitted, Outcome, learn
 
 
-class Mixture(Model):
+class Mixture(Estimator[Fitted]):
     labels_: Array
-    _scale: NoveltyScale
-    _left_out: Floats  # The log density of each item last fitted, given all the others.
 
-    def _lengths(self, data: Any) -> Floats:
-        """What a log density is divided by, to compare items."""
-        return np.ones(data.shape[0])
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from more items, at a cost that follows their size. The first call fits.
+
+        Earlier items keep their assignments, which approximates a fit to all of them. The
+        clusters keep their order, and new ones follow. If it fails, the model is as it was.
+        """
+        learn(self, X, y, previous=getattr(self, "_fitted", None))
+        return self
 
     def fit_predict(self, X: Any, y: Any = None) -> Array:
         return self.fit(X, y).labels_
@@ -32,11 +38,15 @@ class Mixture(Model):
 
         An empty document gets the clusters' weights.
         """
-        return self._explain(self._new_data(X))[0]
+        items = self._new_items(X)
+        with self._threads() as threads:
+            return self._fitted.explain(items, threads).shares
 
     def score_samples(self, X: Any) -> Floats:
         """Return each item's log probability, or log density."""
-        return self._explain(self._new_data(X))[1]
+        items = self._new_items(X)
+        with self._threads() as threads:
+            return self._fitted.likelihoods(items, threads, Scoring()).log_probabilities
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return the mean of `score_samples`. `y` is ignored."""
@@ -47,26 +57,23 @@ class Mixture(Model):
 
         Items like the fitted ones are spread evenly over that range. An empty document gets NaN.
         """
-        check_is_fitted(self)
-        data = self._new_data(X)
-        lengths = self._lengths(data)
-        return self._scale(-self._explain(data)[1] / np.where(lengths > 0, lengths, np.nan))
+        items, model = self._new_items(X), self._fitted
+        assert model.novelty is not None
+        with self._threads() as threads:
+            log_fits = model.explain(items, threads).log_fits
+        return model.novelty(novelty.surprises(model, items, log_fits))
 
-    def _held_out_fits(self, data: Any, rows: Ints) -> Floats:
-        return self._left_out[rows]
 
-    def _set_scale(self, data: Any, updating: bool, most_rows: int = MOST_ROWS) -> None:
-        """Set or widen the scale of novelty, given the items that were just fitted."""
-        lengths = self._lengths(data)
-        rows = reference_rows(lengths, most_rows)
-        surprises = -self._held_out_fits(data, rows) / lengths[rows]
-        scale = NoveltyScale.of(surprises, int(np.count_nonzero(lengths)))
-        self._scale = self._scale.pooled(scale) if updating else scale
-
-    def _to_archive(self) -> Archive:
-        manifest, arrays = super()._to_archive()
-        return Archive(manifest, arrays | {"own_novelty": self._scale.to_array()})
-
-    def _take_up(self, archive: Archive) -> None:
-        super()._take_up(archive)
-        self._scale = NoveltyScale.from_array(archive.arrays["own_novelty"])
+def with_novelty(
+    model: Fitted,
+    request: FitRequest[Fitted],
+    left_out_fits: Callable[[Ints, Threads], Floats],
+    most_rows: int = novelty.MOST_ROWS,
+    **row_attributes: Array,
+) -> Outcome[Fitted]:
+    """Complete a mixture's fit with its scale of novelty."""
+    items, earlier = request.items, request.previous.novelty if request.previous else None
+    scale = novelty.learn_scale(
+        model, items, item_lengths(items), left_out_fits, earlier, request.threads, most_rows
+    )
+    return Outcome(replace(model, novelty=scale), left_out_fits, row_attributes)

@@ -15,9 +15,12 @@ from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.evaluation.choose_k import curves
 from stickbreak.evaluation.choose_k.posterior import corpus_posterior
 from stickbreak.evaluation.choose_k.trials import NEGLIGIBLE, Trials
+from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.counts import MAX_TOPICS
+from stickbreak.models.base import fitted_model
 from stickbreak.models.hdp import HDP
 from stickbreak.models.lda import LDA
+from stickbreak.models.support.inputs import CountMatrices, require_words
 
 _LADDER = sorted({round(2 ** (rung / 4)) for rung in range(37)})  # 1, 2 … 8, 10, 11, 13 … 512
 _NEAR = 1.25  # No step of the ladder past 4 is a larger factor.
@@ -68,20 +71,20 @@ def choose_k(
     say, given = on_progress or (lambda _: None), None if ks is None else _checked(ks)
     rng, run = validation.generator(seed), _run_parameters(seed, n_jobs, sweeps, max_time)
     template = LDA(**run)
-    counts, groups = _with_words(template._counts(counts), groups)
+    counts, groups = _with_words(CountMatrices().check(counts), groups)
     trials = Trials.splitting(counts, groups, template, rng)
 
     say("Fitting the HDP.")
     with warnings.catch_warnings(action="ignore", category=StickbreakWarning):  # One topic will do.
         hdp = HDP(topic_word_prior=hdp_word_prior, **run).fit(counts)
-    hdp_major = int(hdp._major().sum())
+    hdp_major = int(fitted_model(hdp).major.sum())
     for k in given or _search(trials, hdp_major):
         say(f"Fitting LDA with K = {k}.")
         trials.add(k)
 
     tried, priors = sorted(trials.by_k), trials.by_k[trials.fewest].priors
     n_steps, n_runs = _annealing_effort(int(counts.sum()), tried, max_time)
-    with template._threads() as threads:
+    with Threads(validation.n_threads(n_jobs)) as threads:
         evidence = corpus_posterior(
             counts,
             tried,
@@ -128,6 +131,7 @@ def _run_parameters(
 
 
 def _with_words(counts: CountMatrix, groups: ArrayLike | None) -> tuple[CountMatrix, Ints]:
+    require_words(counts.nnz)
     n_docs = counts.shape[0]
     names = np.arange(n_docs) if groups is None else np.asarray(groups)
     if names.shape != (n_docs,):

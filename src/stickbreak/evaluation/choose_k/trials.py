@@ -1,8 +1,7 @@
 """Fits of LDA with several numbers of topics, compared on the same held-out documents."""
 
-import copy
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,8 +12,13 @@ from sklearn.base import clone
 from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.evaluation import quality
+from stickbreak.fitted.protocol import Scoring
+from stickbreak.fitted.topics import Topics
 from stickbreak.inference.held_out.likelihood import Likelihoods
+from stickbreak.inference.threads import Threads
+from stickbreak.models.base import fitted_model
 from stickbreak.models.lda import LDA
+from stickbreak.validation import n_threads
 
 NEGLIGIBLE = 0.01  # A difference in perplexity, as a share of it.
 _ERRORS = 2
@@ -24,7 +28,7 @@ _PARTICLES_A_TOPIC, _MOST_PARTICLES = 16, 1024  # Too few would count against la
 
 
 class Trial(NamedTuple):
-    model: LDA
+    model: Topics
     likelihoods: Likelihoods  # By group.
     coherence: float
     priors: tuple[float, float]  # The sum of the document prior, and the word prior.
@@ -61,7 +65,8 @@ class Trials:
     def add(self, k: int) -> None:
         """Fit K topics. A fit can be stuck with two topics in one and another wasted, so the K
         below the fewest that will do also gets a second chance, as a merger of that one."""
-        self.by_k[k] = self._trial(clone(self.template).set_params(n_components=k).fit(self.train))
+        estimator = clone(self.template).set_params(n_components=k).fit(self.train)
+        self.by_k[k] = self._trial(fitted_model(estimator))
         while (below := max((k for k in self.by_k if k < self.fewest), default=0)) > 1:
             if (pair := (self.fewest, below)) in self._mergers:
                 break
@@ -69,18 +74,19 @@ class Trials:
             merger = self._trial(_merged(self.by_k[self.fewest].model, below))
             self.by_k[below] = max(self.by_k[below], merger, key=_total)
 
-    def _trial(self, model: LDA) -> Trial:
-        effort = min(_PARTICLES_A_TOPIC * model.n_components_, _MOST_PARTICLES)
-        values, errors, n_tokens, estimator = model.log_likelihood(self.test, effort=effort)
+    def _trial(self, model: Topics) -> Trial:
+        scoring = Scoring(effort=min(_PARTICLES_A_TOPIC * model.n_components, _MOST_PARTICLES))
+        with Threads(n_threads(self.template.n_jobs)) as threads:
+            values, errors, n_tokens, estimator = model.likelihoods(self.test, threads, scoring)
         by_group = Likelihoods(
             self._by_group(values),
             np.sqrt(self._by_group(errors**2)),
             self._by_group(n_tokens).astype(np.int64),
             estimator,
         )
-        coherences = quality.coherence(model.topic_word_, self.train)
-        priors = float(model.doc_topic_prior_.sum()), model.topic_word_prior_
-        return Trial(model, by_group, float((coherences * model.weights_).sum()), priors)
+        coherences = quality.coherence(model.topic_word, self.train)
+        priors = float(model.doc_prior.sum()), model.word_prior
+        return Trial(model, by_group, float((coherences * model.weights).sum()), priors)
 
     def _by_group(self, values: Floats | Ints) -> Floats:
         return np.asarray(np.bincount(self.test_groups, values), float)
@@ -126,9 +132,9 @@ def _total(trial: Trial) -> float:
     return float(trial.likelihoods.log_probabilities.sum())
 
 
-def _merged(model: LDA, k: int) -> LDA:
+def _merged(model: Topics, k: int) -> Topics:
     """Join topics until k are left, by Ward's criterion on the square roots of their words."""
-    roots, sizes = np.sqrt(model.topic_word_), model.weights_
+    roots, sizes = np.sqrt(model.topic_word), model.weights
     products, members = roots @ roots.T, np.eye(len(sizes))
     while len(members) > k:
         totals = members @ sizes + 1e-12
@@ -140,8 +146,9 @@ def _merged(model: LDA, k: int) -> LDA:
         kept, gone = np.unravel_index(costs.argmin(), costs.shape)
         members[kept] += members[gone]
         members = np.delete(members, gone, axis=0)
-    merged = copy.copy(model)
-    merged.doc_topic_prior_ = members @ model.doc_topic_prior_
-    counts = sparse.csr_array(sparse.csr_array(members) @ model._word_counts)
-    merged._set_components(counts, members @ model._sizes, model._n_docs)
-    return merged
+    return replace(
+        model,
+        word_counts=sparse.csr_array(sparse.csr_array(members) @ model.word_counts),
+        sizes=members @ model.sizes,
+        doc_prior=members @ model.doc_prior,
+    )

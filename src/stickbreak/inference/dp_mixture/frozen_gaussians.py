@@ -72,6 +72,10 @@ class FrozenGaussians(NamedTuple):
         counts = self.moments.counts
         return Moments(counts, means, scatters * (counts / freedoms)[:, None, None, None])
 
+    def pooled(self, clusters: Ints) -> Moments:
+        """The expected moments of the clusters that the Gaussians form."""
+        return self.expected().pooled(clusters, int(clusters.max()) + 1)
+
     def anchors(self) -> Moments:
         """The moments with whole counts, which adding and removing points cannot round away."""
         return self.moments._replace(counts=np.maximum(self.moments.counts.round(), 1))

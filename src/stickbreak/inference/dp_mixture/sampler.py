@@ -79,6 +79,16 @@ class PartitionSampler:
     def n_clusters(self) -> int:
         return int(np.count_nonzero(self.partition.sizes))
 
+    def assignments(self) -> Counts:
+        return self.labels
+
+    def sizes_of(self, labels: Counts) -> Floats:
+        """The items in each slot, with those that anchor it."""
+        anchors = self.components.anchor_sizes
+        sizes = np.bincount(labels, minlength=len(anchors)).astype(float)
+        sizes[: len(anchors)] += anchors
+        return sizes
+
     def sweep(self, step: Step, threads: Threads) -> None:
         rng = np.random.default_rng([self.seed, step.number])
         self._recount()  # So a resumed fit has the same slots, and no rounding error builds up.
@@ -152,9 +162,7 @@ class PartitionSampler:
 
     def _recount(self, n_empty: int = 0) -> None:
         """Number the clusters from 0, in their present order, and count them afresh."""
-        anchors = self.components.anchor_sizes
-        sizes = np.bincount(self.labels, minlength=len(anchors)).astype(float)
-        sizes[: len(anchors)] += anchors
+        anchors, sizes = self.components.anchor_sizes, self.sizes_of(self.labels)
         self.labels = (np.cumsum(sizes > 0, dtype=np.int32) - 1)[self.labels]
         sizes = np.concatenate([sizes[sizes > 0], np.zeros(n_empty + _SPARE_SLOTS)])
         self.family = self.components.family(self.labels, len(sizes))

@@ -17,8 +17,8 @@ from typing import Self
 import numpy as np
 
 from stickbreak.arrays import Array, Floats, Ints
+from stickbreak.corpus import Corpus
 from stickbreak.inference.em import annealing
-from stickbreak.inference.em.ngram_index import Sequences
 from stickbreak.inference.em.ngram_models import NGramModels, NGramSmoothing, NGramTraining
 from stickbreak.inference.schedule import Measures, Step
 from stickbreak.inference.threads import Threads
@@ -39,7 +39,7 @@ class Phase(IntEnum):
 class NGramProblem:
     """What the restarts share. No document is empty."""
 
-    documents: Sequences
+    documents: Corpus
     labels: Ints  # -1 where the cluster is not given.
     training: NGramTraining
     earlier_sizes: Floats  # (n_clusters,) the documents behind any earlier counts
@@ -48,7 +48,7 @@ class NGramProblem:
     @classmethod
     def of(
         cls,
-        documents: Sequences,
+        documents: Corpus,
         labels: Ints,
         n_clusters: int,
         order: int,
@@ -75,7 +75,7 @@ class NGramProblem:
 
 class NGramRestart:
     def __init__(self, problem: NGramProblem, heuristics: bool, seed: int) -> None:
-        self._problem, self._seed = problem, seed
+        self.problem, self._seed = problem, seed
         n_docs, n_clusters = len(problem.labels), len(problem.earlier_sizes)
         heuristics &= n_clusters > 1 and bool(problem.labels.min() < 0)
         anneals = heuristics and not problem.is_guided
@@ -105,23 +105,23 @@ class NGramRestart:
     def restore(self, snapshot: Mapping[str, Array]) -> None:
         shape = self._responsibilities.shape
         restored = checked(snapshot["responsibilities"], np.float64, shape, below=1.001)
-        if not (restored.any() or self._problem.earlier_sizes.any()):
+        if not (restored.any() or self.problem.earlier_sizes.any()):
             raise ValueError("the clusters are empty")
         self._responsibilities = restored
 
     def responsibilities(self) -> Floats:
         """Hard ones, if they were asked for, even when the fit stopped before EM."""
-        return _hardened(self._responsibilities) if self._problem.hard else self._responsibilities
+        return _hardened(self._responsibilities) if self.problem.hard else self._responsibilities
 
     def merit(self, threads: Threads) -> float:
         """The log likelihood with each document left out, which memorising cannot raise."""
         shares = self.responsibilities()
-        scores, _ = self._problem.training.refit(shares, threads, leave_out=True)
+        scores, _ = self.problem.training.refit(shares, threads, leave_out=True)
         return float(annealing.posterior(scores + self._log_prior(shares))[1].sum())
 
     def _advance(self, number: int, threads: Threads) -> tuple[Floats, Measures]:
         """An M-step and an E-step. The measures are of the models between the two."""
-        problem, before = self._problem, self._responsibilities
+        problem, before = self.problem, self._responsibilities
         phase = Phase((number > self._annealing_end) + (number > self._em_start))
         hard = problem.hard and phase is Phase.EM
         if hard:
@@ -134,11 +134,11 @@ class NGramRestart:
             after, log_fits = _hardened(after), (scores + log_prior).max(axis=1)
         if phase is not Phase.EM:
             if phase is Phase.ANNEALING:
-                scores *= annealing.power(number, float(problem.documents.lengths.mean()))
+                scores *= annealing.power(number, float(problem.documents.passage_lengths.mean()))
             scores += annealing.jitter(self._seed, number, scores.shape)
             after = annealing.posterior(scores + log_prior)[0]
             after += _INERTIA * (before - after * before.sum(axis=1, keepdims=True))
-        n_events = float(problem.documents.lengths.sum() + len(problem.documents.lengths))
+        n_events = float(len(problem.documents.words) + problem.documents.n_rows)
         return after, {
             "phase": int(phase),
             "log_likelihood": float(log_fits.sum()) / n_events,
@@ -149,8 +149,8 @@ class NGramRestart:
 
     def _log_prior(self, responsibilities: Floats) -> Floats:
         """By document and cluster. A label rules out every other cluster."""
-        labels = self._problem.labels[:, None]
-        weights = annealing.log_weights(responsibilities.sum(axis=0) + self._problem.earlier_sizes)
+        labels = self.problem.labels[:, None]
+        weights = annealing.log_weights(responsibilities.sum(axis=0) + self.problem.earlier_sizes)
         return np.where((labels < 0) | (labels == np.arange(len(weights))), weights, -np.inf)
 
 

@@ -1,35 +1,26 @@
 """Numbering the N-grams that occur, so that memory follows the corpus and not V to the power N."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from stickbreak.arrays import Array, CountMatrix, Counts, Floats, Ints
+from stickbreak.arrays import CountMatrix, Counts, Floats, Ints
+from stickbreak.corpus import Corpus
 from stickbreak.kernels.ngrams import BOUNDARY, SYMBOL_BITS, DocumentGrams
 
 
-class Sequences(NamedTuple):
-    """Documents as word ids in reading order."""
-
-    words: Array
-    lengths: Ints
-
-    def take(self, rows: Ints) -> Self:
-        lengths = self.lengths[rows]
-        shifts = self.lengths.cumsum()[rows] - lengths.cumsum()
-        return type(self)(self.words[np.arange(lengths.sum()) + shifts.repeat(lengths)], lengths)
-
-    def events(self, order: int) -> Counts:
-        """A row for each word and each end: that symbol, then its history, latest first."""
-        docs = np.arange(len(self.lengths))
-        stream = np.full(len(self.words) + order * len(docs), BOUNDARY, np.int32)
-        # The boundaries after one document are its end and the next one's start.
-        stream[np.arange(len(self.words)) + order * docs.repeat(self.lengths)] = self.words + 1
-        owners = docs.repeat(self.lengths + 1)
-        places = np.arange(len(owners)) + (order - 1) * owners
-        return np.stack([stream[places - age] for age in range(order)], axis=1)
+def events_of(corpus: Corpus, order: int) -> Counts:
+    """A row for each word and each end: that symbol, then its history, latest first."""
+    words, lengths = corpus.words, corpus.passage_lengths
+    docs = np.arange(len(lengths))
+    stream = np.full(len(words) + order * len(docs), BOUNDARY, np.int32)
+    # The boundaries after one document are its end and the next one's start.
+    stream[np.arange(len(words)) + order * docs.repeat(lengths)] = words + 1
+    owners = docs.repeat(lengths + 1)
+    places = np.arange(len(owners)) + (order - 1) * owners
+    return np.stack([stream[places - age] for age in range(order)], axis=1)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from stickbreak.arrays import Array, Floats, Ints
-from stickbreak.inference.em.ngram_index import Grams, Sequences
+from stickbreak.corpus import Corpus
+from stickbreak.inference.em.ngram_index import Grams, events_of
 from stickbreak.inference.threads import Threads, equal_ranges
 from stickbreak.kernels.ngrams import DocumentGrams, GramCounts, score_sequences, write_documents
 from stickbreak.kernels.smoothing import presence
@@ -79,19 +80,19 @@ class NGramModels:
         outcomes, n_outcomes = self.grams.rows[:, 0], self.smoothing.n_outcomes
         return np.array([np.bincount(outcomes, c, n_outcomes) for c in self.row_counts.T])
 
-    def score(self, documents: Sequences, threads: Threads, left_out: Floats | None) -> Floats:
+    def score(self, documents: Corpus, threads: Threads, left_out: Floats | None) -> Floats:
         """Return ln P(document | cluster), of shape (n_docs, n_clusters)."""
-        own, rows = Grams.of(documents.events(self.grams.order))
+        own, rows = Grams.of(events_of(documents, self.grams.order))
         (grams, histories), known = self.grams.locate(own), self.tables
         tables = known._replace(
             counts=known.counts[grams] * (grams >= 0)[:, None],
             totals=known.totals[histories] * (histories >= 0)[:, None],
             types=known.types[histories] * (histories >= 0)[:, None],
         )
-        cells = own.cells(documents.lengths, rows, self.smoothing.witten_bell)
+        cells = own.cells(documents.passage_lengths, rows, self.smoothing.witten_bell)
         return _score(cells, tables, threads, left_out)
 
-    def write(self, clusters: Ints, lengths: Ints, seed: int, room: int) -> Sequences | None:
+    def write(self, clusters: Ints, lengths: Ints, seed: int, room: int) -> Corpus | None:
         """Write a document for each of `clusters`, unless that takes more than `room` symbols.
 
         A length of -1 lets the end symbol decide.
@@ -102,7 +103,7 @@ class NGramModels:
         model = grams.history_keys, grams.gram_keys, self.tables, running, grams.order
         if not write_documents(*model, clusters, lengths, seed, words):
             return None
-        return Sequences(words[: lengths.sum()].copy(), lengths)
+        return Corpus.of_words(words[: lengths.sum()], lengths, self.smoothing.n_outcomes - 1)
 
 
 @dataclass(frozen=True)
@@ -117,14 +118,14 @@ class NGramTraining:
     @classmethod
     def of(
         cls,
-        documents: Sequences,
+        documents: Corpus,
         order: int,
         smoothing: NGramSmoothing,
         earlier: NGramModels | None,
     ) -> Self:
-        events = documents.events(order)
+        events = events_of(documents, order)
         grams, rows = Grams.of(events if earlier is None else np.r_[events, earlier.grams.rows])
-        cells = grams.cells(documents.lengths, rows[: len(events)], smoothing.witten_bell)
+        cells = grams.cells(documents.passage_lengths, rows[: len(events)], smoothing.witten_bell)
         if earlier is None:
             return cls(grams, cells, None, smoothing)
         row_counts = np.zeros((len(grams.rows), earlier.row_counts.shape[1]))

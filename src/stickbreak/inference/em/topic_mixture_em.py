@@ -63,7 +63,7 @@ class TopicMixtureProblem:
 
 class TopicMixtureRestart:
     def __init__(self, problem: TopicMixtureProblem, seed: int) -> None:
-        self._problem, self._seed = problem, seed
+        self.problem, self._seed = problem, seed
         anneals = problem.earlier is None and problem.n_mixtures > 1
         self._annealing_end = annealing.ANNEALING_STEPS * anneals
         start = annealing.random_start(seed, problem.counts.shape[0], problem.n_mixtures)
@@ -72,7 +72,7 @@ class TopicMixtureRestart:
         self._expect()
 
     def sweep(self, step: Step, threads: Threads) -> None:
-        problem, number = self._problem, step.number
+        problem, number = self.problem, step.number
         self._unsettled = number <= self._annealing_end
         if self._unsettled:
             mean_length = problem.counts.data.sum() / problem.counts.shape[0]
@@ -90,13 +90,13 @@ class TopicMixtureRestart:
         self._expect()
 
     def measure(self, threads: Threads) -> Measures:
-        prior, n_tokens = self._problem.prior, float(self._problem.counts.data.sum())
+        prior, n_tokens = self.problem.prior, float(self.problem.counts.data.sum())
         fit = float(self._posterior(self._scores)[1].sum())
         penalty = prior * float(np.log(_smoothed(self._state.topic_words, prior)).sum())
         return {
             "log_likelihood": fit / n_tokens,
             "objective": (fit + penalty) / n_tokens,
-            "n_components": self._problem.n_topics,
+            "n_components": self.problem.n_topics,
             "unsettled": int(self._unsettled),
         }
 
@@ -112,8 +112,8 @@ class TopicMixtureRestart:
 
     def restore(self, snapshot: Mapping[str, Array]) -> None:
         self._is_free = bool(checked(snapshot["is_free"], np.bool_, ()))
-        n_mixtures, n_words = self._problem.n_mixtures, self._problem.counts.shape[1]
-        n_topics = n_mixtures if self._is_free else self._problem.n_topics
+        n_mixtures, n_words = self.problem.n_mixtures, self.problem.counts.shape[1]
+        n_topics = n_mixtures if self._is_free else self.problem.n_topics
         shapes = (n_mixtures,), (n_mixtures, n_topics), (n_topics, n_words)
         fields = zip(TopicMixtureCounts._fields, shapes, strict=True)
         self._state = TopicMixtureCounts(
@@ -125,7 +125,7 @@ class TopicMixtureRestart:
 
     def statistics(self) -> TopicMixtureCounts:
         """The state, factorised if annealing has left a free distribution for each mixture."""
-        problem, (sizes, _, words) = self._problem, self._state
+        problem, (sizes, _, words) = self.problem, self._state
         if problem.tied or not self._is_free:
             return self._state
         rng = np.random.default_rng(self._seed)
@@ -137,11 +137,11 @@ class TopicMixtureRestart:
         return state
 
     def _untangled(self, shares: Floats) -> TopicMixtureCounts:
-        words = np.ascontiguousarray((self._problem.counts.T @ shares).T)
+        words = np.ascontiguousarray((self.problem.counts.T @ shares).T)
         return TopicMixtureCounts(shares.sum(axis=0), np.diag(words.sum(axis=1)), words)
 
     def _expect(self) -> None:
-        problem = self._problem
+        problem = self.problem
         self._scores: Floats = problem.counts @ np.log(self._state.mixture_words(problem.prior)).T
 
     def _posterior(self, scores: Floats) -> tuple[Floats, Floats]:

@@ -27,6 +27,7 @@ class TopicEstimate(NamedTuple):
     doc_counts: Singles  # (n_docs, n_topics)
     doc_prior: Floats  # (n_topics,)
     word_prior: float
+    anchors: Anchors
 
     @property
     def sizes(self) -> Floats:

@@ -74,7 +74,9 @@ class TopicSampler(ABC):
 
         mean, last = sums.prior_sums[slots] / n_samples, counts.doc_prior[slots]
         doc_prior = np.where(np.isclose(mean, last, rtol=1e-12, atol=0), last, mean)
-        return TopicEstimate(sparse.csr_array(means.T), doc_counts, doc_prior, counts.word_prior)
+        return TopicEstimate(
+            sparse.csr_array(means.T), doc_counts, doc_prior, counts.word_prior, counts.anchors
+        )
 
     def snapshot(self) -> dict[str, Array]:
         return {

@@ -126,7 +126,11 @@ class LDAVariational:
         cells = counts[rows, topics].astype(np.float32), (topics, state.batch.words[rows])
         doc_counts = self.expectations.doc_counts.astype(np.float32)
         return TopicEstimate(
-            sparse.csr_array(cells, shape), doc_counts, state.doc_prior, state.word_prior
+            sparse.csr_array(cells, shape),
+            doc_counts,
+            state.doc_prior,
+            state.word_prior,
+            state.anchors,
         )
 
     def snapshot(self) -> dict[str, Array]:

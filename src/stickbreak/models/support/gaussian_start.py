@@ -1,23 +1,54 @@
-"""From what users give, in their own units, to the base measure over standardised points."""
+"""What a Gaussian mixture starts from: its units, its first clusters and its base measure."""
 
 from typing import Any
 
 import numpy as np
+import sklearn  # Its parts load on first use, which spares `apply` a second.
 
 from stickbreak import validation
-from stickbreak.arrays import Floats
+from stickbreak.arrays import Floats, Ints
 from stickbreak.errors import InputError
+from stickbreak.fitted.units import Units, column_scales
 from stickbreak.inference.dp_mixture.gaussian_components import BaseMeasure
 from stickbreak.inference.moments import outer
-from stickbreak.models.point_model import Units
+from stickbreak.memory import require_memory
 
 _USUAL_VARIANCE = 0.05  # Of a cluster, as a share of that of all the points.
 _BLUR_RANGE = 1e-4, 0.1  # In standard deviations of the column.
+_SAMPLED_POINTS = 20_000  # Among which the first centres are chosen.
+
+
+def is_diagonal(covariance_type: str) -> bool:
+    return validation.one_of("covariance_type", covariance_type, ("full", "diag")) == "diag"
+
+
+def units_of(X: Floats, scale: float | None, covariance_type: str) -> Units:
+    X = np.ascontiguousarray(X)  # Sums round differently in another layout.
+    scales = column_scales(X, scale)
+    return Units(X.mean(axis=0), scales, is_diagonal(covariance_type))
+
+
+def nearest_centres(
+    points: Floats, n_centres: int, rng: np.random.Generator, n_trials: int | None = None
+) -> Ints:
+    """Label points by the nearest of some centres that k-means++ picks."""
+    flat = points.reshape(len(points), -1)
+    require_memory(
+        80 * n_centres * flat.shape[1] * points.shape[2],
+        f"A mixture in {flat.shape[1]:,} dimensions",
+        "reduce them first, or use diagonal covariances",
+    )
+    some = flat[rng.permutation(len(flat))[: max(_SAMPLED_POINTS, n_centres)]]
+    centres, _ = sklearn.cluster.kmeans_plusplus(
+        some, n_centres, random_state=int(rng.integers(2**31)), n_local_trials=n_trials
+    )
+    return np.asarray(sklearn.metrics.pairwise_distances_argmin(flat, centres))
 
 
 def base_measure(
     units: Units, mean: Any, mean_precision: Any, freedom: Any, covariance: Any
 ) -> BaseMeasure:
+    """From priors in the user's units to the base measure over standardised points."""
     n_features, size = len(units.scale), units.shape[1]
     if freedom is None:
         freedom = 2 * size + 2

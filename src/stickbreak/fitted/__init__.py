@@ -1,0 +1,1 @@
+"""Fitted models: immutable records that explain rows, generate them, and are saved."""

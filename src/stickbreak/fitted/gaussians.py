@@ -1,0 +1,179 @@
+"""Fitted mixtures of Gaussians, finite and infinite."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
+from stickbreak.fitted import generating
+from stickbreak.fitted.history import History
+from stickbreak.fitted.items import Items, as_points
+from stickbreak.fitted.novelty import NoveltyScale
+from stickbreak.fitted.partition import PartitionSummary
+from stickbreak.fitted.protocol import Explanation, FittedModel, Generated, PointProfile, Scoring
+from stickbreak.fitted.units import Units
+from stickbreak.inference.dp_mixture.frozen_gaussians import FrozenGaussians
+from stickbreak.inference.em import gaussian_em
+from stickbreak.inference.held_out.likelihood import Likelihoods
+from stickbreak.inference.moments import Moments
+from stickbreak.inference.threads import Threads
+from stickbreak.major import is_major
+from stickbreak.storage import Archive, checked, nested, within
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Gaussians(FittedModel):
+    units: Units
+
+    @abstractmethod
+    def standardised_clusters(self) -> tuple[Floats, Floats, Floats]:
+        """Each cluster's size, mean and covariance."""
+
+    @property
+    def n_features(self) -> int:
+        return len(self.units.scale)
+
+    @property
+    def weights(self) -> Floats:
+        sizes = self.standardised_clusters()[0]
+        return np.asarray(sizes / sizes.sum())
+
+    @property
+    def means(self) -> Floats:
+        return self.units.means(self.standardised_clusters()[1])
+
+    @property
+    def covariances(self) -> Floats:
+        """Matrices, or their diagonals if that is all that the model has."""
+        return self.units.covariances(self.standardised_clusters()[2])
+
+    @property
+    def profile(self) -> PointProfile:
+        _, means, covariances = self.standardised_clusters()
+        return PointProfile(self.units.means(means), self.units.full_covariances(covariances))
+
+    def to_archive(self) -> Archive:
+        arrays = {"centre": self.units.centre, "scale": self.units.scale}
+        return super().to_archive().adding({}, arrays)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FiniteGaussians(Gaussians):
+    moments: Moments
+    ridge: float
+
+    @classmethod
+    def from_archive(cls, archive: Archive, diagonal: bool, ridge: float) -> Self:
+        units = Units.from_arrays(archive.arrays, diagonal)
+        return cls(
+            history=History.from_json(archive.manifest),
+            units=units,
+            moments=Moments.from_arrays(archive.arrays, units.shape),
+            ridge=ridge,
+            novelty=NoveltyScale.from_array(archive.arrays["own_novelty"]),
+        )
+
+    def to_archive(self) -> Archive:
+        return super().to_archive().adding({}, self.moments._asdict())
+
+    def standardised_clusters(self) -> tuple[Floats, Floats, Floats]:
+        covariances = gaussian_em.covariances(self.moments, self.ridge)
+        return self.moments.counts, self.moments.means, covariances
+
+    def explain(self, items: Items, threads: Threads) -> Explanation:
+        points = self.units.standardised(as_points(items))
+        shares, log_densities = gaussian_em.expectation(points, self.moments, self.ridge, threads)
+        return Explanation(shares, log_densities - self.units.log_volume)
+
+    def generate(self, n: int, mean_length: float | None, rng: np.random.Generator) -> Generated:
+        return generating.draw_gaussian_mixture(
+            self.weights, self.means, self.covariances, self.units.diagonal, n, rng
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class InfiniteGaussians(Gaussians):
+    """A cluster is one or more Gaussians with no valley between them."""
+
+    gaussians: FrozenGaussians  # Averaged over the samples.
+    clusters: Ints  # Each Gaussian's.
+    samples: list[FrozenGaussians]  # Some states of the chain, for the predictive density.
+    partition: PartitionSummary
+    n_gaussians: pd.Series  # The share of the samples with each number.
+
+    @classmethod
+    def from_archive(cls, archive: Archive, diagonal: bool) -> Self:
+        manifest, arrays = archive
+        units = Units.from_arrays(arrays, diagonal)
+        (gaussians,) = FrozenGaussians.from_arrays(within("summary", arrays), units.shape)
+        n = len(gaussians.moments.counts)
+        clusters = checked(arrays["clusters"], np.int64, (n,), below=n)
+        if not np.bincount(clusters).all():
+            raise ValueError("a cluster has no Gaussian")
+        return cls(
+            history=History.from_json(manifest),
+            units=units,
+            gaussians=gaussians,
+            clusters=clusters,
+            samples=FrozenGaussians.from_arrays(within("samples", arrays), units.shape),
+            partition=PartitionSummary.from_json(manifest),
+            n_gaussians=pd.Series(dict(manifest["n_gaussians"]), dtype=float),
+            novelty=NoveltyScale.from_array(arrays["own_novelty"]),
+        )
+
+    def to_archive(self) -> Archive:
+        manifest = self.partition.to_json() | {"n_gaussians": list(self.n_gaussians.items())}
+        arrays = nested("summary", FrozenGaussians.to_arrays([self.gaussians]))
+        arrays |= nested("samples", FrozenGaussians.to_arrays(self.samples))
+        return super().to_archive().adding(manifest, arrays | {"clusters": self.clusters})
+
+    @property
+    def major(self) -> Flags:
+        return is_major(self.weights)
+
+    @property
+    def priors(self) -> dict[str, Any]:
+        base = self.gaussians.base
+        return {
+            "concentration": self.partition.concentration,
+            "mean_prior": self.units.means(base.mean)[0],
+            "mean_precision_prior": base.mean_precision,
+            "covariance_prior": self.units.full_covariances(base.scatter[None])[0],
+        }
+
+    def summary(self) -> dict[str, Any]:
+        return self.partition.summary() | super().summary()
+
+    def standardised_clusters(self) -> tuple[Floats, Floats, Floats]:
+        sizes, means, scatters = self.gaussians.pooled(self.clusters)
+        return sizes, means, scatters / sizes[:, None, None, None]
+
+    def cluster_of_gaussian(self) -> CountMatrix:
+        """A matrix that sums columns by cluster."""
+        n = len(self.clusters)
+        return sparse.csr_array((np.ones(n), self.clusters, np.arange(n + 1)))
+
+    def explain(self, items: Items, threads: Threads) -> Explanation:
+        shares, logs = self.gaussians.score(self.units.standardised(as_points(items)), threads)
+        by_cluster = np.asarray(shares @ self.cluster_of_gaussian())
+        return Explanation(by_cluster, logs - self.units.log_volume)
+
+    def likelihoods(self, items: Items, threads: Threads, scoring: Scoring) -> Likelihoods:
+        points = self.units.standardised(as_points(items))
+        total = np.full(len(points), -np.inf)
+        for sample in self.samples:
+            total = np.logaddexp(total, sample.log_density(points, threads))
+        logs = total - np.log(len(self.samples)) - self.units.log_volume
+        name = "posterior predictive, averaged over samples"
+        return Likelihoods(logs, np.zeros(len(logs)), np.ones(len(logs), np.int64), name)
+
+    def generate(self, n: int, mean_length: float | None, rng: np.random.Generator) -> Generated:
+        base, moments, _ = self.gaussians
+        n = generating.checked_n_points(n, self.n_features)
+        labels = rng.choice(len(moments.counts), n, p=moments.counts / moments.counts.sum())
+        points = generating.draw_from_posterior(base, moments, labels, rng)
+        return Generated(self.units.means(points), self.clusters[labels])

@@ -1,0 +1,123 @@
+"""The forms in which users give X: a matrix of counts, points, or lists of tokens."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass
+from itertools import chain, repeat
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, validate_data
+
+from stickbreak import validation
+from stickbreak.arrays import CountMatrix, Floats
+from stickbreak.corpus import Corpus
+from stickbreak.errors import InputError
+from stickbreak.fitted.items import Items, as_corpus
+from stickbreak.fitted.ngrams import Token, Vocabulary, numbered
+
+_NOT_LISTS = str, bytes, Mapping, Set, pd.DataFrame, sparse.sparray, sparse.spmatrix
+
+
+class InputForm(ABC):
+    @abstractmethod
+    def check(self, X: Any, fitted: BaseEstimator | None = None) -> Items:
+        """Validate X, and against the columns of a fitted estimator if there is one."""
+
+    def learn(self, X: Any, fitted: BaseEstimator | None = None) -> tuple[Self, Items]:
+        """Likewise for a fit, from which the form may gain something."""
+        return self, self.check(X, fitted)
+
+    def as_given(self, generated: Items) -> Any:
+        return generated
+
+
+class Points(InputForm):
+    def check(self, X: Any, fitted: BaseEstimator | None = None) -> Floats:
+        return np.asarray(_checked(X, fitted, dtype=np.float64))
+
+
+class CountMatrices(InputForm):
+    def check(self, X: Any, fitted: BaseEstimator | None = None) -> CountMatrix:
+        matrix = X.counts() if isinstance(X, Corpus) else X
+        return validation.word_counts(_checked(matrix, fitted, accept_sparse="csr"))
+
+    def as_given(self, generated: Items) -> CountMatrix:
+        return as_corpus(generated).counts().astype(np.int64)
+
+
+@dataclass(frozen=True)
+class TokenLists(InputForm):
+    vocabulary: Vocabulary
+    n_words: int  # Columns past the vocabulary have no token yet.
+
+    def check(self, X: Any, fitted: BaseEstimator | None = None) -> Corpus:
+        """Unknown tokens are dropped."""
+        if isinstance(X, Corpus):
+            return Corpus.of_words(X.words, X.passage_lengths, self.n_words)
+        return self._encoded(_token_lists(X))
+
+    def learn(self, X: Any, fitted: BaseEstimator | None = None) -> tuple[Self, Items]:
+        """New tokens take the next columns, in sorted order."""
+        if isinstance(X, Corpus):
+            form = type(self)(numbered(X.n_words), X.n_words)
+            return form, form.check(X)
+        documents = _token_lists(X)
+        new = sorted_values(set(chain.from_iterable(documents)) - self.vocabulary.keys())
+        vocabulary = self.vocabulary | {t: n for n, t in enumerate(new, len(self.vocabulary))}
+        form = type(self)(vocabulary, max(self.n_words, len(vocabulary)))
+        return form, form._encoded(documents)
+
+    def as_given(self, generated: Items) -> list[list[Token | None]]:
+        corpus, nameless = as_corpus(generated), [None] * (self.n_words - len(self.vocabulary))
+        tokens = np.array([*self.vocabulary, *nameless], object)[corpus.words]
+        return [part.tolist() for part in np.split(tokens, corpus.passage_starts[1:-1])]
+
+    def _encoded(self, documents: list[list[Token]]) -> Corpus:
+        tokens = chain.from_iterable(documents)
+        words = np.fromiter(map(self.vocabulary.get, tokens, repeat(-1)), np.int64)
+        owners = np.arange(len(documents)).repeat(list(map(len, documents)))
+        lengths = np.bincount(owners[words >= 0], minlength=len(documents))
+        return Corpus.of_words(words[words >= 0], lengths, self.n_words)
+
+
+def require_words(n: int) -> None:
+    if n == 0:
+        raise InputError("X holds no words, so there is nothing to fit.")
+
+
+def sorted_values(values: Iterable[Any]) -> list[Any]:
+    """Sort tokens or labels as Python values, with numbers before strings."""
+    unboxed = (value.item() if isinstance(value, np.generic) else value for value in values)
+    return sorted(unboxed, key=lambda value: (isinstance(value, str), value))
+
+
+def _checked(X: Any, fitted: BaseEstimator | None, **rules: Any) -> Any:
+    if fitted is None:
+        return check_array(X, **rules)
+    return validate_data(fitted, X, reset=False, **rules)
+
+
+def _token_lists(X: Any) -> list[list[Token]]:
+    documents = [_listed(document) for document in _listed(X)]
+    if not documents:
+        raise InputError("X holds no documents; give at least one list of tokens.")
+    for kind in set(map(type, chain.from_iterable(documents))):
+        if kind is bool or not issubclass(kind, str | int | np.integer):
+            raise InputError(
+                f"X holds a token of type {kind.__name__}; give strings or whole numbers."
+            )
+    validation.within_token_limit(sum(map(len, documents)))
+    return documents
+
+
+def _listed(items: Any) -> list[Any]:
+    if isinstance(items, _NOT_LISTS) or not np.iterable(items):
+        raise InputError(
+            f"X must hold a list of tokens for each document, but has a {type(items).__name__} "
+            "in place of a list; pass, say, [text.split() for text in texts]."
+        )
+    return list(items.tolist() if isinstance(items, np.ndarray) else items)
