@@ -81,7 +81,11 @@ def topics(model=None, *, times=None, labels=None, text="Said the farm.", column
     quotations = pd.DataFrame(
         {"id": range(n), "source": column, "share": 0.9, "text": text, "marks": [[(0, 4)]] * n}
     )
-    components, topic_word, shares = report.pool(components, topic_word, vocabulary, shares)
+    sizes = components.sort_values("id")["share"].to_numpy()
+    components, topic_word = report.pool_words(
+        report.pool(components), sizes, topic_word, vocabulary, [10] * n
+    )
+    shares = report.pool_shares(components, shares)
     parts = {
         "kind": "topic",
         "title": "Minutes",

@@ -14,11 +14,11 @@ from stickbreak.errors import InputError, StickbreakWarning
 if TYPE_CHECKING:
     from stickbreak import probability
     from stickbreak.analysis.analysis import Analysis
-    from stickbreak.analysis.choosing import choose_k
-    from stickbreak.analysis.classes import classify
-    from stickbreak.analysis.clusters import cluster
-    from stickbreak.analysis.reopening import load, resume
-    from stickbreak.analysis.topics import topics
+    from stickbreak.analysis.run import load, resume
+    from stickbreak.analysis.tasks.choose_k import choose_k
+    from stickbreak.analysis.tasks.classify import classify
+    from stickbreak.analysis.tasks.cluster import cluster
+    from stickbreak.analysis.tasks.topics import topics
     from stickbreak.evaluation.choose_k.posterior import average_over_k
     from stickbreak.models.classifier import GenerativeClassifier
     from stickbreak.models.dp_gaussian import DPGaussianMixture
@@ -56,12 +56,12 @@ _HOMES = {
     **{name: f"models.{module}" for name, module in models.HOMES.items()},
     "Analysis": "analysis.analysis",
     "average_over_k": "evaluation.choose_k.posterior",
-    "choose_k": "analysis.choosing",
-    "classify": "analysis.classes",
-    "cluster": "analysis.clusters",
-    "load": "analysis.reopening",
-    "resume": "analysis.reopening",
-    "topics": "analysis.topics",
+    "choose_k": "analysis.tasks.choose_k",
+    "classify": "analysis.tasks.classify",
+    "cluster": "analysis.tasks.cluster",
+    "load": "analysis.run",
+    "resume": "analysis.run",
+    "topics": "analysis.tasks.topics",
 }
 
 

@@ -59,18 +59,20 @@ class Corpus:
         marks = np.arange(0, len(self.words), STRETCH)
         by_tokens = self.passage_starts[self.row_starts].searchsorted(marks)
         cuts = np.unique(np.r_[by_tokens, 0 : self.n_rows : most_rows, self.n_rows])
-        for first, end in pairwise(cuts):
-            passages = slice(self.row_starts[first], self.row_starts[end])
-            starts = self.passage_starts[passages.start : passages.stop + 1]
-            yield type(self)(
-                self.words[starts[0] : starts[-1]],
-                self.n_words,
-                starts - starts[0],
-                self.passage_spans[passages],
-                self.row_starts[first : end + 1] - passages.start,
-                self.unknown[passages],
-                self.blank[first:end],
-            )
+        return (self.between(first, end) for first, end in pairwise(cuts))
+
+    def between(self, first_row: int, end_row: int) -> Self:
+        passages = slice(self.row_starts[first_row], self.row_starts[end_row])
+        starts = self.passage_starts[passages.start : passages.stop + 1]
+        return type(self)(
+            self.words[starts[0] : starts[-1]],
+            self.n_words,
+            starts - starts[0],
+            self.passage_spans[passages],
+            self.row_starts[first_row : end_row + 1] - passages.start,
+            self.unknown[passages],
+            self.blank[first_row:end_row],
+        )
 
     def take(self, rows: Ints) -> Self:
         passages = runs(self.row_starts, rows)

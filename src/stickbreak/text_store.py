@@ -26,6 +26,8 @@ class PackedTexts:
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
+        if isinstance(texts, cls):
+            return texts
         spool, starts = Spool(), [0]
         for text in texts:
             spool.write(text.encode(errors="surrogatepass"))

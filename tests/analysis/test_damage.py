@@ -110,3 +110,20 @@ def test_a_flipped_bit_is_refused_or_harmless(folder):
         except sb.InputError:
             refused += 1
     assert refused > 200
+
+
+@pytest.mark.parametrize(
+    ("member", "change"),
+    [
+        ("labels.npy", lambda labels: labels + 1),
+        ("labels.npy", lambda labels: labels[1:]),
+        ("chain0/scores.npy", lambda scores: scores[:, 1:]),
+        ("chain0/scores.npy", lambda scores: scores * np.nan),
+    ],
+)
+def test_checkpoints_of_classifiers_with_impossible_content(tmp_path, member, change):
+    sb.classify(texts(), label="subject", k=1, sweeps=10, output=tmp_path)
+    (tmp_path / "model.sbk").unlink()
+    rewrite(tmp_path / "checkpoint.sbk", member, change)
+    with pytest.raises(sb.InputError, match="damaged"):
+        sb.resume(tmp_path)

@@ -95,10 +95,6 @@ def test_threads_and_the_memory_budget_change_no_file(kind, table, tmp_path):
 
 def test_resuming_gives_the_files_of_a_fit_that_was_never_stopped(kind, table, tmp_path):
     kind.fit(table, sweeps=10, output=tmp_path / "parts")
-    if kind.command == "classify":
-        with pytest.raises(sb.InputError, match="classifier"):
-            sb.resume(tmp_path / "parts")
-        return
     sb.resume(tmp_path / "parts", sweeps=40)
     kind.fit(table, sweeps=40, output=tmp_path / "whole")
     parts, whole = files(tmp_path / "parts"), files(tmp_path / "whole")

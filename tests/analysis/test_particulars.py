@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import signal
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,9 @@ import pytest
 from generated import CENTRES, SUBJECTS, as_texts, embedded, planted, points, texts
 
 import stickbreak as sb
-from stickbreak.analysis.options import memory_budget
+from stickbreak.analysis.options import MachineOptions
 from stickbreak.cli import main
+from stickbreak.models.support.cross_validation import Candidate
 
 
 def test_centres_and_spreads_are_in_the_users_units():
@@ -167,4 +169,33 @@ def test_a_misspelt_keyword_is_refused():
     [("500MB", 5e8), ("1,5 g", 1.5e9), (2, 2e9), (30_000_000, 3e7), ("2GiB", 2e9)],
 )
 def test_sizes_of_memory(size, n_bytes):
-    assert memory_budget({"memory": size}) == n_bytes
+    assert MachineOptions.parse({"memory": size}).memory == n_bytes
+
+
+def test_a_classifier_resumes_from_the_round_in_which_it_was_interrupted(
+    tmp_path, monkeypatch, capsys
+):
+    options, fit, rounds = {"label": "subject", "sweeps": 20}, Candidate.fit, []
+    sb.classify(texts(), output=tmp_path / "whole", **options)
+    assert "Round 1 of 13: 3 classes" in capsys.readouterr().err  # 4 candidates, 3 folds.
+
+    def interrupt_the_sixth(*arguments):
+        rounds.append(arguments)
+        if len(rounds) == 6:
+            signal.raise_signal(signal.SIGINT)
+        return fit(*arguments)
+
+    monkeypatch.setattr(Candidate, "fit", interrupt_the_sixth)
+    with pytest.raises(KeyboardInterrupt, match="stickbreak resume"):
+        sb.classify(texts(), output=tmp_path / "parts", **options)
+    assert [path.name for path in (tmp_path / "parts").iterdir()] == ["checkpoint.sbk"]
+    sb.resume(tmp_path / "parts")
+    assert len(rounds) == 13 + 1
+    for path in (tmp_path / "whole").iterdir():
+        assert path.read_bytes() == (tmp_path / "parts" / path.name).read_bytes(), path.name
+
+
+def test_a_bad_column_to_compare_by_is_refused_before_the_text_is_prepared(capsys):
+    with pytest.raises(sb.InputError, match="party"):
+        sb.topics(texts(), by="party")
+    assert "Kept" not in capsys.readouterr().err

@@ -63,21 +63,25 @@ def test_components_of_one_name_are_pooled_under_the_lowest_id():
     )
     shares = pd.DataFrame([[0.2, 0.3, 0.5], [np.nan] * 3])
     topic_word = np.eye(3) * [5, 6, 7]
-    pooled = report.pool(table, topic_word, "abc", shares)
-    assert pooled.components[["id", "members", "major", "words"]].to_numpy().tolist() == [
+    pooled, pooled_words = report.pool_words(
+        report.pool(table), table["share"].to_numpy(), topic_word, "abc", [1, 1, 1]
+    )
+    assert pooled[["id", "members", "major", "words"]].to_numpy().tolist() == [
         [1, [1], True, "b"],
         [0, [0, 2], True, "c"],
     ]
-    assert pooled.components["share"].tolist() == pytest.approx([0.6, 0.4])
-    assert pooled.components["stability"].isna().tolist() == [False, True]
-    assert pooled.topic_word[0] == pytest.approx([0.25, 0, 0.75])
-    pd.testing.assert_frame_equal(pooled.shares, pd.DataFrame([[0.7, 0.3], [np.nan] * 2]))
+    assert pooled["share"].tolist() == pytest.approx([0.6, 0.4])
+    assert pooled["stability"].isna().tolist() == [False, True]
+    assert pooled_words[0] == pytest.approx([0.25, 0, 0.75])
+    pd.testing.assert_frame_equal(
+        report.pool_shares(pooled, shares), pd.DataFrame([[0.7, 0.3], [np.nan] * 2])
+    )
     assert topic_word[0, 2] == 0
 
 
 def test_pooling_needs_no_words():
     table = word_model()[0].drop(columns="words").assign(name="all")
-    assert report.pool(table).components["share"].tolist() == pytest.approx([1])
+    assert report.pool(table)["share"].tolist() == pytest.approx([1])
 
 
 def test_an_excerpt_is_the_densest_part_and_opens_with_its_sentence():

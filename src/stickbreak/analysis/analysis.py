@@ -3,45 +3,34 @@
 import json
 import platform
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from stickbreak import validation
+from stickbreak import report, validation
 from stickbreak._version import __version__
-from stickbreak.analysis import classifiers, folder, sampling, scoring, updating, vocabularies
-from stickbreak.analysis import options as given
-from stickbreak.analysis.answering import answer
-from stickbreak.analysis.findings import Findings
+from stickbreak.analysis.data.batch import source_rows
+from stickbreak.analysis.data.source import Reader
+from stickbreak.analysis.evaluate import EvaluateOptions, evaluate
 from stickbreak.analysis.job import Job
-from stickbreak.analysis.options import Focusing, Measuring, PathLike, Running, spelled_out
-from stickbreak.analysis.reading import read_later
-from stickbreak.analysis.record import Record
-from stickbreak.analysis.session import working
-from stickbreak.analysis.spreadsheet import write_csv
+from stickbreak.analysis.model_file import ModelFile
+from stickbreak.analysis.options import ApplyOptions, PathLike, ReportOptions
+from stickbreak.analysis.output import comparisons, folder, spreadsheet
+from stickbreak.analysis.output.report_tables import Report, ReportState
+from stickbreak.analysis.update import UpdateOptions, learn_more, numbered_on
+from stickbreak.analysis.workspace import Workspace, working
 from stickbreak.errors import InputError
-from stickbreak.fitted.history import recipe_of
-from stickbreak.models.base import fitted_model
+from stickbreak.fitted.history import plain
+from stickbreak.fitted.protocol import FittedModel
+from stickbreak.models.base import Estimator
 from stickbreak.storage import write_archive
 from stickbreak.wording import counted, plural
 
 _TABLES = "topics", "clusters", "classes", "words", "confusion", "trends", "groups", "documents"
 _LONGEST_NAME = 200
-
-
-class Updating(Measuring, Running, total=False):
-    seed: int
-
-
-class Evaluating(Measuring, total=False):
-    label: str | None
-    estimator: str | None
-    effort: int | None
-    seed: int
 
 
 class Analysis:
@@ -51,233 +40,251 @@ class Analysis:
     keyword of a method is the option of the same name of its command.
     """
 
-    def __init__(self, findings: Findings, record: Record, job: Job | None = None) -> None:
-        self._findings, self._record, self._job = findings, record, job
-        self._own_files: set[bytes] = set()  # Digests of the model files that it may replace.
-        self._resumable_in: Path | None = None  # A folder whose checkpoint leads to this model.
+    def __init__(
+        self,
+        file: ModelFile,
+        *,
+        path: Path | None = None,
+        job: Job | None = None,
+        answers: tuple[pd.DataFrame, ReportState] | None = None,
+    ) -> None:
+        """It was either read from `path`, or fitted by `job` with these answers."""
+        self._file, self._job = file, job
+        self._home = path.parent.resolve() if path and path.name == folder.MODEL else None
+        self._own_files = {folder.digest(path)} if path else set()  # Models that it may replace.
+        if answers:
+            self._change(file, *answers)
 
     @property
     def kind(self) -> str:
         """What the model finds: "topic", "cluster" or "class"."""
-        return self._findings.kind
+        return self._file.task.kind
 
     @property
-    def model(self) -> Any:
+    def model(self) -> Estimator[FittedModel]:
         """The fitted estimator."""
-        return self._findings.model
+        return self._file.estimator
 
     @property
     def vocabulary(self) -> tuple[str, ...]:
         """The word of each column of a model of text."""
-        return self._findings.encoder.vocabulary
+        return self._file.data.vocabulary
 
     @property
     def topics(self) -> pd.DataFrame:
         """One row a topic, largest first. For a classifier of text, the topics of each class."""
-        if self.kind == "class" and not self._findings.encoder.columns:
-            return classifiers.class_topics(self._findings)
-        return self._of_kind("topic").components()
+        return self._table("topics", "topic")
 
     @property
     def clusters(self) -> pd.DataFrame:
         """One row a cluster, largest first."""
-        return self._of_kind("cluster").components()
+        return self._table("clusters", "cluster")
 
     @property
     def classes(self) -> pd.DataFrame:
         """One row a class, largest first."""
-        return self._of_kind("class").components()
+        return self._table("classes", "class")
 
     @property
     def confusion(self) -> pd.DataFrame:
         """A classifier's cross-validated counts, by actual and predicted label."""
-        return classifiers.confusion(self._of_kind("class"))
+        return self._table("confusion", "class")
 
     @property
     def words(self) -> pd.DataFrame:
         """Each component's top words, in long form."""
-        counts = self._findings.word_counts
-        if counts is None:
-            raise AttributeError("This analysis is of numbers, so it has no words.")
-        ranked = self._findings.ranked_words()
-        if smoothed := (
-            not self._findings.encoder.columns
-            and fitted_model(self.model).word_profile.probabilities
-        ):
-            listed = np.unique(np.concatenate(ranked))
-            pairs = zip(smoothed(listed), ranked, strict=True)
-            shares = [row[listed.searchsorted(words)] for row, words in pairs]
-        else:
-            rows = (counts[[id]].toarray()[0].astype(float) for id in range(len(ranked)))
-            shares = [row[words] / row.sum() for row, words in zip(rows, ranked, strict=True)]
-        return vocabularies.words_table(ranked, shares, self.vocabulary)
+        return self._file.description.words_table()
 
     @property
     def documents(self) -> pd.DataFrame:
         """One row for each input row, in input order."""
-        if (table := self._record.documents()) is None:
+        if self._documents is None:
             raise InputError(
                 f"This model came without its {folder.DOCUMENTS}; apply it to the documents."
             )
-        return table
+        return self._documents
 
     @property
     def trends(self) -> pd.DataFrame | None:
         """Each component's share in each period of `time`, with intervals; None without `time`."""
-        return self._record.reported(self._findings, self.summary).tables.get("trends")
+        return self._report.tables.get("trends")
 
     @property
     def groups(self) -> pd.DataFrame | None:
         """Each component's share in each group of `by`, with intervals; None without `by`."""
-        return self._record.reported(self._findings, self.summary).tables.get("groups")
+        return self._report.tables.get("groups")
 
     @property
     def summary(self) -> dict[str, Any]:
         """Settings, versions, sizes, fitted priors and the trace."""
-        recipe = recipe_of(self.model)
+        recipe = self._file.model.history.recipe
         versions = {"stickbreak": __version__, "python": platform.python_version()}
         versions |= {name: version(name) for name in ("numba", "numpy", "scikit-learn", "scipy")}
         return {
             "model": recipe["class"],
-            "settings": recipe["parameters"],
+            "settings": plain(recipe["parameters"]),
             "versions": versions,
-            "input": self._findings.origin,
-            **fitted_model(self.model).summary(),
+            "input": self._file.provenance.to_json(),
+            **self._file.model.summary(),
         }
 
-    @spelled_out
-    def apply(self, source: Any, **options: Unpack[Measuring]) -> pd.DataFrame:
+    @ApplyOptions.shown_on
+    def apply(self, source: Any, **options: Any) -> pd.DataFrame:
         """Return the documents table for new input, prepared as the fitted input was."""
-        found = self._findings
-        with working(options) as narrator:
-            found = replace(found, n_jobs=given.n_jobs(options))
-            return answer(
-                found, read_later(source, options, narrator, found.encoder, found.origin)[0]
-            )
+        asked = ApplyOptions.parse(options)
+        with working(asked.machine) as work:
+            _, batch = self._file.data.read(self._reader(source, asked, work))
+            return self._file.answers(batch, work.threads)
 
-    @spelled_out
-    def evaluate(self, source: Any, **options: Unpack[Evaluating]) -> dict[str, Any]:
+    @EvaluateOptions.shown_on
+    def evaluate(self, source: Any, **options: Any) -> dict[str, Any]:
         """Score held-out rows: perplexity or density, the quality of words, and any labels."""
-        found = self._findings
-        with working(options) as narrator:
-            found = replace(found, n_jobs=given.n_jobs(options))
-            batch, _ = read_later(source, options, narrator, found.encoder, found.origin)
-            return scoring.evaluate(found, batch, options)
+        asked = EvaluateOptions.parse(options)
+        with working(asked.machine) as work:
+            _, batch = self._file.data.read(self._reader(source, asked, work))
+            return evaluate(self._file, batch, asked, work.threads)
 
-    @spelled_out
-    def update(self, source: Any, **options: Unpack[Updating]) -> pd.DataFrame:
+    @UpdateOptions.shown_on
+    def update(self, source: Any, **options: Any) -> pd.DataFrame:
         """Learn from more rows, in place; return what is new, what grew and what changed.
 
         Ids and names stay. The new rows join `documents`, where the old ones keep the answers
         that they had. If the update fails or is interrupted, nothing changes.
         """
-        old = self._findings
-        if self.kind == "class":
-            raise InputError(
-                "A classifier is calibrated on all of its rows at once, so it cannot be updated; "
-                "run classify on the old and the new rows together."
-            )
-        parameters = given.run_parameters(options) | {"random_state": given.random_state(options)}
-        with working(options) as narrator:
-            batch, encoder = read_later(source, options, narrator, old.encoder, old.origin, True)
-            if old.origin["id_column"] is None:
-                batch = updating.numbered_on(batch, old.n_rows)
-            new, changes = updating.learn_more(old, batch, encoder, parameters, narrator)
-            record = self._record.extended(new, batch, changes)
-        self._findings, self._record, self._job, self._resumable_in = new, record, None, None
+        old, asked = self._file, UpdateOptions.parse(options)
+        old.task.check_change("update")
+        with working(asked.machine) as work:
+            data, batch = old.data.read(self._reader(source, asked, work), learning=True)
+            batch = numbered_on(batch, old.provenance)
+            new, changes = learn_more(old, data, batch, asked, work)
+            table, state = self._report_state.answering(new, batch, work.threads)
+        if self._documents is None:  # These rows alone would misrepresent the collection.
+            state = replace(state, options=ReportOptions.parse({"title": state.options.title}))
+        else:
+            table = new.columns.appended(self._documents, table)
+            _check_columns(state.options, new, table)
+        self._change(new, table, replace(state, changes=changes))
+        self._job = self._home = None  # No checkpoint leads to this model.
         return changes
 
     def rename(self, id: int, name: str) -> None:
         """Name a topic or cluster, in place. Those of one name are reported together."""
-        found = self._findings
-        if self.kind == "class":
-            raise InputError("Classes are named by their labels; change those, and classify again.")
-        if validation.whole_number("The id", id, least=0) >= len(found.names):
-            raise InputError(
-                f"There is no {self.kind} {id}; ids run from 0 to {len(found.names) - 1}."
-            )
+        file, table = self._file, self._documents
+        file.task.check_change("rename")
+        if validation.whole_number("The id", id, least=0) >= (n := len(file.names)):
+            raise InputError(f"There is no {self.kind} {id}; ids run from 0 to {n - 1}.")
         if not isinstance(name, str) or not 0 < len(name.strip()) <= _LONGEST_NAME:
             raise InputError(f"A name must be text of 1 to {_LONGEST_NAME} characters.")
-        names = (*found.names[:id], " ".join(name.split()), *found.names[id + 1 :])
-        found = replace(found, names=names, origin=found.origin | {"renamed": True})
-        self._findings, self._record = found, self._record.renamed(found)
+        names = (*file.names[:id], " ".join(name.split()), *file.names[id + 1 :])
+        file = replace(file, names=names, provenance=replace(file.provenance, renamed=True))
+        if table is not None:
+            table = table.assign(name=file.columns.named(table[file.columns.answer]))
+        self._change(file, table, self._report_state)
 
-    def sample(
-        self, n: int = 5, *, length: float | None = None, seed: int = given.DEFAULT_SEED
-    ) -> pd.DataFrame:
+    def sample(self, n: int = 5, *, length: float | None = None, seed: int = 0) -> pd.DataFrame:
         """Generate rows by the model's own story; texts by default of the fitted mean length."""
         if length is not None:
             length = validation.number("--length", length, 0, 1e9)
-        n, seed = validation.whole_number("-n", n), given.random_state({"seed": seed})
-        return sampling.sample(self._findings, n, length, seed)
+        rng = validation.generator(validation.whole_number("--seed", seed, 0, 2**64))
+        file, columns = self._file, self._file.columns
+        made, ids = file.data.generate(file.model, validation.whole_number("-n", n), length, rng)
+        answers = ids.map(pd.Series(file.names)) if columns.answer == columns.name else ids
+        rows = source_rows([str(row) for row in range(1, n + 1)], made)
+        return columns.joined(rows, answers.to_frame(columns.answer))
 
-    @spelled_out
-    def report(self, output: PathLike | None = None, **options: Unpack[Focusing]) -> str:
+    @ReportOptions.shown_on
+    def report(self, output: PathLike | None = None, **options: Any) -> str:
         """Return the report's page. With `output`, write it and its tables to that folder.
 
         The options replace those given before, and "" drops one.
         """
-        record = self._record.refocused(self._findings, options)
+        changed = {n: None if v == "" else v for n, v in ReportOptions.parse(options).given.items()}
+        state = self._report_state
+        state = replace(state, options=ReportOptions.parse({**state.options.given, **changed}))
+        if changed and self._documents is not None:
+            _check_columns(state.options, self._file, self._documents)
+        elif changed.get("time") or changed.get("by"):
+            raise InputError(
+                f"This model came without its {folder.DOCUMENTS}, which --time and --by need."
+            )
+        made = self._make_report(state) if changed else self._report
         if output is not None:
             self._check_own(Path(output), force=False)
-            stale = [f"{stem}.csv" for stem in ("trends", "groups")]
-            writers = dict.fromkeys(stale * (Path(output) / folder.MODEL).exists())
-            writers |= record.report_writers(self._findings, self.summary)
-            folder.write_files(Path(output), writers)
-        self._record = record
-        return record.page(self._findings, self.summary)
+            stale = folder.stale_tables(Path(output), ("trends", "groups"))
+            folder.write_files(Path(output), stale | made.writers())
+        self._report_state, self._report = state, made
+        return report.render(made.content)
 
     def save(self, output: PathLike, *, force: bool = False) -> None:
         """Write the output folder. Another model in it is replaced only with `force`."""
-        output = Path(output)
+        output, summary = Path(output), json.dumps(self.summary, indent=1, ensure_ascii=False)
         self._check_own(output, force)
-        summary, tables = self.summary, self._tables()
-        text = json.dumps(summary, indent=1, ensure_ascii=False) + "\n"
         writers: dict[str, folder.Writer | None] = {
-            folder.MODEL: partial(write_archive, kind="model", archive=self._findings.to_archive()),
-            folder.SUMMARY: lambda path: path.write_text(text, "utf-8"),
+            folder.MODEL: partial(write_archive, kind="model", archive=self._file.to_archive()),
+            folder.SUMMARY: partial(folder.write_text, summary + "\n"),
+            **folder.stale_tables(output, _TABLES),
         }
-        if self._resumable_in != output.resolve():
+        if self._home != output.resolve():  # Only there does a checkpoint lead to this model.
             writers[folder.CHECKPOINT] = self._job.write if self._job else None
-        for stem in _TABLES:  # Those that it lacks would be another model's.
-            if stem in tables or (output / folder.MODEL).exists():
-                writers[f"{stem}.csv"] = (
-                    partial(write_csv, tables[stem]) if stem in tables else None
-                )
-        folder.write_files(output, writers | self._record.report_writers(self._findings, summary))
+        tables = {"words": getattr(self, "words", None), "documents": self._documents}
+        tables |= {plural(self.kind): self._file.components(), **self._file.task.tables(self._file)}
+        for stem, table in tables.items():
+            if table is not None:
+                writers[f"{stem}.csv"] = partial(spreadsheet.write_csv, table)
+        folder.write_files(output, writers | self._report.writers())
         self._own_files.add(folder.digest(output / folder.MODEL))
 
     def __repr__(self) -> str:
-        found, rows = counted(len(self._findings.names), self.kind), self._findings.n_rows
+        found, rows = counted(len(self._file.names), self.kind), self._file.provenance.n_rows
         return f"<Analysis: {found} in {counted(rows, 'row')}, by {type(self.model).__name__}>"
 
     def _repr_html_(self) -> str:
-        return self._record.page(self._findings, self.summary, framed=True)
+        return report.notebook_html(self._report.content)
 
-    @classmethod
-    def _opened(cls, findings: Findings, model_file: Path) -> Self:
-        home = model_file.parent if model_file.name == folder.MODEL else None
-        analysis = cls(findings, Record.stored(findings, home))
-        analysis._own_files.add(folder.digest(model_file))
-        analysis._resumable_in = home and home.resolve()
-        return analysis
+    # A saved analysis reads these from its folder only when they are needed.
+    @cached_property
+    def _documents(self) -> pd.DataFrame | None:
+        path = self._saved(folder.DOCUMENTS)
+        return self._file.columns.read(path) if path else None
+
+    @cached_property
+    def _report_state(self) -> ReportState:
+        return ReportState.open(self._file, self._saved(folder.REPORT_DATA))
+
+    @cached_property
+    def _report(self) -> Report:
+        return self._make_report(self._report_state)
+
+    def _saved(self, name: str) -> Path | None:
+        return self._home / name if self._home and (self._home / name).is_file() else None
+
+    def _make_report(self, state: ReportState) -> Report:
+        compares = state.options.time or state.options.by
+        return state.report(self._file, self.summary, self._documents if compares else None)
+
+    def _change(self, file: ModelFile, documents: pd.DataFrame | None, state: ReportState) -> None:
+        self._file, self._documents, self._report_state = file, documents, state
+        self.__dict__.pop("_report", None)
+
+    def _reader(self, source: Any, options: ApplyOptions, work: Workspace) -> Reader:
+        fitted = self._file.provenance
+        return Reader(source, options, options.numbers, work, fitted.text_column, fitted.id_column)
 
     def _check_own(self, output: Path, force: bool) -> None:
         model_file = output / folder.MODEL
         ours = model_file.is_file() and folder.digest(model_file) in self._own_files
         folder.check_output(output, force or ours)
 
-    def _of_kind(self, kind: str) -> Findings:
-        if kind != self.kind:
-            raise AttributeError(f"This analysis found {plural(self.kind)}, and no {plural(kind)}.")
-        return self._findings
+    def _table(self, stem: str, of_kind: str) -> pd.DataFrame:
+        if stem == plural(self.kind):
+            return self._file.components()
+        if (table := self._file.task.tables(self._file).get(stem)) is None:
+            raise AttributeError(
+                f"This analysis found {plural(self.kind)}, and no {plural(of_kind)}."
+            )
+        return table
 
-    def _tables(self) -> dict[str, pd.DataFrame]:
-        stems = ("topics", "clusters", "classes", "words")
-        tables = {stem: table for stem in stems if (table := getattr(self, stem, None)) is not None}
-        if self.kind == "class":
-            actual = pd.Series(self._findings.names, name="actual")
-            tables["confusion"] = pd.concat([actual, self.confusion.reset_index(drop=True)], axis=1)
-        if (documents := self._record.documents()) is not None:
-            tables["documents"] = documents
-        return tables
+
+def _check_columns(options: ReportOptions, file: ModelFile, documents: pd.DataFrame) -> None:
+    rows = file.columns.source_columns(documents)
+    comparisons.compared_columns(options, rows, file.provenance.id_column)

@@ -1,36 +1,45 @@
 """A fit that is ready to run. Its checkpoint holds all of it, so resuming needs no input file."""
 
+import io
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from stickbreak.analysis.batch import Batch
-from stickbreak.analysis.encoder import Encoder
-from stickbreak.analysis.findings import Findings, checked_origin
-from stickbreak.analysis.folder import CHECKPOINT, write_files
-from stickbreak.analysis.narrator import Narrator
+import numpy as np
+
+from stickbreak.analysis.data.reading import Intake, stored_kind
+from stickbreak.analysis.model_file import ModelFile
+from stickbreak.analysis.output.folder import CHECKPOINT, write_files
+from stickbreak.analysis.output.spreadsheet import read_csv
+from stickbreak.analysis.provenance import Provenance
+from stickbreak.analysis.tasks.task import Task, task_that_finds
+from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import Array
 from stickbreak.fitted.history import recipe_of
+from stickbreak.fitted.novelty import NoveltyScale
+from stickbreak.fitted.protocol import FittedModel
 from stickbreak.inference.driver import Checkpoint, Hooks
 from stickbreak.inference.schedule import FitPosition
 from stickbreak.models import catalogue
-from stickbreak.models.base import learn
-from stickbreak.storage import Archive, nested, within, write_archive
+from stickbreak.models.base import Estimator, learn
+from stickbreak.storage import Archive, checked, nested, within, write_archive
 
 
 @dataclass(frozen=True)
 class Job:
-    plan: Findings  # Its model is not yet fitted, and only seeded components have names.
-    batch: Batch
+    task: Task[Any]
+    estimator: Estimator[FittedModel]
+    intake: Intake
     checkpoint: Checkpoint | None = None
     finished_at: int | None = None  # The last sweep, once the fit has run its course.
 
-    def run(self, output: Path | None, narrator: Narrator) -> tuple[Findings, Self]:
-        """Fit, with checkpoints in `output`; return the findings, and the job with its last one."""
-        model, latest = self.plan.model, replace(self, finished_at=None)
-        data = self.plan.encoder.model_input(self.batch, model)
-        batch_arrays = cache(self.batch.to_arrays)
+    def run(self, output: Path | None, work: Workspace) -> tuple[ModelFile, Self]:
+        """Fit, with checkpoints in `output`; return the result, and the job with its last one."""
+        data, _, provenance, names, _ = self.intake
+        batch, labels = self.task.training_rows(self.intake)
+        items, batch = data.encode(batch)
+        latest, batch_arrays = replace(self, finished_at=None), cache(self.intake.batch.to_arrays)
 
         def keep(checkpoint: Checkpoint) -> None:
             nonlocal latest
@@ -39,33 +48,35 @@ class Job:
                 write_files(output, {CHECKPOINT: lambda path: latest.write(path, batch_arrays())})
 
         try:
-            with narrator.following(self.plan.kind) as show:
-                outcome = learn(model, data, hooks=Hooks(show, keep, self.checkpoint))
-        except KeyboardInterrupt as interrupt:
+            with work.progress(self.task.kind) as show:
+                hooks = Hooks(show, keep, self.checkpoint)
+                outcome = learn(self.estimator, items, labels, hooks=hooks)
+        except KeyboardInterrupt as stop:
             if output and latest.checkpoint:
-                interrupt.add_note(
-                    f"The work is saved; continue with `stickbreak resume {output}`."
-                )
+                stop.add_note(f"The work is saved; continue with `stickbreak resume {output}`.")
             raise
-        finished_at = None if model.stop_reason_ == "max_time" else model.n_iter_
-        return self.plan.after_fitting(self.batch, data, outcome.left_out_fits), replace(
-            latest, finished_at=finished_at
-        )
+        if outcome.model.history.stop_reason != "max_time":
+            latest = replace(latest, finished_at=outcome.model.history.n_iter)
+        bare = ModelFile(self.task, self.estimator, data, provenance, names, NoveltyScale.empty())
+        return bare.having_fitted(items, batch, outcome, work.threads), latest
 
     def write(self, path: Path, batch_arrays: dict[str, Array] | None = None) -> None:
         assert self.checkpoint is not None
-        plan, encoder = self.plan, self.plan.encoder.to_archive()
+        kind, batch, provenance, names, labels = self.intake
+        data = kind.to_archive()
         manifest = {
-            "finds": plan.kind,
-            "model": recipe_of(plan.model),
-            **encoder.manifest,
-            "names": plan.names,
-            "origin": plan.origin,
+            "finds": self.task.kind,
+            "model": recipe_of(self.estimator),
+            **data.manifest,
+            "names": names,
+            "origin": provenance.to_json(),
             "place": asdict(self.checkpoint.position),
             "n_chains": len(self.checkpoint.snapshots),
             "finished_at": self.finished_at,
         }
-        arrays = encoder.arrays | (batch_arrays or self.batch.to_arrays())
+        arrays = data.arrays | (batch_arrays or batch.to_arrays())
+        if labels is not None:
+            arrays["labels"] = labels
         for chain, snapshot in enumerate(self.checkpoint.snapshots):
             arrays |= nested(f"chain{chain}", snapshot)
         write_archive(path, "checkpoint", Archive(manifest, arrays), compress=False)
@@ -73,12 +84,15 @@ class Job:
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
         manifest, arrays = archive
-        encoder, finished_at = Encoder.from_archive(archive), manifest["finished_at"]
-        model, origin = catalogue.unfitted(manifest["model"]), checked_origin(manifest["origin"])
+        data, names = stored_kind(archive), tuple(map(str, manifest["names"]))
+        batch = data.restore(read_csv(io.StringIO(arrays["rows"].tobytes().decode())), archive)
+        if (labels := arrays.get("labels")) is not None:
+            labels = checked(labels + 1, np.int64, (len(batch),), below=len(names) + 1) - 1
         snapshots = [within(f"chain{chain}", arrays) for chain in range(manifest["n_chains"])]
         return cls(
-            Findings(manifest["finds"], model, encoder, origin, tuple(map(str, manifest["names"]))),
-            Batch.from_arrays(arrays, len(encoder.vocabulary), len(encoder.columns)),
+            task_that_finds(manifest["finds"]),
+            catalogue.unfitted(manifest["model"]),
+            Intake(data, batch, Provenance.from_json(manifest["origin"]), names, labels),
             Checkpoint(FitPosition.from_json(manifest["place"]), snapshots),
-            None if finished_at is None else int(finished_at),
+            None if manifest["finished_at"] is None else int(manifest["finished_at"]),
         )

@@ -3,157 +3,192 @@
 import inspect
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import wraps
-from typing import Any, ParamSpec, TypeAlias, TypedDict, TypeVar, get_args
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeAlias, TypeVar
 
-from stickbreak import validation
 from stickbreak.errors import InputError
+from stickbreak.sources import read_word_list
+from stickbreak.validation import number, whole_number
 
 PathLike: TypeAlias = str | os.PathLike[str]
-
-DEFAULT_SEED = 0
-DEFAULT_MEMORY = "2GB"
+Seed: TypeAlias = Annotated[int, partial(whole_number, least=0, most=2**64)]
 
 _SIZE = re.compile(r"(?i)\s*(\d+[.,]?\d*(?:e\+?\d+)?)\s*(?:([kmgt])i?)?(b?)\s*")
 _LEAST_MEMORY = 1e6
 
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-class Machine(TypedDict, total=False):
-    jobs: int | None
-    memory: str | float | None
-    quiet: bool
+@dataclass(frozen=True)
+class Options:
+    """Each field is a group of options, or one option, annotated with its parser if it has one."""
+
+    given: Mapping[str, Any]  # The keywords as they came. One that is None counts as left out.
+
+    @classmethod
+    def parse(cls, keywords: Mapping[str, Any]) -> Self:
+        if unknown := keywords.keys() - cls.keywords():
+            raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
+        return cls.among(keywords)
+
+    @classmethod
+    def among(cls, keywords: Mapping[str, Any]) -> Self:
+        """Parse its own options, and ignore any others."""
+        given = {name: keywords[name] for name in cls.keywords() if keywords.get(name) is not None}
+        values = {}
+        for name, kind in cls._fields():
+            if _is_group(kind):
+                values[name] = kind.among(given)
+            elif name in given:
+                (parser,) = getattr(kind, "__metadata__", [lambda _, value: value])
+                values[name] = parser(flag(name), given[name])
+        return cls(given, **values)
+
+    @classmethod
+    def keywords(cls) -> Iterator[str]:
+        for name, kind in cls._fields():
+            yield from kind.keywords() if _is_group(kind) else [name]
+
+    @classmethod
+    def shown_on(cls, function: _Function) -> _Function:
+        """Put the keywords in the place of a function's `**options`, for help and completion."""
+        *own, _ = inspect.signature(function).parameters.values()
+        keyword = partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY, default=None)
+        shown = [*own, *map(keyword, cls.keywords())]
+        vars(function)["__signature__"] = inspect.signature(function).replace(parameters=shown)
+        return function
+
+    def parsed(self) -> dict[str, Any]:
+        """The values of a group's given options."""
+        return {name: getattr(self, name) for name in self.given}
+
+    def refuse(self, reason: str, *names: str) -> None:
+        if given := [flag(name) for name in names if self.given.get(name, False) is not False]:
+            raise InputError(f"{reason}; drop {' and '.join(given)}.")
+
+    @classmethod
+    def _fields(cls) -> list[tuple[str, Any]]:
+        return [(field.name, field.type) for field in fields(cls)[1:]]
 
 
-class Running(Machine, total=False):
-    sweeps: int | None
-    max_time: float | None
-
-
-class Reading(Machine, total=False):
-    text: str | Sequence[str] | None
-    id: str | None
-    encoding: str | None
-    format: str | None
-    sheet: str | int | None
-    header: bool | None
-    vocabulary: PathLike | Iterable[str] | None
-
-
-class Measuring(Reading, total=False):
-    columns: str | Sequence[str] | None
-    embeddings: Any
-    decimal: str | None
-
-
-class Preparing(TypedDict, total=False):
-    language: str | None
-    min_count: int | None
-    max_share: float | None
-    stop_words: PathLike | Iterable[str] | None
-    keep_words: PathLike | Iterable[str] | None
-    stem: bool
-    phrases: bool
-
-
-class Focusing(TypedDict, total=False):
-    time: str | None
-    by: str | None
-    unit: str | None
-    day_first: bool | None
-    title: str | None
-
-
-class Learning(Reading, Preparing, Running, total=False):
-    seed: int
-    output: PathLike | None
-    force: bool
-
-
-class Fitting(Learning, Focusing, total=False):
-    k: int | None
-
-
-def spelled_out(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Show and enforce the keywords behind `**options`. One that is None counts as left out."""
-    signature = inspect.signature(function)
-    *own, rest = signature.parameters.values()
-    keywords = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-        for name, kind in get_args(rest.annotation)[0].__annotations__.items()
-    ]
-    whole = signature.replace(parameters=own + keywords)
-
-    @wraps(function)
-    def checked(*arguments: Any, **given: Any) -> _Result:
-        whole.bind(*arguments, **given)
-        call: Callable[..., _Result] = function
-        return call(*arguments, **{name: v for name, v in given.items() if v is not None})
-
-    vars(checked)["__signature__"] = whole
-    return checked
-
-
-def among(options: Any, *groups: Any) -> dict[str, Any]:
-    """The given options that belong to the first group and to none of the others."""
-    wanted, *unwanted = (group.__annotations__.keys() for group in groups)
-    return {name: options[name] for name in options if name in set(wanted).difference(*unwanted)}
-
-
-def refuse(options: Any, names: Iterable[str], reason: str) -> None:
-    if given := [flag(name) for name in names if options.get(name, False) is not False]:
-        raise InputError(f"{reason}; drop {' and '.join(given)}.")
+def _is_group(kind: Any) -> bool:
+    return isinstance(kind, type) and issubclass(kind, Options)
 
 
 def flag(name: str) -> str:
     return "-" * min(len(name), 2) + name.replace("_", "-")
 
 
-def detail(value: str | float | None, levels: dict[str, float]) -> float:
-    """Return the number that `--detail` gives or names."""
-    if value is None:
-        return levels["normal"]
+def level(levels: dict[str, float], name: str, value: str | float) -> float:
+    """Parse a number, or the name of one."""
     if isinstance(value, str):
         try:
             value = levels.get(value.strip().lower()) or float(value)
         except ValueError:
-            raise InputError(
-                f"--detail must be {', '.join(levels)} or a number, not {value!r}."
-            ) from None
-    return validation.number("--detail", value, 1e-4, 1e4)
+            names = ", ".join(levels)
+            raise InputError(f"{name} must be {names} or a number, not {value!r}.") from None
+    return number(name, value, 1e-4, 1e4)
 
 
-def run_parameters(options: Running) -> dict[str, Any]:
-    """The options as parameters of an estimator."""
-    max_time = options.get("max_time")
-    parameters: dict[str, Any] = {
-        "max_time": None if max_time is None else validation.number("--max-time", max_time, 0, 1e9),
-        "n_jobs": n_jobs(options),
-    }
-    if "sweeps" in options:
-        parameters |= {"max_iter": validation.whole_number("--sweeps", options["sweeps"]), "tol": 0}
-    return parameters
+def _jobs(name: str, value: Any) -> int:
+    return -1 if value == -1 else whole_number(name, value, most=1024)
 
 
-def n_jobs(options: Machine) -> int:
-    jobs = options.get("jobs", -1)
-    return -1 if jobs == -1 else validation.whole_number("--jobs", jobs, most=1024)
-
-
-def random_state(options: Any) -> int:
-    return validation.whole_number("--seed", options.get("seed", DEFAULT_SEED), 0, 2**64)
-
-
-def memory_budget(options: Machine) -> float:
-    """Return bytes. A bare number means gigabytes, unless it is too large for that."""
-    given, size = options.get("memory", DEFAULT_MEMORY), 0.0
-    if match := _SIZE.fullmatch(str(given)):
+def _bytes(name: str, value: Any) -> float:
+    """A bare number means gigabytes, unless it is too large for that."""
+    size = 0.0
+    if match := _SIZE.fullmatch(str(value)):
         size = float(match[1].replace(",", "."))
         bare = "" if match[3] or size >= _LEAST_MEMORY else "g"
         size *= 1000 ** ["", *"kmgt"].index((match[2] or bare).lower())
     if size < _LEAST_MEMORY:
-        raise InputError(f"--memory must be 1MB or more, such as 500MB or 4GB, not {given!r}.")
+        raise InputError(f"{name} must be 1MB or more, such as 500MB or 4GB, not {value!r}.")
     return size
+
+
+def _word_list(_: str, value: Any) -> Any:
+    return read_word_list(value) if isinstance(value, str | os.PathLike) else value
+
+
+@dataclass(frozen=True)
+class MachineOptions(Options):
+    jobs: Annotated[int, _jobs] = -1
+    memory: Annotated[float, _bytes] = 2e9
+    quiet: bool = False
+
+
+@dataclass(frozen=True)
+class Limits(Options):
+    sweeps: Annotated[int | None, whole_number] = None
+    max_time: Annotated[float | None, partial(number, least=0, most=1e9)] = None
+
+    def parameters(self) -> dict[str, Any]:
+        """As an estimator takes them."""
+        exactly = {"max_iter": self.sweeps, "tol": 0} if self.sweeps else {}
+        return {"max_time": self.max_time, **exactly}
+
+
+@dataclass(frozen=True)
+class ReadOptions(Options):
+    text: str | Sequence[str] | None = None
+    id: str | None = None
+    encoding: str | None = None
+    format: str | None = None
+    sheet: str | int | None = None
+    header: bool | None = None
+    vocabulary: PathLike | Iterable[str] | None = None
+
+
+@dataclass(frozen=True)
+class NumberOptions(Options):
+    columns: str | Sequence[str] | None = None
+    embeddings: Any = None
+    decimal: str | None = None
+
+
+@dataclass(frozen=True)
+class TextOptions(Options):
+    language: str | None = None
+    min_count: int | None = None
+    max_share: float | None = None
+    stop_words: Annotated[Iterable[str] | None, _word_list] = None
+    keep_words: Annotated[Iterable[str] | None, _word_list] = None
+    stem: bool = False
+    phrases: bool = False
+
+
+@dataclass(frozen=True)
+class ReportOptions(Options):
+    time: str | None = None
+    by: str | None = None
+    unit: str | None = None
+    day_first: bool | None = None
+    title: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceOptions(Options):
+    machine: MachineOptions
+    read: ReadOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApplyOptions(SourceOptions):
+    numbers: NumberOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearnOptions(SourceOptions):
+    preparing: TextOptions
+    limits: Limits
+    seed: Seed = 0
+    output: Annotated[Path | None, lambda _, path: Path(path).expanduser()] = None
+    force: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions(LearnOptions):
+    report: ReportOptions

@@ -30,8 +30,8 @@ def checked_target(output: str | None, force: bool) -> Path | None:
 
 def deliver(table: "pd.DataFrame", target: Path | None, as_json: bool) -> None:
     """Write a table to a file as CSV, or print it."""
-    from stickbreak.analysis.folder import write_files
-    from stickbreak.analysis.spreadsheet import write_csv
+    from stickbreak.analysis.output.folder import write_files
+    from stickbreak.analysis.output.spreadsheet import write_csv
 
     if target:
         write_files(target.parent, {target.name: partial(write_csv, table)})

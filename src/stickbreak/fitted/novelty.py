@@ -29,6 +29,10 @@ class NoveltyScale:
     n_items: int
 
     @classmethod
+    def empty(cls) -> Self:
+        return cls(np.zeros(len(_LEVELS)), 0)
+
+    @classmethod
     def from_array(cls, array: Array) -> Self:
         """Rebuild what `to_array` returned, or raise ValueError."""
         array = array.astype(float).reshape(len(_LEVELS) + 1)
@@ -85,4 +89,4 @@ def learn_scale(
     passages = runs(items.row_starts, rows) if isinstance(items, Corpus) else rows
     found = surprises(model, take_rows(items, rows), left_out_fits(passages, threads))
     scale = NoveltyScale(np.quantile(found, _LEVELS), int(np.count_nonzero(sizes)))
-    return earlier.pooled(scale) if earlier else scale
+    return earlier.pooled(scale) if earlier and earlier.n_items else scale

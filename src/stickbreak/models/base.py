@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, fields
 from itertools import count
-from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar, dataclass_transform
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeAlias, TypeVar, dataclass_transform
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -150,6 +150,9 @@ class Estimator(BaseEstimator, ABC, Generic[Fitted]):  # type: ignore[misc]
         rng = validation.generator(settings.random_state)
         threads = resources.enter_context(Threads(validation.n_threads(settings.n_jobs)))
         return FitRequest(items, y, form, previous, settings, rng, threads, resources)
+
+
+AnyEstimator: TypeAlias = Estimator[FittedModel]
 
 
 def learn(

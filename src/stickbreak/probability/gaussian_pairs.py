@@ -138,16 +138,8 @@ class NormalInverseWishart:
     def log_evidence(self, points: ArrayLike) -> float:
         """Return ln p(points)."""
         seen = arguments.rows("points", points, len(self.mean))
-        ratio = self.update(seen)._log_normaliser() - self._log_normaliser()
+        ratio = _log_normaliser(self.update(seen)) - _log_normaliser(self)
         return float(ratio - seen.size / 2 * np.log(np.pi))
-
-    def _log_normaliser(self) -> float:
-        d, half_freedom = len(self.mean), self.degrees_of_freedom / 2
-        return float(
-            scipy.special.multigammaln(half_freedom, d)
-            - half_freedom * np.linalg.slogdet(self.scale).logabsdet
-            - d / 2 * np.log(self.mean_precision)
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,6 +169,15 @@ class MeanAndCovariance:
         covariance = arguments.covariance("covariance", covariance, d)
         means = _normal(self.centre, covariance / self.mean_precision)
         return float(means.logpdf(mean) + self.covariances.logpdf(covariance))
+
+
+def _log_normaliser(pair: NormalInverseWishart) -> float:
+    d, half_freedom = len(pair.mean), pair.degrees_of_freedom / 2
+    return float(
+        scipy.special.multigammaln(half_freedom, d)
+        - half_freedom * np.linalg.slogdet(pair.scale).logabsdet
+        - d / 2 * np.log(pair.mean_precision)
+    )
 
 
 def _normal(mean: Floats, covariance: Floats) -> Any:

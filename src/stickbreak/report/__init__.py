@@ -1,8 +1,8 @@
-"""Plain tables in, one offline page out. Nothing here knows of models or corpora."""
+"""Plain tables in, one offline page out. Nothing here imports a model or a corpus."""
 
 from stickbreak.report.content import Content
 from stickbreak.report.page import notebook_html, render
-from stickbreak.report.pooling import pool
+from stickbreak.report.pooling import pool, pool_shares, pool_words
 from stickbreak.report.quoting import excerpt
 from stickbreak.report.similarity import map_table, related_table
 from stickbreak.report.words import search_table, word_table
@@ -13,6 +13,8 @@ __all__ = [
     "map_table",
     "notebook_html",
     "pool",
+    "pool_shares",
+    "pool_words",
     "related_table",
     "render",
     "search_table",

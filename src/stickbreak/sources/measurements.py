@@ -42,6 +42,7 @@ class Numbers:
     id_column: str | None
     encoding: str | None
     is_array: bool  # Its columns have no names, and are taken to share a unit.
+    text_column: None = None
 
 
 def read_numbers(

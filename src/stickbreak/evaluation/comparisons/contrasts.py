@@ -14,6 +14,7 @@ from scipy import sparse, stats
 
 from stickbreak.arrays import Array, Flags, Floats, Ints
 from stickbreak.errors import InputError
+from stickbreak.sources import number_labels
 
 LEVEL = 0.95
 _ROUNDING = 1e-9  # A difference or a spread of shares below this is none.
@@ -32,23 +33,8 @@ def checked_rows(shares: pd.DataFrame, known: Flags, units: pd.Series | None) ->
     values = shares.to_numpy(float, na_value=np.nan)
     if ((values < 0) | (values > 1 + 1e-4)).any():
         raise InputError("Some shares are outside 0 to 1; give each row's proportions.")
-    codes = np.arange(len(shares)) if units is None else encode(units)[0] + 1
+    codes = np.arange(len(shares)) if units is None else number_labels(units)[0] + 1
     return Rows(values, codes, known & ~np.isnan(values).any(axis=1))
-
-
-def encode(labels: pd.Series) -> tuple[Ints, list[str]]:
-    """Number the labels, with -1 for a blank, and name each by its commonest spelling.
-
-    Labels that differ only in case, spacing or Unicode form are the same.
-    """
-    spelled = labels.astype("string").str.normalize("NFC").str.split().str.join(" ")
-    spelled = spelled.astype("string").mask(spelled == "").reset_index(drop=True)
-    codes, _ = pd.factorize(spelled.str.casefold())
-    uses = pd.DataFrame({"code": codes, "name": spelled}).value_counts(sort=False)
-    commonest = uses.sort_values(ascending=False, kind="stable").index.to_frame(index=False)
-    return codes.astype(np.int64), list(
-        commonest.drop_duplicates("code").sort_values("code")["name"]
-    )
 
 
 @dataclass(frozen=True)

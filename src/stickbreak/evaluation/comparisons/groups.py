@@ -5,7 +5,8 @@ import pandas as pd
 
 from stickbreak.arrays import Ints
 from stickbreak.errors import InputError
-from stickbreak.evaluation.comparisons.contrasts import LEVEL, Cells, checked_rows, encode
+from stickbreak.evaluation.comparisons.contrasts import LEVEL, Cells, checked_rows
+from stickbreak.sources import number_labels
 
 MAX_GROUPS = 1000
 
@@ -43,7 +44,7 @@ def groups(shares: pd.DataFrame, groups: pd.Series, units: pd.Series | None = No
 
 
 def checked_groups(labels: pd.Series) -> tuple[Ints, list[str]]:
-    codes, names = encode(labels)
+    codes, names = number_labels(labels)
     if not names:
         raise InputError(_NOTHING_TO_COMPARE)
     if len(names) > MAX_GROUPS:

@@ -1,0 +1,74 @@
+"""Some rows of input, read and prepared."""
+
+import io
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from stickbreak.analysis.output.spreadsheet import write_csv
+from stickbreak.arrays import Array, Flags, Floats, Ints
+from stickbreak.bags_of_words import BagsOfWords
+from stickbreak.corpus import Corpus
+from stickbreak.fitted.units import LARGEST_VALUE
+from stickbreak.storage import nested
+from stickbreak.text_store import PackedTexts, Texts
+
+_STATUSES = np.array(["ok", "empty", "no_known_words", "invalid"], object)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows of numbers have a corpus without words, and rows of text have values without columns."""
+
+    rows: pd.DataFrame  # The ids and the user's other columns.
+    tokens: Ints  # Each row's known words, or its usable numbers.
+    status: Array
+    corpus: Corpus
+    values: Floats  # (n_rows, n_columns), NaN where a cell holds no number
+    texts: Texts | BagsOfWords = ()
+
+    @classmethod
+    def of_text(cls, rows: pd.DataFrame, corpus: Corpus, texts: Texts | BagsOfWords) -> Self:
+        status = _STATUSES.take(np.select([corpus.blank, corpus.row_lengths == 0], [1, 2]))
+        return cls(rows, corpus.row_lengths, status, corpus, np.zeros((len(rows), 0)), texts)
+
+    @classmethod
+    def of_numbers(cls, rows: pd.DataFrame, values: Floats) -> Self:
+        tokens = (np.abs(values) <= LARGEST_VALUE).sum(axis=1)
+        status = _STATUSES.take(np.where(tokens < values.shape[1], 3, 0))
+        no_words = Corpus.of_words(np.zeros(0), np.zeros(len(rows), np.int64), 0)
+        return cls(rows, tokens, status, no_words, values)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def usable(self) -> Flags:
+        return np.asarray(self.status == "ok")
+
+    @property
+    def prose(self) -> Texts:
+        """The texts that can be quoted, if there are any."""
+        return () if isinstance(self.texts, BagsOfWords) else self.texts
+
+    def take(self, rows: Ints) -> Self:
+        """Without their texts."""
+        by_row = self.rows.iloc[rows], self.tokens[rows], self.status[rows]
+        return type(self)(*by_row, self.corpus.take(rows), self.values[rows])
+
+    def to_arrays(self) -> dict[str, Array]:
+        write_csv(self.rows, rows := io.StringIO())
+        arrays: dict[str, Array] = {"rows": np.frombuffer(rows.getvalue().encode(), np.uint8)}
+        arrays |= nested("corpus", self.corpus.to_arrays() if self.corpus.n_words else {})
+        arrays |= {"values": self.values} if self.values.size else {}
+        return arrays | nested("texts", vars(PackedTexts.of(self.prose)) if self.prose else {})
+
+
+def source_rows(ids: list[str], columns: pd.DataFrame) -> pd.DataFrame:
+    """The ids, then the user's other columns. One of those that is called id is renamed."""
+    name = "id"
+    while name in columns:
+        name = f"source_{name}"
+    return pd.concat([pd.Series(ids, name="id"), columns.rename(columns={"id": name})], axis=1)

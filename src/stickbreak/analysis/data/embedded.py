@@ -1,0 +1,79 @@
+"""Text with embeddings: the vectors are modelled, and the words describe the components."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.data.numbers import NumberColumns
+from stickbreak.analysis.data.source import Reader
+from stickbreak.analysis.data.text import Text
+from stickbreak.analysis.describe.by_words import ByWords
+from stickbreak.analysis.describe.description import WordRanking
+from stickbreak.arrays import CountMatrix
+from stickbreak.errors import InputError
+from stickbreak.fitted.protocol import FittedModel, WordProfile
+from stickbreak.fitted.word_counts import enlarged
+from stickbreak.inference.threads import Threads
+from stickbreak.storage import Archive, counts_from_arrays, counts_to_arrays, nested, within
+
+
+@dataclass(frozen=True)
+class EmbeddedText(NumberColumns):
+    text: Text
+    word_counts: CountMatrix  # (n_components, n_words) of the rows fitted so far
+
+    @classmethod
+    def of(cls, vectors: NumberColumns, text: Text) -> Self:
+        return cls(**vars(vectors), text=text, word_counts=sparse.csr_array((0, 1)))
+
+    @staticmethod
+    def from_archive(archive: Archive) -> "EmbeddedText":
+        kind = EmbeddedText.of(NumberColumns.from_archive(archive), Text.from_archive(archive))
+        if counts := within("described", archive.arrays):  # A checkpoint has none yet.
+            return replace(kind, word_counts=counts_from_arrays(counts, len(kind.vocabulary)))
+        return kind
+
+    def to_archive(self) -> Archive:
+        counts = nested(
+            "described", counts_to_arrays(self.word_counts) if self.word_counts.shape[0] else {}
+        )
+        return super().to_archive().adding({"preparation": self.text.preparation.to_json()}, counts)
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        return self.text.vocabulary
+
+    def read(self, reader: Reader, learning: bool = False) -> tuple[Self, Batch]:
+        if reader.number_options.embeddings is None:
+            raise InputError(
+                "This model was fitted to embeddings; give the new ones with --embeddings."
+            )
+        documents, vectors = reader.embedded()
+        text, words = self.text.prepare(documents, learning)
+        return replace(self, text=text), with_words(self.batch(words.rows, vectors.values), words)
+
+    def restore(self, rows: pd.DataFrame, archive: Archive) -> Batch:
+        return with_words(super().restore(rows, archive), self.text.restore(rows, archive))
+
+    def describe(self, model: FittedModel, ranking: WordRanking) -> ByWords:
+        super().describe(model, ranking)  # Which checks the model against the vectors.
+        return ByWords(model, WordProfile(self.word_counts), self.text.preparation, ranking)
+
+    def account(self, batch: Batch, facts: dict[str, Any]) -> dict[str, Any]:
+        return super().account(batch, facts) | self.text.account(batch, facts)
+
+    def after_fit(self, batch: Batch, model: FittedModel, threads: Threads) -> Self:
+        labels = model.explain(self._points(batch.values), threads).shares.argmax(axis=1)
+        cells = np.ones(len(batch)), (labels, np.arange(len(batch)))
+        members = sparse.csr_array(cells, (model.n_components, len(batch)))
+        counts = sparse.csr_array(members @ batch.corpus.counts()).astype(np.float32)
+        counts = sparse.csr_array(counts + enlarged(self.word_counts, *counts.shape))
+        return replace(self, word_counts=counts.sorted_indices())
+
+
+def with_words(vectors: Batch, words: Batch) -> Batch:
+    return replace(vectors, rows=words.rows, corpus=words.corpus, texts=words.texts)

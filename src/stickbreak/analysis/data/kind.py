@@ -1,0 +1,95 @@
+"""What the rest of the analysis asks of a kind of data."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.data.source import Reader
+from stickbreak.analysis.describe.description import Description, WordRanking
+from stickbreak.analysis.workspace import Workspace
+from stickbreak.arrays import Floats
+from stickbreak.fitted.items import Items
+from stickbreak.fitted.protocol import FittedModel
+from stickbreak.inference.held_out.likelihood import Likelihoods
+from stickbreak.inference.threads import Threads
+from stickbreak.models.base import Estimator
+from stickbreak.storage import Archive
+
+
+class ExplainedRows(NamedTuple):
+    rows: slice
+    by_row: Floats  # (n_rows, n_components) shares; NaN for a row that is not usable
+    by_passage: Floats
+    surprises: Floats  # (n_rows,)
+
+
+class DataKind(ABC):
+    """It is saved with the model, so that later rows are read and encoded as the first were."""
+
+    needs: ClassVar[str]  # What a usable row has.
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        return ()
+
+    @abstractmethod
+    def read(self, reader: Reader, learning: bool = False) -> tuple[Self, Batch]:
+        """When `learning`, the kind that is returned has gained the new words."""
+
+    @abstractmethod
+    def restore(self, rows: pd.DataFrame, archive: Archive) -> Batch:
+        """Rebuild a batch from a checkpoint, or raise ValueError."""
+
+    @abstractmethod
+    def encode(self, batch: Batch) -> tuple[Items, Batch]:
+        """Return what a model takes, and the rows that it stands for."""
+
+    @abstractmethod
+    def explain(
+        self, batch: Batch, model: FittedModel, threads: Threads
+    ) -> Iterator[ExplainedRows]:
+        """Explain the rows in runs that are small enough to work on at once."""
+
+    @abstractmethod
+    def fit_scores(self, batch: Batch, likelihoods: Likelihoods) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def generate(
+        self, model: FittedModel, n: int, length: float | None, rng: np.random.Generator
+    ) -> tuple[pd.DataFrame, pd.Series]:
+        """Return made-up rows in the user's terms, and the id of each one's component."""
+
+    @abstractmethod
+    def describe(self, model: FittedModel, ranking: WordRanking) -> Description:
+        """Raise ValueError if the model is not of this data."""
+
+    @abstractmethod
+    def account(self, batch: Batch, facts: dict[str, Any]) -> dict[str, Any]:
+        """What a dry run shows."""
+
+    @abstractmethod
+    def to_archive(self) -> Archive: ...
+
+    def make_room(
+        self, batch: Batch, estimator: Estimator[FittedModel], work: Workspace
+    ) -> dict[str, int]:
+        """Prepare an estimator to be updated with a batch; return facts about that."""
+        return {}
+
+    def after_fit(self, batch: Batch, model: FittedModel, threads: Threads) -> Self:
+        """Keep whatever `describe` needs of the fitted rows."""
+        return self
+
+    def plotted(
+        self, batch: Batch, ids: np.ndarray, earlier: pd.DataFrame | None
+    ) -> pd.DataFrame | None:
+        """Add some rows, with their components' ids, to the points of a scatter plot."""
+        return None
+
+    def scatter_plot(self, model: FittedModel, points: pd.DataFrame | None) -> dict[str, Any]:
+        """Its parts of `report.Content`."""
+        return {}

@@ -1,0 +1,65 @@
+"""Which kind of data a source holds, or a saved model takes."""
+
+from typing import Any, NamedTuple
+
+from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.data.embedded import EmbeddedText, with_words
+from stickbreak.analysis.data.kind import DataKind
+from stickbreak.analysis.data.numbers import NumberColumns
+from stickbreak.analysis.data.source import Reader
+from stickbreak.analysis.data.text import Text
+from stickbreak.analysis.options import LearnOptions
+from stickbreak.analysis.provenance import Provenance
+from stickbreak.arrays import Ints
+from stickbreak.sources.cells.columns import NoText
+from stickbreak.storage import Archive
+
+
+class Intake(NamedTuple):
+    """The first batch of a fit, with what was learned from reading it."""
+
+    data: DataKind
+    batch: Batch
+    provenance: Provenance
+    names: tuple[str, ...] = ()  # Of the first components, if the task knows them already.
+    labels: Ints | None = None  # Each row's class, or -1.
+
+
+def read_text(command: str, reader: Reader, options: LearnOptions, **rules: Any) -> Intake:
+    """`rules` are the keywords of `learn_preparation` that the task settles."""
+    documents = reader.documents()
+    text, batch, facts = Text.learn(documents, reader.work, **options.preparing.parsed(), **rules)
+    options.refuse("These rows are text", "dimensions", "decimal")
+    return Intake(text, batch, Provenance.of(command, reader.source, options, documents, facts))
+
+
+def read_any(
+    command: str, reader: Reader, options: LearnOptions, dimensions: int | None, **rules: Any
+) -> Intake:
+    """Read text with embeddings, text alone, or else numbers."""
+    may_be_text = reader.number_options.columns is None and not reader.is_array
+    if may_be_text and reader.number_options.embeddings is not None:
+        documents, table = reader.embedded()
+        text, words, facts = Text.learn(
+            documents, reader.work, **options.preparing.parsed(), **rules
+        )
+        vectors, batch, sizes = NumberColumns.learn(table, dimensions, reader.work)
+        provenance = Provenance.of(command, reader.source, options, documents, facts | sizes)
+        return Intake(EmbeddedText.of(vectors, text), with_words(batch, words), provenance)
+    if may_be_text:
+        try:
+            return read_text(command, reader, options, **rules)
+        except NoText:
+            if reader.is_piped:  # It cannot be read again.
+                raise
+    table = reader.numbers()
+    options.refuse("These rows are numbers", *options.preparing.given)
+    numbers, batch, sizes = NumberColumns.learn(table, dimensions, reader.work)
+    return Intake(numbers, batch, Provenance.of(command, reader.source, options, table, sizes))
+
+
+def stored_kind(archive: Archive) -> DataKind:
+    if not archive.manifest["columns"]:
+        return Text.from_archive(archive)
+    kind = EmbeddedText if archive.manifest["preparation"] else NumberColumns
+    return kind.from_archive(archive)

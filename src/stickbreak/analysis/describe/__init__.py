@@ -1,0 +1,1 @@
+"""Describing components: by their words, by their columns, and by quotations."""

@@ -1,0 +1,46 @@
+"""What the tables and the report ask of a description of a model's components."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.describe.quotations import Quoter
+from stickbreak.arrays import CountMatrix, Floats, Ints
+from stickbreak.text import Preparation
+
+WordRanking: TypeAlias = Callable[[CountMatrix, Preparation], list[Ints]]
+
+
+class Description(ABC):
+    """Every list and array is by id. The defaults suit components that have no words."""
+
+    @abstractmethod
+    def default_names(self) -> list[str]: ...
+
+    @abstractmethod
+    def columns(self) -> dict[str, Any]:
+        """Those that follow `major` in the table of components."""
+
+    @abstractmethod
+    def terms(self) -> list[set[str]]:
+        """What each is described by, so that an update can tell what changed."""
+
+    @abstractmethod
+    def for_report(self, components: pd.DataFrame) -> dict[str, Any]:
+        """Its parts of `report.Content`, with the components of one name pooled."""
+
+    def words_table(self) -> pd.DataFrame:
+        raise AttributeError("This analysis is of numbers, so it has no words.")
+
+    def coherence(self, batch: Batch, first: int) -> list[float]:
+        """That of the components from `first` on, in some rows."""
+        return []
+
+    def word_scores(self, batch: Batch) -> dict[str, Floats]:
+        return {}
+
+    def quoter(self, batch: Batch, ids: Ints) -> Quoter | None:
+        return None

@@ -1,0 +1,119 @@
+"""The documents table, with one row for each input row: for fitting, `apply` and `update`."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.data.kind import ExplainedRows
+from stickbreak.analysis.output.spreadsheet import read_csv
+from stickbreak.arrays import Ints
+from stickbreak.fitted.novelty import NoveltyScale
+from stickbreak.memory import scratch
+from stickbreak.storage import reporting_damage
+
+_DECIMALS = 6
+
+
+@dataclass(frozen=True)
+class AnswerColumns:
+    """The columns that a task adds to the user's own."""
+
+    names: tuple[str, ...]  # Of the components.
+    answer: str  # The column of each row's best component.
+    name: str = "name"  # That of its name. If it is the same column, no id is shown.
+    shares: tuple[str, ...] = ()  # One for each component, or none.
+    mixed_membership: bool = False  # Whether those are shares of a row, and not probabilities.
+
+    def table(
+        self, batch: Batch, explained: Iterable[ExplainedRows], scale: NoveltyScale
+    ) -> pd.DataFrame:
+        """Only `ok` rows get an answer."""
+        n = len(batch)
+        shares = scratch((len(self.shares), n), np.float64)
+        best, probability, novelty = np.zeros(n, np.int64), np.zeros(n), np.zeros(n)
+        for rows, by_row, _, surprises in explained:
+            best[rows], probability[rows] = by_row.argmax(axis=1), by_row.max(axis=1)
+            novelty[rows] = scale(surprises)
+            if self.shares:
+                shares[:, rows] = by_row.round(_DECIMALS).T
+        ids = pd.Series(best, dtype="Int64").where(batch.usable)
+        answers = {
+            "status": pd.Series(batch.status.tolist()),
+            "tokens": batch.tokens,
+            self.answer: ids,
+            "probability": probability.round(_DECIMALS),
+            "novelty": novelty.round(_DECIMALS),
+            self.name: self.named(ids),
+        }
+        by_component = pd.DataFrame(shares.T, columns=list(self.shares), copy=False)
+        return self.joined(batch.rows, pd.concat([pd.DataFrame(answers), by_component], axis=1))
+
+    def read(self, path: Path) -> pd.DataFrame:
+        """The user's cells stay as typed."""
+        with reporting_damage(path):
+            table = read_csv(path, lambda column: self.dtype(column) or str)
+            if not {"id", "status", self.answer, *self.shares} <= set(table.columns):
+                raise ValueError("a column is missing")
+            return table
+
+    def named(self, ids: pd.Series) -> pd.Series:
+        return ids.map(pd.Series(self.names, dtype=object)).astype("string")
+
+    def ids(self, table: pd.DataFrame) -> Ints:
+        """Each row's component, or -1."""
+        found = table[self.answer]
+        if self.answer == self.name:
+            return np.asarray(pd.Index(self.names).get_indexer(pd.Index(found)), np.int64)
+        return found.to_numpy(np.int64, na_value=-1)
+
+    def row_shares(self, table: pd.DataFrame, ids: Ints) -> pd.DataFrame:
+        """Each row's share of some components. A row is wholly in its cluster or class."""
+        if self.mixed_membership:
+            return table[[self.shares[id] for id in ids]].set_axis(ids, axis=1)
+        labels = self.ids(table)
+        shares = (labels[:, None] == ids).astype(float)
+        shares[labels < 0] = np.nan
+        return pd.DataFrame(shares, columns=ids, copy=False)
+
+    def source_columns(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The ids and the user's own columns."""
+        return table[["id", *(name for name in table.columns if not self.dtype(name))]]
+
+    def joined(self, rows: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+        """Put the answers after the id, and rename the user's columns that would clash."""
+        names, taken = [], set(rows.columns[1:])
+        for name in rows.columns[1:]:
+            if self.dtype(name) or self.dtype(name.lower()):
+                while name in taken:
+                    name = f"source_{name}"
+                taken.add(name)
+            names.append(name)
+        theirs = rows.iloc[:, 1:].set_axis(names, axis=1)
+        return pd.concat([rows.iloc[:, :1], answers, theirs], axis=1)
+
+    def appended(self, earlier: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
+        """Join two tables. The earlier rows have no share of the topics that came after them."""
+        ours = [name for name in later.columns if self.dtype(name)]
+        none = np.where(earlier["status"] == "ok", 0, np.nan)
+        padding = pd.DataFrame({name: none for name in ours if name not in earlier}, earlier.index)
+        table = pd.concat([pd.concat([earlier, padding], axis=1), later], ignore_index=True)
+        return table[ours + [name for name in table.columns if not self.dtype(name)]]
+
+    def dtype(self, column: str) -> Any:
+        """The type of one of our columns, or None for one of the user's."""
+        # An update may add topics, so every name like theirs is ours.
+        is_share = (
+            re.fullmatch(rf"{self.answer}_\d+", column)
+            if self.mixed_membership
+            else column in self.shares
+        )
+        if is_share or column in ("probability", "novelty"):
+            return "float64"
+        types = {"id": str, "status": str, "tokens": "int64"}
+        return (types | {self.answer: "Int64", self.name: "string"}).get(column)

@@ -1,0 +1,109 @@
+"""All that model.sbk holds: a fitted model, and what is needed to feed it and to read it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import pandas as pd
+
+from stickbreak._version import __version__
+from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.data.kind import DataKind
+from stickbreak.analysis.data.reading import stored_kind
+from stickbreak.analysis.describe.description import Description
+from stickbreak.analysis.documents import AnswerColumns
+from stickbreak.analysis.provenance import Provenance
+from stickbreak.analysis.tasks.task import Task, task_that_finds
+from stickbreak.fitted.items import Items
+from stickbreak.fitted.novelty import NoveltyScale, learn_scale
+from stickbreak.fitted.protocol import FittedModel
+from stickbreak.inference.threads import Threads
+from stickbreak.models import catalogue
+from stickbreak.models.base import Estimator, Outcome, fitted_model
+from stickbreak.storage import Archive
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    task: Task[Any]
+    estimator: Estimator[FittedModel]  # For users, and to update from.
+    data: DataKind
+    provenance: Provenance
+    names: tuple[str, ...]  # By id, which is a component's index in the model.
+    novelty: NoveltyScale  # Of whole rows, which may have several passages and unknown words.
+    coherence: tuple[float, ...] = ()  # Of each component's words, when it was found.
+
+    @property
+    def model(self) -> FittedModel:
+        return fitted_model(self.estimator)
+
+    @property
+    def columns(self) -> AnswerColumns:
+        return self.task.answer_columns(self.names)
+
+    @cached_property
+    def description(self) -> Description:
+        return self.data.describe(self.model, self.task.rank_words)
+
+    def components(self) -> pd.DataFrame:
+        """One row a component, largest first."""
+        model = self.model
+        table = {"id": range(len(self.names)), "name": self.names, "share": model.weights}
+        table |= {"major": model.major, **self.description.columns()}
+        if model.stability is not None:
+            table["stability"] = model.stability
+        by_id = pd.DataFrame(table)
+        return by_id.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+
+    def answers(self, batch: Batch, threads: Threads) -> pd.DataFrame:
+        return self.columns.table(
+            batch, self.data.explain(batch, self.model, threads), self.novelty
+        )
+
+    def having_fitted(
+        self, items: Items, batch: Batch, outcome: Outcome[FittedModel], threads: Threads
+    ) -> Self:
+        """Bring the rest up to date with the rows that the estimator has just learned from."""
+        model, left_out = outcome.model, outcome.left_out_fits
+        novelty = learn_scale(model, items, batch.tokens, left_out, self.novelty, threads)
+        file = replace(self, data=self.data.after_fit(batch, model, threads), novelty=novelty)
+        coherence = (*self.coherence, *file.description.coherence(batch, len(self.coherence)))
+        names, defaults = list(self.names), file.description.default_names()
+        for id in range(len(names), model.n_components):
+            name = defaults[id]
+            while not name or name in names:  # Components of one name are reported together.
+                name = f"{name} ({id})" if name else f"{self.task.kind} {id}"
+            names.append(name)
+        return replace(file, names=tuple(names), coherence=coherence)
+
+    def to_archive(self) -> Archive:
+        model, data = self.model.to_archive(), self.data.to_archive()
+        manifest = {
+            "finds": self.task.kind,
+            "written_by": __version__,
+            "model": model.manifest,
+            **data.manifest,
+            "names": self.names,
+            "coherence": self.coherence,
+            "origin": self.provenance.to_json(),
+        }
+        return Archive(manifest, model.arrays | data.arrays | {"novelty": self.novelty.to_array()})
+
+    @classmethod
+    def from_archive(cls, archive: Archive) -> Self:
+        """Rebuild what `to_archive` returned, or raise ValueError."""
+        manifest, arrays = archive
+        model = catalogue.read_model(Archive(manifest["model"], arrays))
+        file = cls(
+            task_that_finds(manifest["finds"]),
+            catalogue.holding(model),
+            stored_kind(archive),
+            Provenance.from_json(manifest["origin"]),
+            tuple(map(str, manifest["names"])),
+            NoveltyScale.from_array(arrays["novelty"]),
+            tuple(map(float, manifest["coherence"])),
+        )
+        n = len(file.description.terms())  # Describing it checks the model against the data.
+        if len(file.names) != n or len(file.coherence) != (n if file.data.vocabulary else 0):
+            raise ValueError("the parts of the model do not fit each other")
+        return file

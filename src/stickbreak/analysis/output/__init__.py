@@ -1,0 +1,1 @@
+"""The output folder, and the tables that go into its report."""

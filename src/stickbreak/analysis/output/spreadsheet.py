@@ -1,0 +1,67 @@
+"""CSV that a spreadsheet opens safely: a cell that starts like a formula stays text."""
+
+import csv
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from stickbreak.memory import stretches
+from stickbreak.sources.cells.columns import each_string
+
+_ENCODING = "utf-8-sig"  # Without the byte-order mark, Excel assumes a legacy encoding.
+_NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?\Z"
+# Apostrophes before a formula are guarded too, so that the guard can be taken off again.
+_FORMULA = re.compile(rf"(?!{_NUMBER})'*(?:[\t\r]|\s*[=+\-@])")
+
+
+def write_csv(table: pd.DataFrame, target: Path | IO[str]) -> None:
+    if isinstance(target, Path):
+        with target.open("w", encoding=_ENCODING, newline="") as file:
+            write_csv(table, file)
+        return
+    if table.index.name:  # As the actual classes of a confusion table have.
+        table = table.reset_index(allow_duplicates=True)
+    writer = csv.writer(target)  # Its line end is CR LF, so a cell that holds either is quoted.
+    writer.writerow(map(_guard, table.columns))
+    for part in stretches(len(table), table.shape[1]):
+        writer.writerows(zip(*(_cells(c) for _, c in table.iloc[part].items()), strict=True))
+
+
+def _cells(column: pd.Series) -> list[Any]:
+    if not is_numeric_dtype(column):
+        return list(map(_guard, each_string(column)))
+    codes, distinct = pd.factorize(column)  # Shares repeat, and spelling a float is slow.
+    return list(np.array([*map(str, distinct.tolist()), ""], object)[codes])
+
+
+def read_csv(source: Path | IO[str], types: Callable[[str], Any] = lambda _: str) -> pd.DataFrame:
+    """Read what `write_csv` wrote. `types` gives a column's type from its name."""
+    names = pd.read_csv(source, encoding=_ENCODING, nrows=0).columns
+    if not isinstance(source, Path):
+        source.seek(0)
+    table = pd.read_csv(
+        source,
+        encoding=_ENCODING,
+        dtype={name: types(name) for name in names},
+        keep_default_na=False,
+        na_values={name: [""] for name in names if types(name) is not str},
+        skip_blank_lines=False,
+    )
+    for name, dtype in table.dtypes.items():
+        if not is_numeric_dtype(dtype):
+            table[name] = table[name].map(_unguard)
+    return table.rename(columns=_unguard)
+
+
+def _guard(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _unguard(cell: Any) -> Any:
+    guarded = isinstance(cell, str) and cell.startswith("'") and _FORMULA.match(cell, 1)
+    return cell[1:] if guarded else cell

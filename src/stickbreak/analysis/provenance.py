@@ -1,0 +1,100 @@
+"""What was asked for and what was read, kept so that a report can say it and repeat it."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from stickbreak.analysis.options import Limits, MachineOptions, Options, flag
+from stickbreak.fitted.history import plain
+from stickbreak.sources import Documents, Numbers
+from stickbreak.sources.loading import as_paths
+
+# These leave the result as it is, or are read off the model, where `resume` keeps them current.
+_UNRECORDED = {*MachineOptions.keywords(), *Limits.keywords(), "output", "force", "scheduler"}
+_NEGATIONS = {"header": "--no-header", "day_first": "--month-first"}
+_MOST_ITEMS = 1000
+
+
+@dataclass(frozen=True)
+class Provenance:
+    command: str
+    sources: list[str]
+    options: dict[str, Any]
+    text_column: str | None
+    id_column: str | None
+    encoding: str | None
+    rows: int
+    updates: list[dict[str, Any]]
+    facts: dict[str, Any]  # Sizes and the like, only to be shown.
+    renamed: bool = False  # Whether the user has named any component.
+
+    @classmethod
+    def of(
+        cls,
+        command: str,
+        source: Any,
+        options: Options,
+        table: Documents | Numbers,
+        facts: dict[str, Any],
+    ) -> Self:
+        asked = {
+            name: _recordable(value)
+            for name, value in sorted(options.given.items())
+            if name not in _UNRECORDED and (value is not False or name in _NEGATIONS)
+        }
+        sources = [path.as_posix() for path in as_paths(source) or []]
+        columns = table.text_column, table.id_column
+        return cls(command, sources, asked, *columns, table.encoding, len(table.ids), [], facts)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        kinds: dict[str, Any] = {"command": str, "sources": list, "options": dict, "updates": list}
+        kinds |= {"rows": int} | dict.fromkeys(["text_column", "id_column", "encoding"], str | None)
+        if not all(isinstance(data[name], kind) for name, kind in kinds.items()):
+            raise ValueError("the record of the fit is malformed")
+        facts = {name: data[name] for name in data if name not in (*kinds, "renamed")}
+        return cls(**{name: data[name] for name in kinds}, facts=facts, renamed="renamed" in data)
+
+    def to_json(self) -> dict[str, Any]:
+        data = asdict(self)
+        facts, renamed = data.pop("facts"), data.pop("renamed")
+        return {**data, **facts, **({"renamed": True} if renamed else {})}
+
+    @property
+    def n_rows(self) -> int:
+        return self.rows + sum(int(update["rows"]) for update in self.updates)
+
+    def invocation(self, settings: dict[str, Any]) -> str:
+        """A command line, or a Python call where something was given that only Python can give."""
+        options, sources = dict(self.options), self.sources
+        if settings.get("tol") == 0:
+            options["sweeps"] = settings["max_iter"]
+        if settings.get("max_time") is not None:
+            options["max_time"] = settings["max_time"]
+        if sources and all(isinstance(value, str | int | float) for value in options.values()):
+            return shlex.join(["stickbreak", self.command, *sources, *_flags(options)])
+        arguments = [repr(sources[0]) if len(sources) == 1 else "data"]
+        arguments += [f"{name}={name if v is None else repr(v)}" for name, v in options.items()]
+        return f"sb.{self.command}({', '.join(arguments)})"
+
+
+def _flags(options: dict[str, Any]) -> Iterator[str]:
+    for name, value in options.items():
+        yield _NEGATIONS[name] if value is False else flag(name)
+        if not isinstance(value, bool):
+            yield str(value)
+
+
+def _recordable(value: Any) -> Any:
+    """None stands for data that is too large to keep, such as embeddings."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, dict):
+        return {str(name): _recordable(item) for name, item in value.items()}
+    if isinstance(value, list | tuple | set) and len(value) <= _MOST_ITEMS:
+        items = sorted(value) if isinstance(value, set) else list(value)
+        return items if all(isinstance(item, str) for item in items) else None
+    value = None if getattr(value, "ndim", 0) else plain(value)
+    return value if isinstance(value, str | int | float) else None

@@ -1,0 +1,70 @@
+"""How many topics to ask for, from a source."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import Annotated, Any
+
+from stickbreak.analysis.data.reading import read_text
+from stickbreak.analysis.data.source import Reader
+from stickbreak.analysis.options import LearnOptions, NumberOptions, level
+from stickbreak.analysis.output import folder, spreadsheet
+from stickbreak.analysis.tasks.topics import DETAIL, PASSAGE_WORDS
+from stickbreak.analysis.workspace import working
+from stickbreak.errors import InputError
+from stickbreak.evaluation.choose_k import search
+
+TABLE, CURVES = "choose_k.csv", "choose_k.svg"
+
+_SPAN = re.compile(r"(\d{1,9})(?:(?:-|–|\.\.|:)(\d{1,9})(?::([1-9]\d{0,8}))?)?")
+
+
+def _spans(name: str, ks: str | Iterable[int]) -> Iterable[int]:
+    if not isinstance(ks, str):
+        return ks
+    matches = [_SPAN.fullmatch(part) for part in re.split(r"[,;\s]+", ks.strip())]
+    if not all(matches):
+        raise InputError(f"{name} must be like 5,10,20 or 2-12 or 10-100:10, not {ks!r}.")
+    spans = (range(int(m[1]), int(m[2] or m[1]) + 1, int(m[3] or 1)) for m in matches if m)
+    return chain.from_iterable(spans)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChoiceOptions(LearnOptions):
+    k: Annotated[Iterable[int] | None, _spans] = None
+    detail: Annotated[float, partial(level, DETAIL)] = DETAIL["normal"]
+
+
+@ChoiceOptions.shown_on
+def choose_k(source: Any, **options: Any) -> search.Choice:
+    """Compare LDA at several numbers of topics, beside the HDP, and recommend a range.
+
+    `k` lists the numbers, or spells them as "5,10,20", "2-12" or "10-100:10"; by default they are
+    searched for. With `output`, the table and its curves are written to that folder.
+    """
+    asked = ChoiceOptions.parse(options)
+    if output := asked.output:
+        folder.check_output(output, force=True)
+        if (output / TABLE).exists() and not asked.force:
+            raise InputError(
+                f"{output / TABLE} already exists; choose another folder, or add --force."
+            )
+    with working(asked.machine, output) as work:
+        reader = Reader(source, asked, NumberOptions({}), work)
+        corpus = read_text("choose_k", reader, asked, passage_words=PASSAGE_WORDS).batch.corpus
+        choice = search.choose_k(
+            corpus.counts(),
+            asked.k,
+            groups=corpus.passage_rows,
+            hdp_word_prior=asked.detail,
+            seed=asked.seed,
+            n_jobs=asked.machine.jobs,
+            on_progress=work.say,
+            **asked.limits.parsed(),
+        )
+    if output:
+        table, curves = partial(spreadsheet.write_csv, choice.table), choice.to_svg()
+        folder.write_files(output, {TABLE: table, CURVES: partial(folder.write_text, curves)})
+    return choice

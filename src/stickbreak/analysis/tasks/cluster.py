@@ -1,0 +1,83 @@
+"""Clusters: one for each row, of text or of numbers."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, Literal, overload
+
+import numpy as np
+
+from stickbreak.analysis.analysis import Analysis
+from stickbreak.analysis.data.numbers import NumberColumns
+from stickbreak.analysis.data.reading import Intake, read_any
+from stickbreak.analysis.data.source import Reader
+from stickbreak.analysis.options import FitOptions, NumberOptions, level
+from stickbreak.analysis.run import run
+from stickbreak.analysis.tasks.task import Task
+from stickbreak.analysis.workspace import Workspace
+from stickbreak.inference.em.ngram_models import MAX_ORDER
+from stickbreak.models.base import AnyEstimator
+from stickbreak.models.dp_gaussian import DPGaussianMixture
+from stickbreak.models.dp_multinomial import DPMultinomialMixture
+from stickbreak.models.gaussian_mixture import GaussianMixture
+from stickbreak.models.ngram_mixture import NGramMixture
+from stickbreak.validation import whole_number
+
+DETAIL = {"coarse": 3.0, "normal": 1.0, "fine": 0.4}  # Times the usual word prior.
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterOptions(FitOptions):
+    k: Annotated[int | None, partial(whole_number, most=100_000)] = None
+    numbers: NumberOptions
+    detail: Annotated[float, partial(level, DETAIL)] = DETAIL["normal"]
+    order: Annotated[int, partial(whole_number, most=MAX_ORDER)] = 1
+    hard: bool = False
+    dimensions: Annotated[int | None, whole_number] = None
+
+    def __post_init__(self) -> None:
+        if self.k:
+            self.refuse("-k fixes the number of clusters", "detail")
+        else:
+            self.refuse("Without -k the model is not one of N-grams", "order", "hard")
+
+
+class FindClusters(Task[ClusterOptions]):
+    kind = "cluster"
+
+    def read(self, source: Any, options: ClusterOptions, work: Workspace) -> Intake:
+        reader, in_order = Reader(source, options, options.numbers, work), options.order > 1
+        return read_any(
+            "cluster", reader, options, options.dimensions, keep_function_words=in_order
+        )
+
+    def estimator(self, intake: Intake, options: ClusterOptions) -> AnyEstimator:
+        data, k, scale = intake.data, options.k, None
+        if isinstance(data, NumberColumns):
+            options.refuse("The model is of numbers", "detail", "order", "hard")
+            if data.reduction:  # Scaling each component would blow the least up to the most.
+                points, _ = data.encode(intake.batch)
+                scale = float(np.sqrt(points.var(axis=0).mean())) or None
+            return GaussianMixture(k, scale=scale) if k else DPGaussianMixture(scale=scale)
+        if k:
+            return NGramMixture(
+                k, order=options.order, assignment="hard" if options.hard else "soft"
+            )
+        return DPMultinomialMixture(word_prior_scale=options.detail)
+
+
+TASK = FindClusters()
+
+
+@overload
+def cluster(source: Any, *, dry_run: Literal[False] = False, **options: Any) -> Analysis: ...
+@overload
+def cluster(source: Any, *, dry_run: Literal[True], **options: Any) -> dict[str, Any]: ...
+@ClusterOptions.shown_on
+def cluster(source: Any, *, dry_run: bool = False, **options: Any) -> Analysis | dict[str, Any]:
+    """Put each text, or each row of numbers, in one cluster.
+
+    Without `k` a Dirichlet-process mixture finds their number; with it, a finite mixture finds
+    that many. Numbers are an array, a .npy file, the `columns` of a table, or `embeddings`
+    beside its text. The rest is as for `topics`.
+    """
+    return run(TASK, source, ClusterOptions.parse(options), dry_run)

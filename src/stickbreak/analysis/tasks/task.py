@@ -1,0 +1,80 @@
+"""What the runner and an analysis ask of a task. The defaults suit those without labels."""
+
+from abc import ABC, abstractmethod
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+
+import pandas as pd
+
+from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.data.reading import Intake
+from stickbreak.analysis.describe.by_words import by_divergence
+from stickbreak.analysis.documents import AnswerColumns
+from stickbreak.analysis.options import FitOptions, Limits
+from stickbreak.analysis.workspace import Workspace
+from stickbreak.arrays import Ints
+from stickbreak.errors import InputError
+from stickbreak.evaluation import quality
+from stickbreak.models.base import AnyEstimator
+
+if TYPE_CHECKING:
+    from stickbreak.analysis.job import Job
+    from stickbreak.analysis.model_file import ModelFile
+
+TaskOptions = TypeVar("TaskOptions", bound=FitOptions)
+
+_MODULES = {"topic": "topics", "cluster": "cluster", "class": "classify"}  # Each has a `TASK`.
+
+
+class Task(ABC, Generic[TaskOptions]):
+    kind: ClassVar[Literal["topic", "cluster", "class"]]  # What it finds.
+    step = "sweep"  # What its checkpoints count.
+    rank_words = staticmethod(by_divergence)
+
+    @abstractmethod
+    def read(self, source: Any, options: TaskOptions, work: Workspace) -> Intake: ...
+
+    @abstractmethod
+    def estimator(self, intake: Intake, options: TaskOptions) -> AnyEstimator: ...
+
+    def answer_columns(self, names: tuple[str, ...]) -> AnswerColumns:
+        return AnswerColumns(names, self.kind)
+
+    def account(self, intake: Intake) -> dict[str, Any]:
+        """What a dry run shows."""
+        data, batch, provenance, *_ = intake
+        read = {n: getattr(provenance, n) for n in ("rows", "text_column", "id_column", "encoding")}
+        return read | data.account(batch, provenance.facts)
+
+    def training_rows(self, intake: Intake) -> tuple[Batch, Ints | None]:
+        return intake.batch, None
+
+    def limited(self, job: "Job", limits: Limits) -> "Job":
+        """Give a new or resumed job its limits."""
+        done = job.finished_at or (job.checkpoint.position.iteration if job.checkpoint else 0)
+        if limits.sweeps and limits.sweeps < done:
+            raise InputError(f"This fit has run {done:,} sweeps; give --sweeps a larger total.")
+        job.estimator.set_params(**limits.parameters())
+        return job
+
+    def check_change(self, change: Literal["update", "rename"]) -> None:
+        """Refuse what cannot be done to this task's models."""
+
+    def tables(self, file: "ModelFile") -> dict[str, pd.DataFrame]:
+        """Any beside the components, words and documents, by the stem of their file."""
+        return {}
+
+    def for_report(self, file: "ModelFile") -> dict[str, Any]:
+        """Its parts of `report.Content`."""
+        return {}
+
+    def agreement(
+        self, labels: pd.Series, answers: pd.DataFrame, names: tuple[str, ...]
+    ) -> dict[str, Any]:
+        nmi, adjusted_rand, n_rows = quality.agreement(labels, answers["name"])
+        return {"labelled_rows": n_rows, "nmi": nmi, "adjusted_rand": adjusted_rand}
+
+
+def task_that_finds(kind: str) -> Task[FitOptions]:
+    task: Task[FitOptions] = import_module(f"stickbreak.analysis.tasks.{_MODULES[kind]}").TASK
+    return task

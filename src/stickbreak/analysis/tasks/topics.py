@@ -1,0 +1,103 @@
+"""Topics: several in each document, by the HDP or by LDA."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Annotated, Any, Literal, overload
+
+import numpy as np
+
+from stickbreak.analysis.analysis import Analysis
+from stickbreak.analysis.data.reading import Intake, read_text
+from stickbreak.analysis.data.source import Reader
+from stickbreak.analysis.describe.by_words import by_count
+from stickbreak.analysis.documents import AnswerColumns
+from stickbreak.analysis.options import FitOptions, NumberOptions, level
+from stickbreak.analysis.run import run
+from stickbreak.analysis.tasks.seed_words import check_seeds, read_seeds, seed_columns
+from stickbreak.analysis.tasks.task import Task
+from stickbreak.analysis.workspace import Workspace
+from stickbreak.inference.topics.counts import KERNELS, MAX_TOPICS
+from stickbreak.models.hdp import HDP
+from stickbreak.models.lda import LDA, METHODS
+from stickbreak.validation import one_of, whole_number
+
+PASSAGE_WORDS = 300
+DETAIL = {"coarse": 0.8, "normal": 0.2, "fine": 0.05}  # The HDP's topic_word_prior.
+
+_SHORT = 12  # Tokens. So few can hardly show a mixture of topics.
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopicOptions(FitOptions):
+    k: Annotated[int | None, partial(whole_number, most=MAX_TOPICS)] = None
+    detail: Annotated[float, partial(level, DETAIL)] = DETAIL["normal"]
+    method: str | None = None
+    max_components: Annotated[int | None, partial(whole_number, most=MAX_TOPICS)] = None
+    seed_words: Annotated[dict[str, list[str]], read_seeds] = field(default_factory=dict)
+    chains: Annotated[int, partial(whole_number, most=100)] = 1
+    kernel: Annotated[str, partial(one_of, choices=KERNELS)] = "auto"
+    scheduler: Any = None
+    shards: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.k:
+            self.refuse("-k fixes the number of topics", "detail", "max_components")
+            one_of("With -k, --method", self.method or "gibbs", METHODS)
+        else:
+            one_of("Without -k, --method", self.method or "direct", ("direct", "franchise"))
+        if self.scheduler is None:
+            self.refuse("Shards are for a cluster, and there is no --scheduler", "shards")
+
+
+class FindTopics(Task[TopicOptions]):
+    kind = "topic"
+    rank_words = staticmethod(by_count)
+
+    def read(self, source: Any, options: TopicOptions, work: Workspace) -> Intake:
+        reader = Reader(source, options, NumberOptions({}), work)
+        intake = read_text("topics", reader, options, passage_words=PASSAGE_WORDS)
+        if (usual := np.median(intake.batch.tokens[intake.batch.usable])) < _SHORT:
+            work.say(
+                f"These documents are short, with a median of {usual:g} words kept; "
+                "`stickbreak cluster` suits such texts better."
+            )
+        check_seeds(options.seed_words, intake.data)
+        return intake._replace(names=tuple(options.seed_words))
+
+    def estimator(self, intake: Intake, options: TopicOptions) -> LDA | HDP:
+        estimator: LDA | HDP
+        if options.k:
+            estimator = LDA(options.k)
+        else:
+            estimator = HDP(topic_word_prior=options.detail, max_components=options.max_components)
+        estimator.set_params(
+            method=options.method or estimator.method,
+            seed_words=seed_columns(options.seed_words, intake.data) or None,
+            n_chains=options.chains,
+            kernel=options.kernel,
+            scheduler=options.scheduler,
+            n_shards=options.shards,
+        )
+        return estimator
+
+    def answer_columns(self, names: tuple[str, ...]) -> AnswerColumns:
+        shares = tuple(f"topic_{id}" for id in range(len(names)))
+        return AnswerColumns(names, "topic", shares=shares, mixed_membership=True)
+
+
+TASK = FindTopics()
+
+
+@overload
+def topics(source: Any, *, dry_run: Literal[False] = False, **options: Any) -> Analysis: ...
+@overload
+def topics(source: Any, *, dry_run: Literal[True], **options: Any) -> dict[str, Any]: ...
+@TopicOptions.shown_on
+def topics(source: Any, *, dry_run: bool = False, **options: Any) -> Analysis | dict[str, Any]:
+    """Find the topics of files, a folder of text files, a DataFrame or some strings.
+
+    Without `k` the HDP finds their number; with it, LDA finds that many. Each keyword is the
+    option of the same name of `stickbreak topics`. With `output`, the fit keeps checkpoints in
+    that folder and is saved there. A dry run returns what was read and removed, and fits nothing.
+    """
+    return run(TASK, source, TopicOptions.parse(options), dry_run)
