@@ -74,7 +74,13 @@ def test_words_match_enumeration(moves):
 
 @pytest.mark.parametrize(
     ("points", "moves"),
-    [(LINE, None), (PLANE, ["gibbs"]), (PLANE, ["split_merge"]), (PLANE[3:], ["slice"])],
+    [
+        (LINE, None),
+        (PLANE, ["gibbs"]),
+        (PLANE, ["split_merge"]),
+        (PLANE[3:], ["slice"]),
+        (PLANE, ["gibbs", "slice"]),
+    ],
 )
 def test_gaussians_match_enumeration(points, moves):
     chain = gaussians(points.shape[1], moves=moves).chain(points[:-1])

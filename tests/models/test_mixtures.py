@@ -102,6 +102,12 @@ def test_gaussians_from_given_priors_have_the_prior_predictive():
     assert stats.kstest(firsts, stats.t(4, 5, np.sqrt(3 * 1.5 / (0.5 * 4))).cdf).pvalue > 0.01
 
 
+@pytest.mark.parametrize("moves", [["gibbs", "slice"], ["gibbs", "slice", "split_merge"]])
+def test_moves_can_be_combined(moves):
+    model = sb.DPGaussianMixture(moves=moves, max_iter=60, random_state=0)
+    assert adjusted_rand_score(TRUTH, model.fit_predict(POINTS)) > 0.99
+
+
 def test_long_empty_identical_and_single_documents():
     model = sb.DPMultinomialMixture(random_state=0).fit(np.r_[[[0] * 300], COUNTS])
     long = np.random.default_rng(0).multinomial(5000, TOPICS.mean(axis=0), 2)

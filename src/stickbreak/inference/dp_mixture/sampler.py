@@ -50,7 +50,7 @@ class Sliceable(Protocol):
         rng: np.random.Generator,
         threads: Threads,
     ) -> Counts:
-        """Redraw all labels at once, given drawn components."""
+        """Redraw all labels at once, given drawn components. The labels must have no gaps."""
 
 
 class PartitionSample(NamedTuple):
@@ -96,6 +96,8 @@ class PartitionSampler:
             self._reseat(_seed(rng))
         if "slice" in self.moves:
             assert isinstance(self.components, Sliceable)
+            if "gibbs" in self.moves:  # It may have emptied a slot, and the step allows no gaps.
+                self._recount()
             self.labels = self.components.slice_step(
                 self.family, self.labels, self.concentration, rng, threads
             )
