@@ -163,6 +163,17 @@ def test_resampled_particles_stay_unbiased():
     )
 
 
+def test_the_evidence_of_runs_that_lie_far_apart_has_a_large_error():
+    points = 30 * np.random.default_rng(0).normal(size=(200, 2))
+    found = [
+        gaussians(2, random_state=seed).log_evidence(points, n_particles=1, n_runs=4)
+        for seed in range(20)
+    ]
+    estimates, errors = np.transpose(found)
+    assert estimates.std() > 5
+    assert 0.5 < np.sqrt(np.square(errors).mean()) / estimates.std() < 2
+
+
 def test_the_trace_holds_the_textbook_joint():
     for model, data, score in (
         (words(), as_counts(DOCS), enumeration.text_score(DOCS, VOCABULARY_SIZE, WORD_PRIOR)),

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import logsumexp
 
 from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
@@ -22,6 +21,7 @@ from stickbreak.inference.dp_mixture.gaussian_components import BaseMeasure, Gau
 from stickbreak.inference.dp_mixture.sampler import SEARCH_EVERY, PartitionSampler
 from stickbreak.inference.driver import Run
 from stickbreak.inference.held_out.gaussian_evidence import log_evidence
+from stickbreak.inference.held_out.likelihood import log_mean
 from stickbreak.inference.moments import Moments
 from stickbreak.memory import require_memory
 from stickbreak.models.base import FitRequest, Outcome, Plan, fitted_model, lookup, parameters
@@ -105,7 +105,7 @@ class DPGaussianMixture(DPMixture[InfiniteGaussians]):
     _possible_moves = "gibbs", "slice", "split_merge"
 
     def log_evidence(self, X: Any, *, n_particles: int = 200, n_runs: int = 10) -> Evidence:
-        """Estimate ln p(X) by sequential Monte Carlo, with its standard error over the runs.
+        """Estimate ln p(X) by sequential Monte Carlo, with a jackknife error over the runs.
 
         The priors are held at their fitted values or, before a fit, at those given. The estimate
         of p(X) is unbiased, so its log is low on average, and the more so the larger the error.
@@ -121,9 +121,7 @@ class DPGaussianMixture(DPMixture[InfiniteGaussians]):
         streams = request.rng.spawn(validation.whole_number("n_runs", n_runs, 2, 10**6))
         one_run = partial(log_evidence, points, base, concentration, n_particles)
         with request.resources:
-            logs = np.array(request.threads.map(one_run, streams))
-        mean = logsumexp(logs) - np.log(len(logs))
-        error = np.exp(logs - mean).std(ddof=1) / np.sqrt(len(logs))
+            mean, error = log_mean(np.array(request.threads.map(one_run, streams)))
         return Evidence(float(mean - len(points) * units.log_volume), float(error))
 
     def sample(
