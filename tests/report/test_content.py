@@ -92,6 +92,23 @@ def test_the_methods_follow_the_summary(changes, said, unsaid):
     assert unsaid not in paragraph
 
 
+@pytest.mark.parametrize(
+    ("method", "said", "unsaid"),
+    [
+        ("gibbs", "the first of 4 chains", "restarts"),
+        ("variational", "Of 4 restarts, we kept the one with the highest", "chains"),
+        ("online", "Of 4 restarts, we kept the one with the highest", "chains"),
+    ],
+)
+def test_the_methods_say_which_of_several_runs_was_kept(method, said, unsaid):
+    summary = examples.summary("LDA", settings={"method": method}, chains=4)
+    del summary["n_major_interval"]
+    page = report.render(replace(examples.numeric(), summary=summary))
+    assert said in methods(summary, "topic")
+    assert f"independent {unsaid}" not in page
+    assert unsaid not in methods(summary, "topic")
+
+
 def test_a_finite_model_claims_nothing_of_its_number():
     summary = examples.summary("LDA", settings={"method": "variational"})
     del summary["n_major_interval"]

@@ -1,7 +1,7 @@
 """How the fit was made, in sentences for a paper. Each rests on an entry of the summary."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from stickbreak.report.figures import number
 from stickbreak.wording import counted, plural
@@ -16,20 +16,25 @@ _MODELS = {
     "TopicMixture": "a topic mixture of unigrams",
     "GenerativeClassifier": "a generative classifier, with one model for each class",
 }
-_METHODS = {
-    "gibbs": "collapsed Gibbs sampling",
-    "direct": "Gibbs sampling with direct assignment",
-    "franchise": "Gibbs sampling in the Chinese restaurant franchise",
-    "variational": "variational EM, an approximation",
-    "online": "online variational Bayes, an approximation",
-    "hard": "EM with hard assignments",
-    "soft": "EM",
-}
-_USUAL_METHODS = {
-    "DPMultinomialMixture": "Markov chain Monte Carlo",
-    "DPGaussianMixture": "Markov chain Monte Carlo",
-    "GaussianMixture": "EM",
-    "TopicMixture": "EM",
+
+
+class _Method(NamedTuple):
+    name: str
+    optimises: bool = False  # Otherwise it samples.
+
+
+_METHODS = {  # By the setting that chooses one, or else by the model.
+    "gibbs": _Method("collapsed Gibbs sampling"),
+    "direct": _Method("Gibbs sampling with direct assignment"),
+    "franchise": _Method("Gibbs sampling in the Chinese restaurant franchise"),
+    "variational": _Method("variational EM, an approximation", optimises=True),
+    "online": _Method("online variational Bayes, an approximation", optimises=True),
+    "hard": _Method("EM with hard assignments", optimises=True),
+    "soft": _Method("EM", optimises=True),
+    "DPMultinomialMixture": _Method("Markov chain Monte Carlo"),
+    "DPGaussianMixture": _Method("Markov chain Monte Carlo"),
+    "GaussianMixture": _Method("EM", optimises=True),
+    "TopicMixture": _Method("EM", optimises=True),
 }
 
 
@@ -38,10 +43,12 @@ def methods(summary: dict[str, Any], kind: str) -> str:
     return " ".join(sentence for part in parts for sentence in part)
 
 
+def optimises(summary: dict[str, Any]) -> bool:
+    return _method(summary).optimises
+
+
 def step_name(summary: dict[str, Any]) -> str:
-    """A sampler sweeps; a method that climbs iterates."""
-    method = _method(summary) or ""
-    return "iteration" if "EM" in method or "variational" in method else "sweep"
+    return "iteration" if optimises(summary) else "sweep"
 
 
 def stop(summary: dict[str, Any]) -> str | None:
@@ -78,10 +85,10 @@ def count_interval(summary: dict[str, Any]) -> str | None:
     )
 
 
-def _method(summary: dict[str, Any]) -> str | None:
+def _method(summary: dict[str, Any]) -> _Method:
     settings = summary.get("settings", {})
     named = settings.get("method") or settings.get("assignment")
-    return _METHODS.get(named) or _USUAL_METHODS.get(summary["model"])
+    return _METHODS.get(named) or _METHODS.get(summary["model"], _Method(""))
 
 
 def _preparation(summary: dict[str, Any]) -> Iterator[str]:
@@ -110,7 +117,7 @@ def _preparation(summary: dict[str, Any]) -> Iterator[str]:
 
 def _fit(summary: dict[str, Any], kind: str) -> Iterator[str]:
     settings, model = summary.get("settings", {}), summary["model"]
-    method, seed = _method(summary), settings.get("random_state")
+    method, seed = _method(summary).name, settings.get("random_state")
     version = summary.get("versions", {}).get("stickbreak")
     yield (
         f"With stickbreak{f' {version}' if version else ''} we fitted {_MODELS.get(model, model)}"
@@ -125,8 +132,10 @@ def _fit(summary: dict[str, Any], kind: str) -> Iterator[str]:
         yield reason
     if settings.get("average") and "sample" in summary.get("trace", {}).get("stage", ()):
         yield "Estimates are averages over the sweeps after burn-in."
-    if summary.get("chains", 1) > 1:
-        yield f"Results come from the first of {summary['chains']} chains."
+    if (n := summary.get("chains", 1)) > 1 and optimises(summary):
+        yield f"Of {n} restarts, we kept the one with the highest variational bound."
+    elif n > 1:
+        yield f"Results come from the first of {n} chains."
     priors = [
         f"{name} {number(value)}"
         for name, value in summary.get("priors", {}).items()
