@@ -172,6 +172,21 @@ def test_ctrl_c_keeps_the_work_and_a_resumed_fit_equals_an_unbroken_one(case):
     assert np.array_equal(answers(resumed, case.X), answers(whole, case.X))
 
 
+@cases(lambda case: not is_classifier(case.model))
+def test_an_update_leaves_the_priors_as_fitted(case):
+    def priors(model):
+        names = (name for name in dir(model) if name.endswith(("prior_", "concentration_")))
+        found = {name: getattr(model, name) for name in names}
+        if isinstance(model, sb.HDP):  # These are its topics' weights, and it may gain topics.
+            del found["doc_topic_prior_"]
+        return found | fitted_model(model).priors
+
+    model = case.fit(X=case.rows(np.flatnonzero(TRUTH < 2)))
+    before = priors(model)
+    model.partial_fit(case.rows(np.flatnonzero(TRUTH > 0)))
+    np.testing.assert_equal(priors(model), before)
+
+
 @cases(lambda case: hasattr(case.model, "novelty"))
 def test_an_unseen_group_is_novel(case):
     model = case.fit(X=case.rows(np.flatnonzero(TRUTH[:90] < 2)))

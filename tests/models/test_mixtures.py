@@ -125,6 +125,7 @@ def test_new_words_join_a_mixture():
     new = sparse.csr_array(np.pad(np.full((30, 3), 4), [(0, 0), (300, 0)]))
     assert set(model.partial_fit(new).labels_) == {model.n_components_ - 1}
     assert model.topic_word_[-1, 300:].sum() > 0.9
+    assert (model.word_prior_[300:] == model.word_prior_[:300].min()).all()
 
 
 def test_the_units_of_a_column_do_not_matter():

@@ -130,7 +130,8 @@ class DPMultinomialMixture(WordCountsMixin[WordClusters], DPMixture[WordClusters
         x = mean_length / _BURSTY_LENGTH
         mean = _SHORT_TEXT_PRIOR + x**3 / (1 + x**2)
         mean *= validation.number("word_prior_scale", self.word_prior_scale, 1e-4, 1e4)
-        return _by_frequency(frequencies, mean)
+        roots = np.sqrt(np.maximum(frequencies, 1))
+        return np.asarray(np.minimum(roots * (mean / roots.mean()), validation.PRIOR_RANGE[1]))
 
     def _start(self, request: FitRequest[WordClusters]) -> PartitionSampler:
         tokens = Tokens.from_counts(training_counts(request), n_blocks=1)
@@ -144,9 +145,6 @@ class DPMultinomialMixture(WordCountsMixin[WordClusters], DPMixture[WordClusters
         if previous:
             anchors = Anchors.rounding(previous.word_counts, np.maximum(previous.sizes.round(), 1))
             prior = previous.word_prior
-            if self.word_prior is None:  # New words have frequencies too by now.
-                frequencies = tokens.frequencies + previous.word_counts.sum(axis=0)
-                prior = _by_frequency(frequencies, prior.mean())
         else:
             anchors = Anchors.none(n_words)
             prior = self._prior_for(tokens.frequencies, len(tokens.words) / n_docs)
@@ -201,8 +199,3 @@ class DPMultinomialMixture(WordCountsMixin[WordClusters], DPMixture[WordClusters
         super()._adopt(model)
         self._show_partition(model.partition)
         self.word_prior_ = model.word_prior
-
-
-def _by_frequency(frequencies: Array, mean: float) -> Floats:
-    roots = np.sqrt(np.maximum(frequencies, 1))
-    return np.asarray(np.minimum(roots * (mean / roots.mean()), validation.PRIOR_RANGE[1]))

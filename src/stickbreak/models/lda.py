@@ -180,22 +180,23 @@ class LDA(TopicModel[Topics]):
 
     def _restarts(self, request: FitRequest[Topics]) -> list[LDAVariational]:
         start, previous = self._topic_start(request, variational=True), request.previous
-        batch = CompactCounts.of(as_counts(request.items))
+        batch, learns = (
+            CompactCounts.of(as_counts(request.items)),
+            self.learn_priors and not previous,
+        )
         if previous:  # Only a sampler needs whole counts.
             start = start._replace(anchors=replace(start.anchors, counts=previous.word_counts))
 
         def restart(seed: int) -> LDAVariational:
             state = VariationalState.initialise(batch, start, None if previous else seed)
             if self.method == "variational":
-                return LDAVariational(state, seed, self.learn_priors and not previous)
+                return LDAVariational(state, seed, learns)
             rate = LearningRate(
                 validation.whole_number("batch_size", self.batch_size),
                 validation.number("learning_offset", self.learning_offset, 1, 1e9),
                 validation.number("learning_decay", self.learning_decay, 0.5, 1),
             )
-            return LDAOnline(
-                state, seed, self.learn_priors, rate, previous.n_docs if previous else 0
-            )
+            return LDAOnline(state, seed, learns, rate, previous.n_docs if previous else 0)
 
         return [restart(seed).start(request.threads) for seed in start.random_seeds]
 
