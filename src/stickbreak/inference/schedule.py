@@ -22,8 +22,8 @@ _COUNT_LEEWAY = 30  # The number of components wanders this much more than the l
 
 class Stage(Enum):
     SEARCH = "search"  # Any move that helps, exact or not.
-    SETTLE = "settle"  # Tidying after the search.
-    SAMPLE = "sample"  # Exact moves only. These sweeps are averaged.
+    SETTLE = "settle"  # Greedy merges, but no splits.
+    SAMPLE = "sample"  # No greedy moves. These sweeps are averaged.
 
 
 class Step(NamedTuple):

@@ -67,7 +67,7 @@ class DPGaussianMixture(DPMixture[InfiniteGaussians]):
         By default split-merge, with collapsed Gibbs or, for large data, the threaded slice sampler.
     learn_priors : bool
         Sample the concentration and the base measure, except its degrees of freedom, from the
-        values given. Columns with tied values are then blurred by half their rounding step.
+        values given. Columns with tied values then get a little noise.
     max_iter, tol, max_time, n_jobs, random_state
         As for `LDA`.
 

@@ -68,6 +68,7 @@ class HDP(TopicModel[HDPTopics]):
 
     It also has the attributes of a Gibbs `LDA`, for the topics in use, largest first. If the
     documents turn out not to differ in their topics, those are pooled into one, with a warning.
+    That is not tested with `seed_words` or `average=False`, or in an update.
     """
 
     _: KW_ONLY

@@ -63,7 +63,7 @@ class LDA(TopicModel[Topics]):
     seed_words : list of lists of int, or None
         Column indices. The first topics each get a lasting, larger prior for one list's words.
     learn_priors : bool
-        Fit both priors, from the values given. The document prior becomes asymmetric. The
+        Optimise both priors as the fit runs. The document prior becomes asymmetric. The
         variational methods fit only that one.
     average : bool
         Average the counts over the last 30% of Gibbs sweeps. False keeps the last sample alone.

@@ -125,9 +125,10 @@ class TopicModel(
         return float(self.score_samples(X).sum())
 
     def chain(self, X: Any) -> Iterator[Counts]:
-        """Yield, without end, every token's topic after each sweep of the exact moves.
+        """Yield, without end, every token's topic after each sweep, with no greedy moves.
 
         Tokens come by row, and within a row by ascending column. The estimator is not changed.
+        The chain is exact with one block and, for LDA, with `learn_priors=False`.
         """
         request = self._request(X)
         return base.endless_sweeps(self._samplers(request, ThreadSweeper)[0], request)

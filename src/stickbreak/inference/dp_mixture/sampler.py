@@ -117,7 +117,10 @@ class PartitionSampler:
             self.family = self.components.learn(self.family, rng)
 
     def polish(self) -> None:
-        """Climb from the present sample to a mode of the posterior."""
+        """Reseat and merge greedily, from the present sample towards a local mode.
+
+        A chain without the Gibbs move has too many items to reseat one by one, and only merges.
+        """
         rng = np.random.default_rng([self.seed, 0])
         for _ in range(_POLISHING_ROUNDS if "gibbs" in self.moves else 0):
             self._recount()

@@ -1,4 +1,7 @@
-"""Collapsed Gibbs sampling for LDA (Griffiths and Steyvers 2004)."""
+"""Collapsed Gibbs sampling for LDA (Griffiths and Steyvers 2004).
+
+Learned priors are optimised in every stage, which makes the fit stochastic EM.
+"""
 
 import numpy as np
 

@@ -2,7 +2,8 @@
 
 Gibbs steps move one token at a time, and hardly change the number of topics. So burn-in splits
 topics with no test at all, lets the sweeps sharpen the halves, and merges the pairs that the
-evidence does not support. These moves are NOT exact, and are never used after burn-in.
+evidence does not support. These moves are NOT exact. No sweep that is averaged uses them, but
+`has_structure` merges once more after the last.
 """
 
 from typing import Any

@@ -1,5 +1,6 @@
-"""Greedy splits and merges of whole clusters. They are not exact, so only burn-in uses them.
+"""Greedy splits and merges of whole clusters. They are not exact.
 
+Burn-in uses them, and so does the polish after the last sample; no averaged sweep does.
 Clusters arrive as `members[starts[slot] : starts[slot + 1]]`.
 """
 

@@ -92,7 +92,7 @@ def _scatter(covariance: Any, units: Units) -> Floats:
 
 
 def blurred(points: Floats, rng: np.random.Generator) -> Floats:
-    """Undo rounding: add noise of half a step to each column that has ties.
+    """Undo rounding: add noise of half a step, within `_BLUR_RANGE`, to columns with ties.
 
     Equal values have an unbounded density, so a learned base measure would shrink onto them.
     """
