@@ -7,7 +7,7 @@ import report_examples as examples
 
 from stickbreak import report
 from stickbreak.report import plane
-from stickbreak.report.methods import methods
+from stickbreak.report.methods import diagnosed_draws, methods
 
 
 @pytest.mark.parametrize("name", examples.EXAMPLES)
@@ -116,3 +116,12 @@ def test_a_finite_model_claims_nothing_of_its_number():
     assert "variational EM, an approximation" in paragraph
     assert "after 40 iterations" in paragraph
     assert paragraph.endswith("The number of topics, 6, was set in advance.")
+
+
+@pytest.mark.parametrize(
+    ("n", "said"),
+    [(6, "6 draws of each chain, which makes them rough."), (60, "60 draws of each chain.")],
+)
+def test_diagnostics_say_how_many_draws_they_rest_on(n, said):
+    trace = {"stage": ["search"] * 3 * 12 + ["sample"] * 3 * n}
+    assert diagnosed_draws(examples.summary(chains=3, trace=trace)).endswith(said)

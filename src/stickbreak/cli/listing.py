@@ -73,9 +73,12 @@ def show(analysis: "Analysis", as_json: bool, everything: bool = False) -> None:
         _show_validation(analysis.confusion, summary)
         return
     if measured := [row for row in summary.get("diagnostics", []) if row["r_hat"] is not None]:
+        from stickbreak.report.methods import diagnosed_draws  # Too slow to import for --help.
+
         say("\nR-hat  effective samples")
         for row in measured:
             say(f"{row['r_hat']:5.2f}  {row['ess']:17.0f}  {row['quantity']}")
+        say(diagnosed_draws(summary))
     why = _STOPS.get(summary["stop_reason"], "it was interrupted")
     if summary["stop_reason"] == "max_iter" and summary["settings"]["tol"] == 0:
         why = "that many were asked for"

@@ -16,6 +16,7 @@ _MODELS = {
     "TopicMixture": "a topic mixture of unigrams",
     "GenerativeClassifier": "a generative classifier, with one model for each class",
 }
+_AMPLE_DRAWS = 50
 
 
 class _Method(NamedTuple):
@@ -69,6 +70,14 @@ def stop(summary: dict[str, Any]) -> str | None:
     steps = counted(summary["sweeps"], step_name(summary))
     run = "The latest update" if updated else "The fit"
     return f"{run} stopped after {steps}" + (f", {why}." if why else ".")
+
+
+def diagnosed_draws(summary: dict[str, Any]) -> str:
+    """How much R-hat and the effective sample size rest on."""
+    stages = summary.get("trace", {}).get("stage", [""])
+    n = stages.count(stages[-1]) // summary.get("chains", 1)
+    rough = ", which makes them rough" if n < _AMPLE_DRAWS else ""
+    return f"These come from {counted(n, 'draw')} of each chain{rough}."
 
 
 def count_interval(summary: dict[str, Any]) -> str | None:
