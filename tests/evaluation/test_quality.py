@@ -35,14 +35,16 @@ def test_measures_stay_in_range(n_topics, n_words, n_docs, seed):
     topics = rng.dirichlet(np.full(n_words, 0.01), n_topics)
     counts = sparse.csr_array(rng.poisson(1, (n_docs, n_words)))
     assert (np.abs(quality.coherence(topics, counts)) <= 1 + 1e-12).all()
-    for scores in (quality.exclusivity(topics), quality.diversity(topics)):
+    ranked, all_ = np.argsort(-topics)[:, :10], np.ones(n_topics, bool)
+    for scores in (quality.exclusivity(ranked, topics, all_), quality.diversity(ranked, all_)):
         assert ((scores > 0) & (scores <= 1)).all()
 
 
 def test_exclusivity_and_diversity():
     topics = np.array([[0.6, 0.4, 0, 0, 0], [0.2, 0, 0.8, 0, 0], [0, 0, 0, 0.5, 0.5]])
-    assert quality.exclusivity(topics, top=2) == pytest.approx([0.875, 0.625, 1])
-    assert quality.diversity(topics, top=2) == pytest.approx([0.75, 0.75, 1])
+    ranked, all_ = np.argsort(-topics)[:, :2], np.ones(3, bool)
+    assert quality.exclusivity(ranked, topics, all_) == pytest.approx([0.875, 0.625, 1])
+    assert quality.diversity(ranked, all_) == pytest.approx([0.75, 0.75, 1])
 
 
 def test_agreement_ignores_names_and_rows_without_a_label():

@@ -14,8 +14,8 @@ from scipy.special import softmax
 import stickbreak as sb
 from stickbreak.inference import concentrations
 from stickbreak.inference.dp_mixture.gaussian_components import (
-    BaseMeasure,
     GaussianComponents,
+    GaussianPrior,
     _least_distances,
 )
 from stickbreak.inference.dp_mixture.sampler import PartitionSampler
@@ -117,7 +117,7 @@ def test_the_learned_concentration_matches_quadrature():
 def test_geweke_with_the_base_measure_learned():
     """Redrawing the points after each sweep must leave the hyperpriors unchanged."""
     rng, rows = np.random.default_rng(0), []
-    base = BaseMeasure(np.zeros((1, 2)), np.eye(2)[None], 1.0, 4.0)
+    base = GaussianPrior(np.zeros((1, 2)), np.eye(2)[None], 1.0, 4.0)
     components = GaussianComponents(
         np.zeros((3, 1, 2)), base.packed(), Moments.empty(0, (1, 2)), one_unit=False
     )

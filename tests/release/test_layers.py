@@ -1,6 +1,7 @@
-"""A folder imports only from those below it."""
+"""The shape of the package: imports go down, folders are small, and a name means one thing."""
 
 import ast
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -53,3 +54,14 @@ def test_imports_go_down(folder):
     ]
     assert paths
     assert upward == []
+
+
+def test_no_folder_is_crowded():
+    sizes = Counter(path.parent for path in PACKAGE.rglob("*.py"))
+    assert {folder: n for folder, n in sizes.items() if n > 15} == {}
+
+
+def test_one_class_has_each_name():
+    trees = (ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py"))
+    names = Counter(node.name for tree in trees for node in tree.body if type(node) is ast.ClassDef)
+    assert [name for name, n in names.items() if n > 1] == []

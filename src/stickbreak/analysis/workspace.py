@@ -45,8 +45,7 @@ class Workspace:
             nonlocal due
             line = _describe(progress, noun)
             bar.update(task, description=line, completed=progress.iteration, total=progress.end)
-            settled = progress.iteration > 10 or progress.step_name != "Sweep"  # The pace is known.
-            if not live and settled and time.monotonic() >= due:
+            if not live and progress.pace_is_known and time.monotonic() >= due:
                 due = time.monotonic() + _SECONDS_BETWEEN_LINES
                 self.say(line)
 

@@ -170,13 +170,14 @@ def _list(table: "pd.DataFrame") -> None:
         for name, form in _FIGURES.items()
         if name in table
     }
-    described = list(map(_described, table["name"], table["words"]))
+    described = list(map(_described, table["id"], table["name"], table["words"]))
     say_table({**columns, "words": described})
 
 
-def _described(name: str, words: str) -> str:
+def _described(id: int, name: str, words: str) -> str:
     """A name is left out if the words say it all."""
-    own, listed = (set(re.findall(r"[^\s,]+", text)) for text in (name.rsplit(" (", 1)[0], words))
+    plain = name.removesuffix(f" ({id})")
+    own, listed = (set(re.findall(r"[^\s,]+", text)) for text in (plain, words))
     return words if own <= listed else f"{name}: {words}".removesuffix(": ")
 
 

@@ -89,15 +89,8 @@ def npmi(ranked: Sequence[Ints], counts: CountMatrix) -> Floats:
     return np.array([score(words) for words in ranked])
 
 
-def exclusivity(topic_word: Floats, top: int = TOP_WORDS) -> Floats:
-    """Return each topic's mean share of its top words' probability, summed over all topics."""
-    return exclusivity_of(
-        list(_top_words(topic_word, top)), topic_word, np.ones(len(topic_word), bool)
-    )
-
-
-def exclusivity_of(ranked: Sequence[Ints], topic_word: Floats, rivals: Flags) -> Floats:
-    """The same, given each topic's top words, and against some of the topics only."""
+def exclusivity(ranked: Sequence[Ints], topic_word: Floats, rivals: Flags) -> Floats:
+    """Return each topic's mean share of its top words' probability, among itself and `rivals`."""
     everywhere = topic_word[rivals].sum(axis=0)
     return np.array(
         [
@@ -107,16 +100,11 @@ def exclusivity_of(ranked: Sequence[Ints], topic_word: Floats, rivals: Flags) ->
     )
 
 
-def diversity(topic_word: Floats, top: int = TOP_WORDS) -> Floats:
-    """Return each topic's share of its top words, when topics that list a word split it equally.
+def diversity(ranked: Sequence[Ints], rivals: Flags) -> Floats:
+    """Return each topic's share of its top words, when the `rivals` that list a word split it.
 
     The mean is the usual topic diversity: distinct top words over all top words.
     """
-    return diversity_of(list(_top_words(topic_word, top)), np.ones(len(topic_word), bool))
-
-
-def diversity_of(ranked: Sequence[Ints], rivals: Flags) -> Floats:
-    """The same, given each topic's top words, and against some of the topics only."""
     uses = Counter(word for words in compress(ranked, rivals) for word in words)
     return np.array(
         [

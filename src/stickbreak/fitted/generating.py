@@ -10,7 +10,7 @@ from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
 from stickbreak.fitted.protocol import Generated
 from stickbreak.fitted.word_counts import BYTES_A_CELL
-from stickbreak.inference.dp_mixture.gaussian_components import BaseMeasure
+from stickbreak.inference.dp_mixture.gaussian_components import GaussianPrior
 from stickbreak.inference.em.ngram_models import NGramModels
 from stickbreak.inference.moments import Moments
 from stickbreak.memory import require_memory
@@ -121,7 +121,7 @@ def draw_gaussian_mixture(
 
 
 def draw_from_posterior(
-    base: BaseMeasure, moments: Moments, labels: Ints, rng: np.random.Generator
+    base: GaussianPrior, moments: Moments, labels: Ints, rng: np.random.Generator
 ) -> Floats:
     """Draw Gaussians given their moments, and then a standardised point for each label."""
     means, whiteners = base.draw(moments, rng)

@@ -100,7 +100,7 @@ class Topics(WordCounts):
             fold_in.held_out_fits(
                 part, self.pseudo_counts(words), totals, self.doc_prior, self.word_prior, threads
             )
-            for words, part in fold_in.pieces(counts, self.n_components)
+            for part, words in fold_in.pieces(counts, self.n_components)
         ]
         return np.concatenate(parts)
 
@@ -142,7 +142,7 @@ class Topics(WordCounts):
     ) -> Explanation:
         parts = [
             fold_in.fold_in(part, probabilities(words), self.doc_prior, threads)
-            for words, part in fold_in.pieces(counts, self.n_components)
+            for part, words in fold_in.pieces(counts, self.n_components)
         ]
         return Explanation(*map(np.concatenate, zip(*parts, strict=True)))
 

@@ -17,6 +17,7 @@ from stickbreak.inference.threads import Threads
 from stickbreak.storage import reporting_damage
 
 _COLLECT_EVERY = 2
+_STEPS_TO_PACE = 10
 _CHECKPOINT_SECONDS = 5.0
 _CHECKPOINT_SHARE = 0.02  # Of a fit's time, at most.
 
@@ -72,6 +73,7 @@ class Progress(NamedTuple):
     end: int
     end_is_known: bool  # Otherwise `end` and `seconds_left` are bounds.
     seconds_left: float
+    pace_is_known: bool  # Otherwise `seconds_left` still includes compiling.
     n_components: int
     step_name: str  # What `iteration` counts.
 
@@ -168,7 +170,8 @@ def _progress(position: FitPosition, budget: Budget, pace: float, seconds: float
         left = min(left, max(budget.max_time - seconds, 0))
     known = position.search_end is not None or (budget.tol == 0 and budget.max_time is None)
     n_components = int(position.trace[-1][0]["n_components"])
-    return Progress(position.iteration, end, known, left, n_components, budget.step_name)
+    paced = budget.atomic_steps or position.iteration > _STEPS_TO_PACE
+    return Progress(position.iteration, end, known, left, paced, n_components, budget.step_name)
 
 
 class _Saver:

@@ -17,7 +17,7 @@ from stickbreak.fitted.items import as_points
 from stickbreak.fitted.partition import PartitionSummary, distribution
 from stickbreak.fitted.units import Units
 from stickbreak.inference.dp_mixture.frozen_gaussians import FrozenGaussians
-from stickbreak.inference.dp_mixture.gaussian_components import BaseMeasure, GaussianComponents
+from stickbreak.inference.dp_mixture.gaussian_components import GaussianComponents, GaussianPrior
 from stickbreak.inference.dp_mixture.sampler import SEARCH_EVERY, PartitionSampler
 from stickbreak.inference.driver import Run
 from stickbreak.inference.held_out.gaussian_evidence import log_evidence
@@ -149,7 +149,7 @@ class DPGaussianMixture(DPMixture[InfiniteGaussians]):
         points = generating.draw_from_posterior(self._base(units), no_points, labels, rng)
         return units.means(points), labels
 
-    def _base(self, units: Units) -> BaseMeasure:
+    def _base(self, units: Units) -> GaussianPrior:
         return gaussian_start.base_measure(
             units,
             self.mean_prior,
@@ -158,7 +158,9 @@ class DPGaussianMixture(DPMixture[InfiniteGaussians]):
             self.covariance_prior,
         )
 
-    def _units_and_base(self, request: FitRequest[InfiniteGaussians]) -> tuple[Units, BaseMeasure]:
+    def _units_and_base(
+        self, request: FitRequest[InfiniteGaussians]
+    ) -> tuple[Units, GaussianPrior]:
         if request.previous:
             return request.previous.units, request.previous.gaussians.base
         units = gaussian_start.units_of(as_points(request.items), self.scale, self.covariance_type)
@@ -194,7 +196,7 @@ class DPGaussianMixture(DPMixture[InfiniteGaussians]):
         moments = Moments.weighted(components.points, found.memberships).plus(components.anchors)
         first = samples[0].hyperparameters  # Means are taken about it, so fixed priors stay exact.
         mean = first + np.mean([sample.hyperparameters - first for sample in samples], axis=0)
-        base = BaseMeasure.unpacked(mean, units.shape)
+        base = GaussianPrior.unpacked(mean, units.shape)
         gaussians = FrozenGaussians(base, moments, sampler.concentration)
 
         room = min(_KEPT_NUMBERS // moments.scatters.size, _KEPT_GAUSSIANS // len(moments.counts))

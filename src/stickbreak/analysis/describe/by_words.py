@@ -96,8 +96,8 @@ class ByWords(Description):
         rows = self._counts.toarray() / np.maximum(self._counts.sum(axis=1), 1e-30)[:, None]
         return {
             "coherence": _npmi(self._listed, batch.corpus.counts()),
-            "exclusivity": quality.exclusivity_of(self._listed, rows, self._model.major),
-            "diversity": quality.diversity_of(self._listed, self._model.major),
+            "exclusivity": quality.exclusivity(self._listed, rows, self._model.major),
+            "diversity": quality.diversity(self._listed, self._model.major),
         }
 
     def quoter(self, batch: Batch, ids: Ints) -> Quoter | None:

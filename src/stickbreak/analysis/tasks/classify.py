@@ -99,10 +99,12 @@ class Classify(Task[ClassOptions]):
 
     def limited(self, job: Job, limits: Limits) -> Job:
         """The limits are for each class's fits, so rounds that had other limits are run again."""
-        classifier, intake, parameters = job.estimator, job.intake, limits.parameters()
+        classifier, intake = cast(GenerativeClassifier, job.estimator), job.intake
+        assert classifier.estimator is not None
+        parameters = limits.parameters()
         if limits.max_time is not None:  # Numbers are tried in two scalings.
             n_scalings = 1 if isinstance(intake.data, Text) else 2
-            n_tried = max(map(len, classifier.candidates.values()), default=n_scalings)
+            n_tried = max(map(len, (classifier.candidates or {}).values()), default=n_scalings)
             parameters["max_time"] /= len(intake.names) * (n_tried * classifier.cv + 1)
         before = recipe_of(classifier)
         classifier.estimator.set_params(**parameters)

@@ -8,8 +8,8 @@ import numpy as np
 
 from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.inference.dp_mixture.gaussian_components import (
-    BaseMeasure,
     GaussianComponents,
+    GaussianPrior,
     point_tasks,
 )
 from stickbreak.inference.dp_mixture.gaussian_grouping import group_gaussians
@@ -21,14 +21,14 @@ from stickbreak.storage import checked, checked_starts
 
 
 class FrozenGaussians(NamedTuple):
-    base: BaseMeasure
+    base: GaussianPrior
     moments: Moments
     concentration: float
 
     @classmethod
     def of(cls, sample: PartitionSample, components: GaussianComponents) -> Self:
         moments = components.moments(sample.labels)
-        base = BaseMeasure.unpacked(sample.hyperparameters, moments.means.shape[1:])
+        base = GaussianPrior.unpacked(sample.hyperparameters, moments.means.shape[1:])
         return cls(base, moments.take(moments.counts > 0), sample.concentration)
 
     def score(
@@ -96,7 +96,8 @@ class FrozenGaussians(NamedTuple):
         starts = checked_starts(arrays["starts"], len(moments.counts))
         concentrations = checked(arrays["concentrations"], np.float64, (len(starts) - 1,))
         bases = [
-            BaseMeasure.unpacked(row, shape) for row in np.asarray_chkfinite(arrays["bases"], float)
+            GaussianPrior.unpacked(row, shape)
+            for row in np.asarray_chkfinite(arrays["bases"], float)
         ]
         for base in bases:
             np.linalg.cholesky(base.scatter)

@@ -18,7 +18,7 @@ _SEARCH_WORK = 20_000_000  # Points times covariance entries, in one round of sp
 _POINTS_A_TASK, _LEAST_TASK = 4096, 100
 
 
-class BaseMeasure(NamedTuple):
+class GaussianPrior(NamedTuple):
     """Σ ~ InverseWishart(degrees_of_freedom, scatter), and μ ~ Normal(mean, Σ / mean_precision)."""
 
     mean: Floats  # (n_blocks, size)
@@ -71,7 +71,7 @@ class BaseMeasure(NamedTuple):
 @dataclass
 class GaussianComponents:
     points: Floats  # (n_items, n_blocks, size)
-    hyperparameters: Floats  # A packed `BaseMeasure`.
+    hyperparameters: Floats  # A packed `GaussianPrior`.
     anchors: Moments
     one_unit: bool  # Whether all columns share one ψ. Otherwise the learned scatter is diagonal.
 
@@ -80,8 +80,8 @@ class GaussianComponents:
         self.search_budget = _SEARCH_WORK // (self.points[0].size * self.points.shape[2])
 
     @property
-    def base(self) -> BaseMeasure:
-        return BaseMeasure.unpacked(self.hyperparameters, self.points.shape[1:])
+    def base(self) -> GaussianPrior:
+        return GaussianPrior.unpacked(self.hyperparameters, self.points.shape[1:])
 
     def moments(self, labels: Counts) -> Moments:
         n_slots = max(int(labels.max()) + 1, len(self.anchor_sizes))
@@ -122,7 +122,7 @@ class GaussianComponents:
         )
         scatter = np.broadcast_to(diagonal, mean.shape)[..., None] * identity
 
-        base = BaseMeasure(
+        base = GaussianPrior(
             mean, scatter, max(mean_precision, _LEAST_HYPERPARAMETER), base.degrees_of_freedom
         )
         self.hyperparameters = base.packed()

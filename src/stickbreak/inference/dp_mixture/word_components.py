@@ -21,7 +21,7 @@ _CELLS_A_TASK = 20_000_000  # Tokens times clusters.
 class WordComponents:
     """The word prior is `least_prior` times one hyperparameter, which is log-uniform from 1 to 3.
 
-    Left free it comes out too small, and gives a dust of clusters; but the data may ask for more.
+    With no lower bound the factor shrinks until there are hundreds of tiny clusters.
     """
 
     tokens: Tokens
@@ -32,7 +32,7 @@ class WordComponents:
 
     def __post_init__(self) -> None:
         self.anchor_sizes = self.anchors.sizes
-        # From the top: many small clusters and a small prior hold each other in place.
+        # Start at the largest factor: a small one and many small clusters reinforce each other.
         self.hyperparameters = np.array([_MOST_FACTOR if self.learns else 1.0])
 
     def family(self, labels: Counts, n_slots: int) -> Multinomial:

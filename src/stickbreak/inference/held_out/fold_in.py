@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from stickbreak.arrays import CountMatrix, Floats, Ints
+from stickbreak.arrays import CountMatrix, Floats
 from stickbreak.inference.threads import Threads, equal_ranges
+from stickbreak.inference.variational.e_step import CompactCounts
 from stickbreak.kernels.topics import fold_in as kernels
 from stickbreak.kernels.vectors import padded
 from stickbreak.memory import aligned_zeros
@@ -21,23 +22,14 @@ class FoldedIn(NamedTuple):
     log_fits: Floats  # (n_docs,) Under shares fitted to the scored words, so not a likelihood.
 
 
-def pieces(counts: CountMatrix, n_topics: int) -> Iterator[tuple[Ints, CountMatrix]]:
+def pieces(counts: CountMatrix, n_topics: int) -> Iterator[CompactCounts]:
     """Cut documents into runs whose words make a dense table of bounded size."""
     most_words = max(_DENSE_CELLS // n_topics, 1)
     if min(counts.nnz, counts.shape[1]) <= most_words:
-        yield _in_use(counts)
+        yield CompactCounts.of(counts)
     else:
         ranges = equal_ranges(counts.indptr, 1 + counts.nnz // most_words)
-        yield from (_in_use(counts[first:end]) for first, end in ranges if first < end)
-
-
-def _in_use(counts: CountMatrix) -> tuple[Ints, CountMatrix]:
-    """Return the words that some documents hold, and their counts of those alone."""
-    present = np.bincount(counts.indices, minlength=counts.shape[1]) > 0
-    columns = (present.cumsum(dtype=np.int32) - 1)[counts.indices]
-    shape = counts.shape[0], max(int(present.sum()), 1)
-    words = np.flatnonzero(present) if counts.nnz else np.zeros(1, np.int64)
-    return words, sparse.csr_array((counts.data, columns, counts.indptr), shape)
+        yield from (CompactCounts.of(counts[first:end]) for first, end in ranges if first < end)
 
 
 def fold_in(

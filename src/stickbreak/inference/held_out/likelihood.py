@@ -51,8 +51,19 @@ def estimate(
 
     def run(docs: tuple[int, int]) -> None:
         starts, part = row_starts[docs[0] : docs[1] + 1], slice(*docs)
-        given = starts, batch.counts.indices, counts.indices, counts.data, n_given[part]
-        kernels.estimate(*given, word_topic, prior, annealed, effort, seed, runs[part])
+        kernels.estimate(
+            starts,
+            batch.counts.indices,
+            counts.indices,
+            counts.data,
+            n_given[part],
+            word_topic,
+            prior,
+            annealed,
+            effort,
+            seed,
+            runs[part],
+        )
 
     threads.map(run, batch.tasks(n_topics * effort * n_runs // LANES**2 + 1))
     return Likelihoods(*log_mean(runs), lengths - n_given, estimator)

@@ -1,6 +1,5 @@
 """The variational E-step on threads: each document's posterior under frozen topics."""
 
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,8 +14,7 @@ from stickbreak.memory import aligned_zeros
 _CELLS_A_TASK = 1_000_000  # Words times topics: a small fraction of a second.
 
 
-@dataclass(frozen=True)
-class CompactCounts:
+class CompactCounts(NamedTuple):
     """Documents over only the words that they hold, so that cost follows their size."""
 
     counts: CountMatrix  # (n_docs, n_present)
@@ -64,8 +62,17 @@ def expect(
 
     def run(docs: tuple[int, int]) -> None:
         starts, part = row_starts[docs[0] : docs[1] + 1], slice(*docs)
-        given = starts, counts.indices, counts.data, word_topic, doc_prior
-        mean_field.e_step(*given, scales, weights[part], doc_counts[part], bounds[part])
+        mean_field.e_step(
+            starts,
+            counts.indices,
+            counts.data,
+            word_topic,
+            doc_prior,
+            scales,
+            weights[part],
+            doc_counts[part],
+            bounds[part],
+        )
 
     threads.map(run, batch.tasks(width))
     scaled = sparse.csr_array((scales, counts.indices, counts.indptr), counts.shape)

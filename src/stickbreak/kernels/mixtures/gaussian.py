@@ -27,7 +27,7 @@ class Gaussian(NamedTuple):
     counts: Floats  # (n_slots,)
     means: Floats  # (n_slots, n_blocks, size)
     scatters: Floats  # (n_slots, n_blocks, size, size) about the means
-    outdated: Flags  # (n_slots,) whether the next four are
+    outdated: Flags  # (n_slots,) whether a slot changed since the four caches below were computed
     centres: Floats  # like `means`: the posterior mean
     factors: Floats  # like `scatters`: the posterior scatter's Cholesky factor, diagonal inverted
     log_peaks: Floats  # (n_slots,) the predictive density at the centre

@@ -9,7 +9,7 @@ from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.fitted.units import Units, column_scales
-from stickbreak.inference.dp_mixture.gaussian_components import BaseMeasure
+from stickbreak.inference.dp_mixture.gaussian_components import GaussianPrior
 from stickbreak.inference.moments import outer
 from stickbreak.memory import require_memory
 
@@ -47,7 +47,7 @@ def nearest_centres(
 
 def base_measure(
     units: Units, mean: Any, mean_precision: Any, freedom: Any, covariance: Any
-) -> BaseMeasure:
+) -> GaussianPrior:
     """From priors in the user's units to the base measure over standardised points."""
     n_features, size = len(units.scale), units.shape[1]
     if freedom is None:
@@ -68,7 +68,7 @@ def base_measure(
         scatter = np.tile(_USUAL_VARIANCE * freedom * np.eye(size), (units.shape[0], 1, 1))
     else:
         scatter = _scatter(covariance, units)
-    return BaseMeasure(units.standardised(centre)[0], scatter, mean_precision, float(freedom))
+    return GaussianPrior(units.standardised(centre)[0], scatter, mean_precision, float(freedom))
 
 
 def _scatter(covariance: Any, units: Units) -> Floats:
