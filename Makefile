@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+PYTEST := $(BIN)/pytest -q -r fEs -n auto --maxprocesses 4
 
-.PHONY: demo test installation benchmarks format lock browser
+.PHONY: demo test test-thorough installation benchmarks format lock browser
 
 demo: $(INSTALLED)
 	$(BIN)/stickbreak demo --force
@@ -12,7 +13,11 @@ test:
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -r fEs
+	$(PYTEST) -m "not thorough" --dist loadfile --no-loadscope-reorder
+
+# The long statistical tests. Run them after any change to a sampler.
+test-thorough: $(INSTALLED)
+	$(PYTEST) -m thorough
 
 # Installs outside the checkout and runs the main job. FROM=git takes the last commit instead.
 installation: $(INSTALLED)

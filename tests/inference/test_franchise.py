@@ -69,6 +69,7 @@ def test_a_move_on_tables_alone_matches_the_posterior_given_the_seating(move):
     assert_posterior(np.array(labels), exact)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("method", ["direct", "franchise"])
 def test_geweke_with_the_concentrations_learned(method, monkeypatch):
     """Redrawing the words from the topics after each sweep must leave the prior unchanged."""
@@ -77,7 +78,7 @@ def test_geweke_with_the_concentrations_learned(method, monkeypatch):
     monkeypatch.setattr(concentrations, "RATE", rate)
     chain, rng, rows = sampler(method=method, learn_priors=True), np.random.default_rng(1), []
     owners = np.repeat(np.arange(3), chain.counts.tokens.lengths)
-    for number in range(1, 8000):
+    for number in range(1, 15_000):
         chain.sweep(Step(number, Stage.SAMPLE), Threads())
         counts = chain.counts
         topic_word = rng.dirichlet(np.full(VOCABULARY_SIZE, WORD_PRIOR), counts.width)

@@ -60,8 +60,8 @@ def exact_words(alpha=ALPHA):
     return enumeration.dp_multinomial(DOCS, [0], VOCABULARY_SIZE, alpha, WORD_PRIOR)
 
 
-def exact_gaussians(points):
-    return enumeration.dp_gaussian(points[:-1], points[-1], ALPHA, *PRIORS[points.shape[1]])
+def exact_gaussians(points, alpha=ALPHA):
+    return enumeration.dp_gaussian(points[:-1], points[-1], alpha, *PRIORS[points.shape[1]])
 
 
 @pytest.mark.parametrize("moves", [["gibbs"], ["split_merge"], None])
@@ -73,18 +73,22 @@ def test_words_match_enumeration(moves):
 
 
 @pytest.mark.parametrize(
-    ("points", "moves"),
+    ("points", "moves", "n_draws"),
     [
-        (LINE, None),
-        (PLANE, ["gibbs"]),
-        (PLANE, ["split_merge"]),
-        (PLANE[3:], ["slice"]),
-        (PLANE, ["gibbs", "slice"]),
+        (LINE, None, N_DRAWS),
+        (PLANE, ["gibbs"], N_DRAWS),
+        (PLANE, ["split_merge"], N_DRAWS),
+        (PLANE[3:], ["slice"], N_DRAWS),
+        # The slice sampler's draws are far more correlated.
+        pytest.param(PLANE[1:], ["slice"], 3 * N_DRAWS, marks=pytest.mark.thorough),
+        pytest.param(PLANE, ["gibbs", "slice"], N_DRAWS, marks=pytest.mark.thorough),
     ],
 )
-def test_gaussians_match_enumeration(points, moves):
-    chain = gaussians(points.shape[1], moves=moves).chain(points[:-1])
-    assert_posterior(draws(chain, N_DRAWS), exact_gaussians(points))
+def test_gaussians_match_enumeration(points, moves, n_draws):
+    labels = draws(gaussians(points.shape[1], moves=moves).chain(points[:-1]), n_draws)
+    assert_posterior(labels, exact_gaussians(points))
+    with pytest.raises(AssertionError):
+        assert_posterior(labels, exact_gaussians(points, 1.25 * ALPHA))
 
 
 def test_diagonal_gaussians_are_a_product_of_lines():
@@ -114,6 +118,7 @@ def test_the_learned_concentration_matches_quadrature():
     assert_posterior(draws(words(learn_priors=True).chain(as_counts(DOCS[:5])), N_DRAWS), exact)
 
 
+@pytest.mark.thorough
 def test_geweke_with_the_base_measure_learned():
     """Redrawing the points after each sweep must leave the hyperpriors unchanged."""
     rng, rows = np.random.default_rng(0), []
@@ -122,7 +127,7 @@ def test_geweke_with_the_base_measure_learned():
         np.zeros((3, 1, 2)), base.packed(), Moments.empty(0, (1, 2)), one_unit=False
     )
     chain = PartitionSampler(components, np.zeros(3, np.int32), 1.0, ("gibbs",), True, 0)
-    for number in range(1, 6000):
+    for number in range(1, 12_000):
         base = components.base
         for label in np.unique(chain.labels):
             covariance = stats.invwishart.rvs(4, base.scatter[0], random_state=rng)
