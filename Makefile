@@ -3,6 +3,10 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PYTEST := $(BIN)/pytest -q -r fEs -n auto --maxprocesses 4
 
+# Packages are installed without bytecode. Unless the part in use is then cached, each of the
+# tests' many processes spends seconds compiling pandas, SciPy and scikit-learn again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-thorough installation benchmarks format lock browser
 
 demo: $(INSTALLED)

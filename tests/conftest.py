@@ -2,3 +2,11 @@ import signal
 
 # A shell that starts the tests in the background has them ignore Ctrl-C, which some send.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(items):
+    """Start with the tests that compile into caches of their own.
+
+    While one worker runs those, another fills the shared cache, so no kernel is compiled twice.
+    """
+    items.sort(key=lambda item: item.path.name != "test_compilation.py")
