@@ -24,8 +24,7 @@ from stickbreak.analysis.update import UpdateOptions, learn_more, numbered_on
 from stickbreak.analysis.workspace import Workspace, working
 from stickbreak.errors import InputError
 from stickbreak.fitted.history import plain
-from stickbreak.fitted.protocol import FittedModel
-from stickbreak.models.base import Estimator
+from stickbreak.models.base import AnyEstimator
 from stickbreak.storage import write_archive
 from stickbreak.wording import counted, plural
 
@@ -61,7 +60,7 @@ class Analysis:
         return self._file.task.kind
 
     @property
-    def model(self) -> Estimator[FittedModel]:
+    def model(self) -> AnyEstimator:
         """The fitted estimator."""
         return self._file.estimator
 

@@ -18,18 +18,17 @@ from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import Array
 from stickbreak.fitted.history import recipe_of
 from stickbreak.fitted.novelty import NoveltyScale
-from stickbreak.fitted.protocol import FittedModel
 from stickbreak.inference.driver import Checkpoint, Hooks
 from stickbreak.inference.schedule import FitPosition
 from stickbreak.models import catalogue
-from stickbreak.models.base import Estimator, learn
+from stickbreak.models.base import AnyEstimator, learn
 from stickbreak.storage import Archive, checked, nested, within, write_archive
 
 
 @dataclass(frozen=True)
 class Job:
     task: Task[Any]
-    estimator: Estimator[FittedModel]
+    estimator: AnyEstimator
     intake: Intake
     checkpoint: Checkpoint | None = None
     finished_at: int | None = None  # The last sweep, once the fit has run its course.

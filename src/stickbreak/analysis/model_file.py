@@ -19,14 +19,14 @@ from stickbreak.fitted.novelty import NoveltyScale, learn_scale
 from stickbreak.fitted.protocol import FittedModel
 from stickbreak.inference.threads import Threads
 from stickbreak.models import catalogue
-from stickbreak.models.base import Estimator, Outcome, fitted_model
+from stickbreak.models.base import AnyEstimator, Outcome, fitted_model
 from stickbreak.storage import Archive
 
 
 @dataclass(frozen=True)
 class ModelFile:
     task: Task[Any]
-    estimator: Estimator[FittedModel]  # For users, and to update from.
+    estimator: AnyEstimator  # For users, and to update from.
     data: DataKind
     provenance: Provenance
     names: tuple[str, ...]  # By id, which is a component's index in the model.

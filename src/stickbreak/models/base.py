@@ -15,11 +15,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from stickbreak import validation
 from stickbreak.arrays import Array, Counts, Floats, Ints
 from stickbreak.errors import StickbreakWarning
-from stickbreak.fitted.history import History
 from stickbreak.fitted.items import Items
-from stickbreak.fitted.protocol import FittedModel
+from stickbreak.fitted.protocol import Explanation, FittedModel, Scoring
 from stickbreak.inference import driver
 from stickbreak.inference.driver import Hooks, Run, Sampler
+from stickbreak.inference.held_out.likelihood import Likelihoods
 from stickbreak.inference.schedule import Budget, Stage, Step
 from stickbreak.inference.threads import Threads
 from stickbreak.models.support.inputs import InputForm
@@ -129,14 +129,19 @@ class Estimator(BaseEstimator, ABC, Generic[Fitted]):  # type: ignore[misc]
         check_is_fitted(self)
         return self._form.check(X, self)
 
+    def _explain(self, items: Items) -> Explanation:
+        with self._threads() as threads:
+            return self._fitted.explain(items, threads)
+
+    def _likelihoods(self, items: Items, scoring: Scoring) -> Likelihoods:
+        with self._threads() as threads:
+            return self._fitted.likelihoods(items, threads, scoring)
+
     def _threads(self) -> Threads:
         return Threads(validation.n_threads(self.n_jobs))
 
     def _generator(self, random_state: validation.RandomState = None) -> np.random.Generator:
         return validation.generator(self.random_state if random_state is None else random_state)
-
-    def _history(self, run: Run) -> History:
-        return History.of(self, run.position)
 
     def _request(
         self,

@@ -5,20 +5,20 @@ from typing import Any
 
 from stickbreak.fitted.protocol import FittedModel
 from stickbreak.models import HOMES
-from stickbreak.models.base import Estimator
+from stickbreak.models.base import AnyEstimator
 from stickbreak.storage import Archive
 
 
-def unfitted(recipe: dict[str, Any]) -> Estimator[FittedModel]:
+def unfitted(recipe: dict[str, Any]) -> AnyEstimator:
     module = import_module(f"stickbreak.models.{HOMES[recipe['class']]}")
     parameters = dict(recipe["parameters"])
     if parameters.get("estimator") is not None:
         parameters["estimator"] = unfitted(parameters["estimator"])
-    estimator: Estimator[FittedModel] = getattr(module, recipe["class"])(**parameters)
+    estimator: AnyEstimator = getattr(module, recipe["class"])(**parameters)
     return estimator
 
 
-def holding(model: FittedModel) -> Estimator[FittedModel]:
+def holding(model: FittedModel) -> AnyEstimator:
     """An estimator like the one that fitted a model, with that model."""
     estimator = unfitted(model.history.recipe)
     estimator._adopt(model)

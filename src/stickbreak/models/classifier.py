@@ -22,12 +22,12 @@ from stickbreak.fitted.classes import Classes
 from stickbreak.fitted.generating import given_weights
 from stickbreak.fitted.history import recipe_of
 from stickbreak.fitted.items import as_points, item_lengths
-from stickbreak.fitted.protocol import Explanation
 from stickbreak.inference.calibration import Temperature
 from stickbreak.inference.driver import Run
 from stickbreak.inference.schedule import Budget
 from stickbreak.models import catalogue
 from stickbreak.models.base import (
+    AnyEstimator,
     Estimator,
     FitRequest,
     Outcome,
@@ -84,7 +84,7 @@ class GenerativeClassifier(ClassifierMixin, Estimator[Classes]):  # type: ignore
         The best one's held-out counts, by true class and then by predicted class.
     """
 
-    estimator: Estimator[Any] | None = None
+    estimator: AnyEstimator | None = None
     _: KW_ONLY
     class_prior: ArrayLike | None = None
     candidates: Mapping[str, Sequence[Any]] | None = None
@@ -99,11 +99,11 @@ class GenerativeClassifier(ClassifierMixin, Estimator[Classes]):  # type: ignore
 
     def predict_proba(self, X: Any) -> Floats:
         """Return shape (n_samples, n_classes). An empty document gets `class_prior_`."""
-        return self._explain(X).shares
+        return self._explain(self._new_items(X)).shares
 
     def score_samples(self, X: Any) -> Floats:
         """Return each row's log probability, or log density, whatever its class."""
-        return self._explain(X).log_fits
+        return self._explain(self._new_items(X)).log_fits
 
     def sample(
         self, n_samples: int = 1, *, random_state: validation.RandomState = None
@@ -119,12 +119,7 @@ class GenerativeClassifier(ClassifierMixin, Estimator[Classes]):  # type: ignore
         tags.classifier_tags.poor_score = tags.input_tags.positive_only  # On blobs, that is.
         return tags
 
-    def _explain(self, X: Any) -> Explanation:
-        items = self._new_items(X)
-        with self._threads() as threads:
-            return self._fitted.explain(items, threads)
-
-    def _template(self) -> Estimator[Any]:
+    def _template(self) -> AnyEstimator:
         if self.estimator is None:
             return usual_estimator()
         if not isinstance(self.estimator, Estimator) or isinstance(self.estimator, type(self)):

@@ -13,6 +13,7 @@ from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
 from stickbreak.fitted import generating
 from stickbreak.fitted.gaussians import InfiniteGaussians
+from stickbreak.fitted.history import History
 from stickbreak.fitted.items import as_points
 from stickbreak.fitted.partition import PartitionSummary, distribution
 from stickbreak.fitted.units import Units
@@ -209,7 +210,7 @@ class DPGaussianMixture(DPMixture[InfiniteGaussians]):
         ]
         sizes = gaussians.pooled(clusters).counts
         model = InfiniteGaussians(
-            history=self._history(run),
+            history=History.of(self, run.position),
             units=units,
             gaussians=gaussians,
             clusters=clusters,

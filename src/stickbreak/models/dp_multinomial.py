@@ -12,6 +12,7 @@ from stickbreak import validation
 from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.fitted import generating
+from stickbreak.fitted.history import History
 from stickbreak.fitted.items import as_counts
 from stickbreak.fitted.partition import PartitionSummary
 from stickbreak.fitted.word_clusters import WordClusters
@@ -174,7 +175,7 @@ class DPMultinomialMixture(WordCountsMixin[WordClusters], DPMixture[WordClusters
             n_docs += previous.n_docs
         factor = np.mean([sample.hyperparameters for sample in sampler.samples])
         model = WordClusters(
-            history=self._history(run),
+            history=History.of(self, run.position),
             word_counts=word_counts,
             sizes=sizes,
             n_docs=n_docs,

@@ -11,6 +11,7 @@ from stickbreak.arrays import Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.fitted.gaussians import FiniteGaussians
 from stickbreak.fitted.generating import draw_gaussian_mixture
+from stickbreak.fitted.history import History
 from stickbreak.fitted.items import as_points
 from stickbreak.fitted.units import Units
 from stickbreak.inference.driver import Run
@@ -120,7 +121,7 @@ class GaussianMixture(Mixture[FiniteGaussians]):
         best = restarts[run.ranking[0]]
         sizes = best.moments.counts
         order = np.arange(len(sizes)) if request.previous else np.argsort(-sizes, kind="stable")
-        moments, history = best.moments.take(order), self._history(run)
+        moments, history = best.moments.take(order), History.of(self, run.position)
         model = FiniteGaussians(history=history, units=units, moments=moments, ridge=best.ridge)
         # Not truly left out: with many points to a component, one changes it little.
         left_out = lookup(best.log_densities - units.log_volume)

@@ -180,10 +180,8 @@ class LDA(TopicModel[Topics]):
 
     def _restarts(self, request: FitRequest[Topics]) -> list[LDAVariational]:
         start, previous = self._topic_start(request, variational=True), request.previous
-        batch, learns = (
-            CompactCounts.of(as_counts(request.items)),
-            self.learn_priors and not previous,
-        )
+        batch = CompactCounts.of(as_counts(request.items))
+        learns = self.learn_priors and not previous
         if previous:  # Only a sampler needs whole counts.
             start = start._replace(anchors=replace(start.anchors, counts=previous.word_counts))
 

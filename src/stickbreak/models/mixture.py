@@ -38,15 +38,11 @@ class Mixture(Estimator[Fitted]):
 
         An empty document gets the clusters' weights.
         """
-        items = self._new_items(X)
-        with self._threads() as threads:
-            return self._fitted.explain(items, threads).shares
+        return self._explain(self._new_items(X)).shares
 
     def score_samples(self, X: Any) -> Floats:
         """Return each item's log probability, or log density."""
-        items = self._new_items(X)
-        with self._threads() as threads:
-            return self._fitted.likelihoods(items, threads, Scoring()).log_probabilities
+        return self._likelihoods(self._new_items(X), Scoring()).log_probabilities
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return the mean of `score_samples`. `y` is ignored."""
@@ -59,9 +55,7 @@ class Mixture(Estimator[Fitted]):
         """
         items, model = self._new_items(X), self._fitted
         assert model.novelty is not None
-        with self._threads() as threads:
-            log_fits = model.explain(items, threads).log_fits
-        return model.novelty(novelty.surprises(model, items, log_fits))
+        return model.novelty(novelty.surprises(model, items, self._explain(items).log_fits))
 
 
 def with_novelty(

@@ -16,6 +16,7 @@ from stickbreak.arrays import CountMatrix, Counts, Floats, Ints, Singles
 from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
 from stickbreak.fitted import generating
+from stickbreak.fitted.history import History
 from stickbreak.fitted.items import as_counts
 from stickbreak.fitted.protocol import Scoring
 from stickbreak.fitted.topics import Topics
@@ -98,9 +99,7 @@ class TopicModel(
         is drawn, and a document's answer does not depend on the others. It is a variational
         approximation to the posterior mean; an empty document gets the prior mean.
         """
-        counts = self._new_items(X)
-        with self._threads() as threads:
-            return self._fitted.explain(counts, threads).shares
+        return self._explain(self._new_items(X)).shares
 
     def log_likelihood(
         self, X: Any, estimator: str = "left-to-right", *, effort: int | None = None, seed: int = 0
@@ -112,9 +111,7 @@ class TopicModel(
         "completion" scores a random half of the tokens given the rest. `effort` is the number of
         particles or of annealing steps. A document's answer depends only on its words and `seed`.
         """
-        counts = self._new_items(X)
-        with self._threads() as threads:
-            return self._fitted.likelihoods(counts, threads, Scoring(estimator, effort, seed))
+        return self._likelihoods(self._new_items(X), Scoring(estimator, effort, seed))
 
     def score_samples(self, X: Any) -> Floats:
         """Return each document's log probability, by the left-to-right estimator."""
@@ -210,10 +207,8 @@ class TopicModel(
         is_sparse = uses_sparse_table(self._kernel(), len(prior))
         _require_memory(counts, len(prior), n_chains, is_sparse, variational)
         if previous:
-            anchors, word_prior = (
-                Anchors.rounding(previous.word_counts, tables),
-                previous.word_prior,
-            )
+            anchors = Anchors.rounding(previous.word_counts, tables)
+            word_prior = previous.word_prior
         else:
             anchors = seed_words.anchors(seeds, counts)
             word_prior = validation.prior("topic_word_prior", self.topic_word_prior)
@@ -263,7 +258,7 @@ class TopicModel(
             stability = convergence.stability(word_counts - earlier, rivals)
         model = self._topics(
             others,
-            history=self._history(run),
+            history=History.of(self, run.position),
             word_counts=word_counts,
             sizes=sizes,
             n_docs=n_docs,

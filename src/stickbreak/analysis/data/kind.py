@@ -16,7 +16,7 @@ from stickbreak.fitted.items import Items
 from stickbreak.fitted.protocol import FittedModel
 from stickbreak.inference.held_out.likelihood import Likelihoods
 from stickbreak.inference.threads import Threads
-from stickbreak.models.base import Estimator
+from stickbreak.models.base import AnyEstimator
 from stickbreak.storage import Archive
 
 
@@ -74,9 +74,7 @@ class DataKind(ABC):
     @abstractmethod
     def to_archive(self) -> Archive: ...
 
-    def make_room(
-        self, batch: Batch, estimator: Estimator[FittedModel], work: Workspace
-    ) -> dict[str, int]:
+    def make_room(self, batch: Batch, estimator: AnyEstimator, work: Workspace) -> dict[str, int]:
         """Prepare an estimator to be updated with a batch; return facts about that."""
         return {}
 

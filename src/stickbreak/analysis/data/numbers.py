@@ -132,10 +132,8 @@ class NumberColumns(DataKind):
         means, covariances = model.point_profile
         spreads = np.sqrt(np.einsum("kii->ki", covariances))
         if self.reduction:
-            means, spreads = (
-                self.reduction.restore(means),
-                self.reduction.restore_spreads(covariances),
-            )
+            means = self.reduction.restore(means)
+            spreads = self.reduction.restore_spreads(covariances)
         return ByColumns(model.weights, means, spreads, self.columns, nameless=self.shared_unit)
 
     def account(self, batch: Batch, facts: dict[str, Any]) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from stickbreak.fitted.protocol import FittedModel
 from stickbreak.inference.held_out.likelihood import Likelihoods
 from stickbreak.inference.threads import Threads
 from stickbreak.memory import STRETCH
-from stickbreak.models.base import Estimator
+from stickbreak.models.base import AnyEstimator
 from stickbreak.sources import Documents
 from stickbreak.storage import Archive, within
 from stickbreak.text import Preparation, Removed, describe, learn_preparation
@@ -129,9 +129,7 @@ class Text(DataKind):
     def account(self, batch: Batch, facts: dict[str, Any]) -> dict[str, Any]:
         return describe(self.preparation, batch.corpus, Removed(**facts["removed"]), batch.texts)
 
-    def make_room(
-        self, batch: Batch, estimator: Estimator[FittedModel], work: Workspace
-    ) -> dict[str, int]:
+    def make_room(self, batch: Batch, estimator: AnyEstimator, work: Workspace) -> dict[str, int]:
         n_tokens, n_words = len(batch.corpus.words), len(self.vocabulary) - estimator.n_features_in_
         work.say(f"Adding {counted(n_tokens, 'token')} and {counted(n_words, 'new word')}.")
         estimator.extend_vocabulary(n_words)

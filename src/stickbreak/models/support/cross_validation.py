@@ -14,24 +14,23 @@ from stickbreak.errors import StickbreakWarning
 from stickbreak.fitted.class_inputs import ClassInputs
 from stickbreak.fitted.classes import IMPOSSIBLE, class_log_likelihoods, with_one_background
 from stickbreak.fitted.items import Items, item_lengths, take_rows
-from stickbreak.fitted.protocol import FittedModel
 from stickbreak.inference.calibration import Temperature, calibration_error
 from stickbreak.inference.schedule import Measures, Step
 from stickbreak.inference.threads import Threads
-from stickbreak.models.base import Estimator, fitted_model
+from stickbreak.models.base import AnyEstimator, fitted_model
 from stickbreak.models.mixture import Mixture
 
 
 @dataclass(frozen=True)
 class Candidate:
     parameters: dict[str, Any]  # What sets it apart from the others.
-    estimator: Estimator[FittedModel]
+    estimator: AnyEstimator
     inputs: ClassInputs
     items: Items  # As `inputs` encodes them.
 
-    def fit(self, rows_by_class: Sequence[Ints], threads: Threads) -> list[Estimator[FittedModel]]:
-        def fit_class(rows: Ints) -> Estimator[FittedModel]:
-            estimator: Estimator[FittedModel] = clone(self.estimator)
+    def fit(self, rows_by_class: Sequence[Ints], threads: Threads) -> list[AnyEstimator]:
+        def fit_class(rows: Ints) -> AnyEstimator:
+            estimator: AnyEstimator = clone(self.estimator)
             if isinstance(estimator, Mixture) and "n_components" in estimator.get_params():
                 estimator.set_params(n_components=min(estimator.n_components, len(rows)))
             return estimator.fit(take_rows(self.items, rows))
@@ -64,7 +63,7 @@ class CrossValidation:
         self.rounds = list(product(range(n_tried), np.unique(self.folds)))
         # Each row's log likelihood under each class, from the models that were fitted without it.
         self.scores = np.zeros((n_tried, len(self.labels), len(self.log_prior)))
-        self._final: tuple[list[HeldOutResult], list[Estimator[FittedModel]]] | None = None
+        self._final: tuple[list[HeldOutResult], list[AnyEstimator]] | None = None
 
     def sweep(self, step: Step, threads: Threads) -> None:
         if step.number > len(self.rounds):
@@ -82,7 +81,7 @@ class CrossValidation:
             scores[:, present] = class_log_likelihoods(models, items, threads)
         self.scores[number, held] = scores
 
-    def final(self, threads: Threads) -> tuple[list[HeldOutResult], list[Estimator[FittedModel]]]:
+    def final(self, threads: Threads) -> tuple[list[HeldOutResult], list[AnyEstimator]]:
         """Return the candidates' results, best first, and the best one's fit of each class."""
         if self._final is None:
             results = list(map(self._result, range(len(self.scores))))
