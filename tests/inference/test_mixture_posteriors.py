@@ -104,6 +104,7 @@ def test_diagonal_gaussians_are_a_product_of_lines():
     assert_posterior(draws(chain, N_DRAWS // 2), exact)
 
 
+@pytest.mark.thorough
 def test_the_learned_concentration_matches_quadrature():
     grid = np.exp(np.linspace(-6, 5, 60))
     cases = [

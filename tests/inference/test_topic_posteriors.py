@@ -50,6 +50,7 @@ def test_hdp_matches_enumeration(start, kernel):
         assert_posterior(labels, exact_hdp(gamma=2.0))
 
 
+@pytest.mark.thorough
 @BOTH_KERNELS
 def test_hdp_is_exact_when_sweeps_open_many_topics_and_pause_for_room(kernel):
     assert_posterior(hdp_draws(20, 15, kernel=kernel), exact_hdp(20, 15))

@@ -82,10 +82,11 @@ def smallest_p_value(n_topics, n_blocks, kernel, **twin):
 @pytest.mark.parametrize(
     ("n_topics", "n_blocks"),
     [
-        *[(n, 1) for n in (7, 8, 9, 16, 17, 33, 100)],
-        (7, 2),
-        (9, 3),
+        (9, 1),
         pytest.param(33, 4, marks=pytest.mark.portable),
+        *[pytest.param(n, 1, marks=pytest.mark.thorough) for n in (7, 8, 16, 17, 33, 100)],
+        pytest.param(7, 2, marks=pytest.mark.thorough),
+        pytest.param(9, 3, marks=pytest.mark.thorough),
     ],
 )
 @pytest.mark.parametrize("kernel", ["dense", "sparse"])

@@ -181,6 +181,7 @@ def nested_processes(rng):
     return np.r_[document.polya_urn(3, rng), document.stick_breaking(rng).rvs(2, rng)]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "draw", [lambda rng: PROCESS.franchise([3, 0, 2], 0.6, rng).values, nested_processes]
 )
