@@ -1,31 +1,33 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
-PYTEST := $(BIN)/pytest -q -r fEs -n auto --maxprocesses 4
+# The test processes already fill the cores, and BLAS's idle threads would spin beside them.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -r fEs -n auto --maxprocesses 4
 
 # Packages are installed without bytecode. Unless the part in use is then cached, each of the
 # tests' many processes spends seconds compiling pandas, SciPy and scikit-learn again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-thorough installation benchmarks format lock browser
+.PHONY: demo test lint test-thorough installation benchmarks format lock browser
 
 demo: $(INSTALLED)
 	$(BIN)/stickbreak demo --force
 
-test:
-	$(MAKE) --no-print-directory -j 2 $(INSTALLED) browser
+test: lint browser
+	$(PYTEST) -m "not thorough" --dist loadfile --no-loadscope-reorder
+
+lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(PYTEST) -m "not thorough" --dist loadfile --no-loadscope-reorder
 
 # The long statistical tests. Run them after any change to a sampler.
 test-thorough: $(INSTALLED)
 	$(PYTEST) -m thorough
 
 # Installs outside the checkout and runs the main job. FROM=git takes the last commit instead.
-installation: $(INSTALLED)
-	$(BIN)/python .ci/installation.py $(or $(FROM),wheel)
+installation:
+	$(PYTHON) .ci/installation.py $(or $(FROM),wheel)
 
 # make benchmarks DATA=folder [ONLY="sweeps-100 hdp-ap"]. MALLET takes part if it is on the PATH.
 benchmarks: $(INSTALLED)

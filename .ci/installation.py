@@ -15,19 +15,19 @@ SUBJECTS = "apple pear plum cherry grape melon", "train plane ticket station air
 def main(origin):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        scripts, pip = folder / "env" / ("Scripts" if os.name == "nt" else "bin"), ("-m", "pip")
+        venv.create(folder / "env", with_pip=True)
+        scripts = folder / "env" / ("Scripts" if os.name == "nt" else "bin")
 
         def run(*command):
             subprocess.run(command, cwd=folder, check=True)
 
         if origin == "wheel":
-            run(sys.executable, *pip, "wheel", "--quiet", "--no-deps", ROOT)
+            run(scripts / "pip", "wheel", "--quiet", "--no-deps", ROOT)
             (package,) = folder.glob("*.whl")
         else:
             package = f"git+{ROOT.as_uri()}"
-        venv.create(folder / "env")
         options = "--quiet", "--no-compile", "--constraint", ROOT / "requirements.lock"
-        run(sys.executable, *pip, "--python", folder / "env", "install", *options, package)
+        run(scripts / "pip", "install", *options, package)
 
         choose = random.Random(0).choices
         texts = ["the " + " ".join(choose(words.split(), k=30)) for words in SUBJECTS * 30]
