@@ -9,7 +9,7 @@ import stickbreak as sb
 from benchmarks import rivals
 from benchmarks.rivals import timed
 from benchmarks.scoring import halves, perplexity
-from stickbreak.fitted.topics import Topics
+from stickbreak.fitted.documents.topics import Topics
 from stickbreak.inference.threads import Threads
 from stickbreak.models.base import fitted_model
 from stickbreak.validation import word_counts

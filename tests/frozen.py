@@ -5,8 +5,8 @@ import pandas as pd
 from scipy import sparse
 
 import stickbreak as sb
+from stickbreak.fitted.documents.topics import Topics
 from stickbreak.fitted.history import History
-from stickbreak.fitted.topics import Topics
 
 PRIOR = [0.4, 0.15, 1.3]
 TOPICS = [[0.6, 0.25, 0.1, 0.04, 0.01], [0.02, 0.08, 0.7, 0.15, 0.05], [0.1, 0.05, 0.05, 0.3, 0.5]]

@@ -11,6 +11,7 @@ from scipy.special import logsumexp
 
 from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.fitted import class_inputs
+from stickbreak.fitted.documents.topics import Topics
 from stickbreak.fitted.history import History, plain
 from stickbreak.fitted.items import Items, item_lengths
 from stickbreak.fitted.protocol import (
@@ -21,7 +22,6 @@ from stickbreak.fitted.protocol import (
     Scoring,
     WordProfile,
 )
-from stickbreak.fitted.topics import Topics
 from stickbreak.inference.calibration import Temperature
 from stickbreak.inference.threads import Threads
 from stickbreak.storage import Archive, checked, nested

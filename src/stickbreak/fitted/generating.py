@@ -8,8 +8,8 @@ from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
 from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
+from stickbreak.fitted.documents.word_counts import BYTES_A_CELL
 from stickbreak.fitted.protocol import Generated
-from stickbreak.fitted.word_counts import BYTES_A_CELL
 from stickbreak.inference.dp_mixture.gaussian_components import GaussianPrior
 from stickbreak.inference.em.ngram_models import NGramModels
 from stickbreak.inference.moments import Moments

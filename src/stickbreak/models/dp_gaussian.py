@@ -26,8 +26,8 @@ from stickbreak.inference.held_out.likelihood import log_mean
 from stickbreak.inference.moments import Moments
 from stickbreak.memory import require_memory
 from stickbreak.models.base import FitRequest, Outcome, Plan, fitted_model, lookup, parameters
-from stickbreak.models.dp_mixture import Consensus, DPMixture
-from stickbreak.models.mixture import with_novelty
+from stickbreak.models.bases.dp_mixture import Consensus, DPMixture
+from stickbreak.models.bases.mixture import with_novelty
 from stickbreak.models.support import gaussian_start
 from stickbreak.models.support.inputs import Points
 from stickbreak.storage import Archive

@@ -12,11 +12,11 @@ from stickbreak import validation
 from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.fitted import generating
+from stickbreak.fitted.documents.word_clusters import WordClusters
+from stickbreak.fitted.documents.word_counts import BYTES_A_CELL, enlarged
 from stickbreak.fitted.history import History
 from stickbreak.fitted.items import as_counts
 from stickbreak.fitted.partition import PartitionSummary
-from stickbreak.fitted.word_clusters import WordClusters
-from stickbreak.fitted.word_counts import BYTES_A_CELL, enlarged
 from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.dp_mixture.sampler import SEARCH_EVERY, PartitionSampler
 from stickbreak.inference.dp_mixture.word_components import WordComponents
@@ -24,9 +24,9 @@ from stickbreak.inference.driver import Run
 from stickbreak.inference.tokens import Tokens
 from stickbreak.memory import require_memory
 from stickbreak.models.base import FitRequest, Outcome, Plan, fitted_model, lookup, parameters
-from stickbreak.models.dp_mixture import Consensus, DPMixture
-from stickbreak.models.mixture import with_novelty
-from stickbreak.models.word_counts import WordCountsMixin, training_counts
+from stickbreak.models.bases.dp_mixture import Consensus, DPMixture
+from stickbreak.models.bases.mixture import with_novelty
+from stickbreak.models.bases.word_counts import WordCountsMixin, training_counts
 from stickbreak.storage import Archive
 
 _SHORT_TEXT_PRIOR = 0.05

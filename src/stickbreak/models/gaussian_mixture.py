@@ -19,7 +19,7 @@ from stickbreak.inference.em.gaussian_em import GaussianEM
 from stickbreak.inference.moments import Moments
 from stickbreak.memory import require_memory
 from stickbreak.models.base import FitRequest, Outcome, Plan, fitted_model, lookup, parameters
-from stickbreak.models.mixture import Mixture, with_novelty
+from stickbreak.models.bases.mixture import Mixture, with_novelty
 from stickbreak.models.support.gaussian_start import is_diagonal, nearest_centres, units_of
 from stickbreak.models.support.inputs import Points
 from stickbreak.storage import Archive

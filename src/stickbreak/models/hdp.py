@@ -9,7 +9,7 @@ import numpy as np
 from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
 from stickbreak.errors import InputError
-from stickbreak.fitted.topics import HDPTopics
+from stickbreak.fitted.documents.topics import HDPTopics
 from stickbreak.inference import convergence
 from stickbreak.inference.driver import Run
 from stickbreak.inference.topics.chain import TopicChain, TopicEstimate
@@ -20,8 +20,8 @@ from stickbreak.inference.topics.search import has_structure
 from stickbreak.inference.topics.sweeper import Sweeper
 from stickbreak.major import is_major
 from stickbreak.models.base import FitRequest, fitted_model, parameters
+from stickbreak.models.bases.topic_model import TopicModel
 from stickbreak.models.support.seed_words import SeedWords
-from stickbreak.models.topic_model import TopicModel
 from stickbreak.probability.restaurant import serve
 from stickbreak.storage import Archive
 

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
 from stickbreak.errors import InputError
+from stickbreak.fitted.documents.topics import Topics
 from stickbreak.fitted.generating import dirichlet_topics
 from stickbreak.fitted.items import as_counts
-from stickbreak.fitted.topics import Topics
 from stickbreak.inference.schedule import Budget
 from stickbreak.inference.smoothing import Method
 from stickbreak.inference.topics.chain import TopicChain, TopicEstimate
@@ -23,8 +23,8 @@ from stickbreak.inference.variational.e_step import CompactCounts, expect
 from stickbreak.inference.variational.lda_batch import LDAVariational, VariationalState
 from stickbreak.inference.variational.lda_online import LDAOnline, LearningRate
 from stickbreak.models.base import FitRequest, fitted_model, parameters
+from stickbreak.models.bases.topic_model import TopicModel
 from stickbreak.models.support.seed_words import SeedWords
-from stickbreak.models.topic_model import TopicModel
 from stickbreak.storage import Archive
 
 METHODS = "gibbs", "variational", "online"

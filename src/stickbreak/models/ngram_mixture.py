@@ -10,18 +10,18 @@ from numpy.typing import ArrayLike
 from stickbreak import validation
 from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.errors import InputError
+from stickbreak.fitted.documents.ngrams import NGrams, Token, numbered
+from stickbreak.fitted.documents.word_counts import BYTES_A_CELL
 from stickbreak.fitted.generating import USUAL_LENGTH, draw_sequences
 from stickbreak.fitted.history import History
 from stickbreak.fitted.items import as_corpus
-from stickbreak.fitted.ngrams import NGrams, Token, numbered
-from stickbreak.fitted.word_counts import BYTES_A_CELL
 from stickbreak.inference.driver import Run
 from stickbreak.inference.em.ngram_em import NGramProblem, NGramRestart
 from stickbreak.inference.em.ngram_models import MAX_ORDER, NGramSmoothing
 from stickbreak.inference.threads import Threads
 from stickbreak.memory import require_memory
 from stickbreak.models.base import FitRequest, Outcome, Plan, fitted_model, parameters
-from stickbreak.models.mixture import Mixture, with_novelty
+from stickbreak.models.bases.mixture import Mixture, with_novelty
 from stickbreak.models.support.inputs import TokenLists, require_words
 from stickbreak.models.support.labels import partial_labels
 from stickbreak.models.support.ngram_transitions import draw_transitions, given_models

@@ -12,16 +12,16 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from stickbreak import validation
 from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.fitted import generating
+from stickbreak.fitted.documents.word_clusters import SharedTopics
+from stickbreak.fitted.documents.word_counts import BYTES_A_CELL
 from stickbreak.fitted.history import History
 from stickbreak.fitted.items import as_counts
-from stickbreak.fitted.word_clusters import SharedTopics
-from stickbreak.fitted.word_counts import BYTES_A_CELL
 from stickbreak.inference.driver import Run
 from stickbreak.inference.em.topic_mixture_em import TopicMixtureProblem, TopicMixtureRestart
 from stickbreak.memory import require_memory
 from stickbreak.models.base import FitRequest, Outcome, Plan, fitted_model, parameters
-from stickbreak.models.mixture import Mixture, with_novelty
-from stickbreak.models.word_counts import WordCountsMixin, training_counts
+from stickbreak.models.bases.mixture import Mixture, with_novelty
+from stickbreak.models.bases.word_counts import WordCountsMixin, training_counts
 from stickbreak.storage import Archive
 
 _NOVELTY_ROWS = 200  # Few, because leaving one out costs a pass over the topics.

@@ -15,8 +15,8 @@ from stickbreak.analysis.describe.by_words import ByWords
 from stickbreak.analysis.describe.description import WordRanking
 from stickbreak.arrays import CountMatrix
 from stickbreak.errors import InputError
+from stickbreak.fitted.documents.word_counts import enlarged
 from stickbreak.fitted.protocol import FittedModel, WordProfile
-from stickbreak.fitted.word_counts import enlarged
 from stickbreak.inference.threads import Threads
 from stickbreak.storage import Archive, counts_from_arrays, counts_to_arrays, nested, within
 

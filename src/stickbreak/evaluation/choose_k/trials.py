@@ -12,8 +12,8 @@ from sklearn.base import clone
 from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.evaluation import quality
+from stickbreak.fitted.documents.topics import Topics
 from stickbreak.fitted.protocol import Scoring
-from stickbreak.fitted.topics import Topics
 from stickbreak.inference.held_out.likelihood import Likelihoods
 from stickbreak.inference.threads import Threads
 from stickbreak.models.base import fitted_model

@@ -18,7 +18,7 @@ from stickbreak.inference.calibration import Temperature, calibration_error
 from stickbreak.inference.schedule import Measures, Step
 from stickbreak.inference.threads import Threads
 from stickbreak.models.base import AnyEstimator, fitted_model
-from stickbreak.models.mixture import Mixture
+from stickbreak.models.bases.mixture import Mixture
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from stickbreak import validation
 from stickbreak.arrays import CountMatrix, Floats
 from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
+from stickbreak.fitted.documents.ngrams import Token, Vocabulary, numbered
 from stickbreak.fitted.items import Items, as_corpus
-from stickbreak.fitted.ngrams import Token, Vocabulary, numbered
 
 _NOT_LISTS = str, bytes, Mapping, Set, pd.DataFrame, sparse.sparray, sparse.spmatrix
 

@@ -9,8 +9,8 @@ from sklearn.utils.validation import column_or_1d
 
 from stickbreak.arrays import Array, Ints
 from stickbreak.errors import InputError
+from stickbreak.fitted.documents.ngrams import as_classes
 from stickbreak.fitted.history import plain
-from stickbreak.fitted.ngrams import as_classes
 from stickbreak.models.support.inputs import sorted_values
 
 MAX_CLASSES = 2000

@@ -10,11 +10,11 @@ from scipy import sparse
 from stickbreak.arrays import Array, Floats
 from stickbreak.corpus import Corpus
 from stickbreak.fitted import generating
+from stickbreak.fitted.documents.word_counts import BYTES_A_CELL
 from stickbreak.fitted.history import History
 from stickbreak.fitted.items import Items, as_corpus, item_lengths
 from stickbreak.fitted.novelty import NoveltyScale
 from stickbreak.fitted.protocol import Explanation, FittedModel, Generated, Scoring, WordProfile
-from stickbreak.fitted.word_counts import BYTES_A_CELL
 from stickbreak.inference.em import annealing
 from stickbreak.inference.em.ngram_models import NGramModels, NGramSmoothing
 from stickbreak.inference.held_out.likelihood import Likelihoods

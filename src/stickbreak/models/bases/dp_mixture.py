@@ -15,7 +15,7 @@ from stickbreak.inference.dp_mixture.sampler import Components, PartitionSampler
 from stickbreak.inference.driver import Run
 from stickbreak.kernels.mixtures.scores import score_left_out
 from stickbreak.models.base import FitRequest, Fitted, endless_sweeps
-from stickbreak.models.mixture import Mixture
+from stickbreak.models.bases.mixture import Mixture
 
 
 class DPMixture(Mixture[Fitted]):

@@ -16,11 +16,11 @@ from stickbreak.arrays import CountMatrix, Counts, Floats, Ints, Singles
 from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
 from stickbreak.fitted import generating
+from stickbreak.fitted.documents.topics import Topics
+from stickbreak.fitted.documents.word_counts import BYTES_A_CELL, enlarged
 from stickbreak.fitted.history import History
 from stickbreak.fitted.items import as_counts
 from stickbreak.fitted.protocol import Scoring
-from stickbreak.fitted.topics import Topics
-from stickbreak.fitted.word_counts import BYTES_A_CELL, enlarged
 from stickbreak.inference import convergence
 from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.driver import Run
@@ -35,8 +35,8 @@ from stickbreak.kernels.vectors import LANES
 from stickbreak.memory import in_memory, require_memory, scratch, stretches
 from stickbreak.models import base
 from stickbreak.models.base import Estimator, FitRequest, Outcome, Plan, fitted_model
+from stickbreak.models.bases.word_counts import WordCountsMixin, training_counts
 from stickbreak.models.support import seed_words
-from stickbreak.models.word_counts import WordCountsMixin, training_counts
 
 _Topics = TypeVar("_Topics", bound=Topics)
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from stickbreak.arrays import CountMatrix, Flags, Floats
 from stickbreak.fitted import generating
+from stickbreak.fitted.documents.word_counts import WordCounts, stored_counts
 from stickbreak.fitted.items import Items, as_counts
 from stickbreak.fitted.novelty import NoveltyScale
 from stickbreak.fitted.partition import PartitionSummary
 from stickbreak.fitted.protocol import Explanation, Generated
-from stickbreak.fitted.word_counts import WordCounts, stored_counts
 from stickbreak.inference.dp_mixture.word_components import score_documents
 from stickbreak.inference.em.topic_mixture_em import TopicMixtureCounts
 from stickbreak.inference.threads import Threads

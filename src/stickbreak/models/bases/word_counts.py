@@ -8,8 +8,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from stickbreak import validation
 from stickbreak.arrays import CountMatrix, Floats
+from stickbreak.fitted.documents.word_counts import WordCounts
 from stickbreak.fitted.items import as_counts
-from stickbreak.fitted.word_counts import WordCounts
 from stickbreak.models.base import FitRequest
 from stickbreak.models.support.inputs import CountMatrices, InputForm, require_words
 

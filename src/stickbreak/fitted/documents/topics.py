@@ -13,9 +13,9 @@ from stickbreak import validation
 from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
 from stickbreak.corpus import Corpus
 from stickbreak.fitted import generating
+from stickbreak.fitted.documents.word_counts import WordCounts, stored_counts
 from stickbreak.fitted.items import Items, as_counts
 from stickbreak.fitted.protocol import Explanation, Generated, Scoring
-from stickbreak.fitted.word_counts import WordCounts, stored_counts
 from stickbreak.inference import convergence
 from stickbreak.inference.held_out import fold_in, likelihood
 from stickbreak.inference.smoothing import Method, smooth_rows

@@ -1,0 +1,1 @@
+"""The fitted models whose items are documents."""

@@ -1,0 +1,1 @@
+"""What groups of estimators share: the mixtures, the topic models, and those of word counts."""
