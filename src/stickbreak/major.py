@@ -8,6 +8,12 @@ MAJOR_TOGETHER = 0.8
 MAJOR_ALONE = 0.005
 
 
+def n_borderline(sizes: Array) -> int:
+    """Count the components within a factor of two of being major alone."""
+    shares = sizes / sizes.sum()
+    return int(np.count_nonzero((shares > MAJOR_ALONE / 2) & (shares < 2 * MAJOR_ALONE)))
+
+
 def is_major(sizes: Array) -> Flags:
     """Mark the largest components that together hold 80%, and any other that holds 0.5%."""
     shares = sizes / sizes.sum()

@@ -22,25 +22,27 @@ def stability(word_counts: CountMatrix, others: Sequence[CountMatrix]) -> Floats
     Topics are matched one to one, to maximise the sum of their Bhattacharyya coefficients. The
     score is a topic's mean coefficient, with 0 for a chain that leaves it unmatched.
     """
-    roots, scores = _root_shares(word_counts), np.zeros(word_counts.shape[0])
+    roots, scores = root_shares(word_counts), np.zeros(word_counts.shape[0])
     for other in others:
-        likeness = (roots @ _root_shares(other).T).toarray()
+        likeness = (roots @ root_shares(other).T).toarray()
         ours, theirs = linear_sum_assignment(likeness, maximize=True)
         scores[ours] += likeness[ours, theirs]
     return np.minimum(scores / len(others), 1)
 
 
-def count_interval(finals: Sequence[int], draws: Array) -> tuple[int, int]:
+def count_interval(finals: Sequence[int], draws: Array, n_borderline: float = 0) -> tuple[int, int]:
     """Return a 90% interval for a count, from each chain's answer and its draws (chain, draw).
 
     With several chains it predicts the answer of one more. The spread of a few answers can be
-    small by luck, so the variance within chains is added to it. With one chain it is only the
+    small by luck, so the variance within chains is added to it, and it is never less than if each
+    of `n_borderline` components were counted on the toss of a coin. With one chain it is only the
     range in which that chain wandered.
     """
     if len(finals) == 1:
         low, high = np.quantile(draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     else:
-        variance = np.var(finals, ddof=1) * (1 + 1 / len(finals)) + draws.var(axis=1).mean()
+        between = max(float(np.var(finals, ddof=1)), n_borderline / 4)
+        variance = between * (1 + 1 / len(finals)) + draws.var(axis=1).mean()
         reach = stats.t.ppf((1 + LEVEL) / 2, len(finals) - 1) * np.sqrt(variance)
         low, high = np.mean(finals) - reach, np.mean(finals) + reach
     return max(min(math.floor(low + 0.5), *finals), 1), max(math.floor(high + 0.5), *finals)
@@ -84,6 +86,6 @@ def by_chain(trace: pd.DataFrame, name: str) -> Floats:
     return trace.pivot(index="chain", columns="iteration", values=name).to_numpy(float)
 
 
-def _root_shares(counts: CountMatrix) -> CountMatrix:
+def root_shares(counts: CountMatrix) -> CountMatrix:
     totals = np.maximum(counts.sum(axis=1, dtype=np.float64), 1e-300)
     return sparse.csr_array(sparse.diags_array(1 / totals) @ counts).sqrt()

@@ -5,9 +5,11 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 from scipy import sparse
 
-from stickbreak.arrays import CountMatrix, Floats, Singles
+from stickbreak.arrays import CountMatrix, Flags, Floats, Ints, Singles
 from stickbreak.inference.anchors import Anchors
+from stickbreak.inference.convergence import root_shares
 from stickbreak.inference.driver import Sampler
+from stickbreak.memory import scratch, stretches
 
 
 class TopicStart(NamedTuple):
@@ -28,17 +30,42 @@ class TopicEstimate(NamedTuple):
     doc_prior: Floats  # (n_topics,)
     word_prior: float
     anchors: Anchors
+    full_lengths: Ints | None = None  # Of the documents, if they were thinned.
 
     @property
     def sizes(self) -> Floats:
-        return np.asarray(self.word_counts.astype(np.float64).sum(axis=1))
+        """Each topic's tokens. Those that thinning took are shared out like their document's."""
+        if self.full_lengths is None:
+            return np.asarray(self.word_counts.astype(np.float64).sum(axis=1))
+        sizes = np.zeros(len(self.doc_prior))
+        for docs in stretches(len(self.doc_counts), len(sizes)):
+            counts = self.doc_counts[docs].astype(np.float64)
+            sizes += self.full_lengths[docs] / np.maximum(counts.sum(axis=1), 1) @ counts
+        return sizes
 
     def pooled(self) -> Self:
         """The estimate of a single topic."""
+        one = self._merged(np.zeros(len(self.doc_prior), np.int64))
+        return one._replace(word_counts=sparse.csr_array(one.word_counts.toarray().round()))
+
+    def lasting(self, lasts: Flags) -> Self:
+        """Merge each topic that did not last into the one most like it that did."""
+        if lasts.all():
+            return self
+        roots = root_shares(self.word_counts)
+        return self._merged(np.where(lasts, lasts.cumsum() - 1, (roots @ roots[lasts].T).argmax(1)))
+
+    def _merged(self, targets: Ints) -> Self:
+        joins = sparse.csr_array(
+            (np.ones(len(targets), np.float32), (range(len(targets)), targets))
+        )
+        doc_counts = scratch((len(self.doc_counts), joins.shape[1]), np.float32)
+        for docs in stretches(len(doc_counts), len(targets)):
+            doc_counts[docs] = self.doc_counts[docs] @ joins
         return self._replace(
-            word_counts=sparse.csr_array(self.word_counts.sum(axis=0).round()[None]),
-            doc_counts=self.doc_counts.sum(axis=1, keepdims=True),
-            doc_prior=self.doc_prior.sum(keepdims=True),
+            word_counts=sparse.csr_array(joins.T @ self.word_counts),
+            doc_counts=doc_counts,
+            doc_prior=np.bincount(targets, self.doc_prior).astype(float),
         )
 
 

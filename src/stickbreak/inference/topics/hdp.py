@@ -26,6 +26,9 @@ from stickbreak.major import is_major
 from stickbreak.storage import checked
 
 _MERGE_PASSES = {Stage.SEARCH: 2, Stage.SETTLE: 4}
+# A random start asks for a large α. Near a document's length α unties its tokens, and topics never
+# form. So the first sweeps of the search hold it under a share of the mean length.
+_EARLY_SWEEPS, _EARLY_CONCENTRATION = 50, 0.4
 
 
 @dataclass
@@ -61,9 +64,10 @@ class HDPSampler(TopicSampler):
             room = self.max_topics - counts.n_topics
             search.split_topics(counts, self.sweeper, room, rng, threads)
             self.after_reassignment(rng)
-        self.move_tokens(rng, threads)
+        with counts.pinned():
+            self.move_tokens(rng, threads)
         self._release_slots()
-        self._redraw_weights(self.count_tables(rng, threads), rng)
+        self._redraw_weights(self.count_tables(rng, threads), step, rng)
         if step.stage is not Stage.SAMPLE and step.number % MEASURE_EVERY == 0:
             search.merge_topics(counts, self.sweeper, _MERGE_PASSES[step.stage], threads)
             self.after_reassignment(rng)
@@ -72,7 +76,7 @@ class HDPSampler(TopicSampler):
         anchored = self.counts.anchors.sizes
         return np.pad(anchored, (0, len(tables) - len(anchored))) + tables
 
-    def _redraw_weights(self, own_tables: Ints, rng: np.random.Generator) -> None:
+    def _redraw_weights(self, own_tables: Ints, step: Step, rng: np.random.Generator) -> None:
         """Redraw the concentrations, and only then τ, which the step for γ integrates out."""
         counts, tables = self.counts, self.with_anchors(own_tables)
         live, self.n_tables = np.flatnonzero(tables), float(tables.sum())
@@ -83,6 +87,10 @@ class HDPSampler(TopicSampler):
             self.doc_concentration = resample_concentration(
                 self.doc_concentration, int(own_tables.sum()), counts.tokens.lengths, rng
             )
+            if step.stage is Stage.SEARCH and step.number <= _EARLY_SWEEPS:
+                mean_length = len(counts.tokens.words) / np.count_nonzero(counts.tokens.lengths)
+                most = _EARLY_CONCENTRATION * float(mean_length)
+                self.doc_concentration = min(self.doc_concentration, most)
         weights = rng.standard_gamma(np.append(tables[live], self.corpus_concentration))
         prior = self.doc_concentration * weights / weights.sum()
         counts.doc_prior[live], self.unused = np.maximum(prior[:-1], LEAST_PRIOR), float(prior[-1])

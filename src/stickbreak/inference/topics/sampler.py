@@ -19,6 +19,8 @@ from stickbreak.kernels.topics.tallies import add_doc_counts
 from stickbreak.memory import copied, scratch, stretches
 from stickbreak.storage import checked
 
+_MOSTLY = 0.9  # If the topics that last hold less of the tokens, the others are more than specks.
+
 
 @dataclass
 class TopicSampler(ABC):
@@ -56,11 +58,10 @@ class TopicSampler(ABC):
         counts, sums = self.counts, self.averages
         assert sums is not None, "the driver collects the last sample"
         slots = np.flatnonzero(counts.doc_prior)
-        n_samples = sums.n_samples[slots].astype(np.float32)
 
-        # Young topics have short averages, so the means need not add up to the known totals.
+        # Topics that died are missing, so the means are scaled up to the known totals.
         means = sparse.csr_array(sums.word_sums)[:, slots]
-        means.data /= n_samples[means.indices]
+        means.data /= np.float32(sums.n_samples.max())
         anchored = counts.anchors.counts.T.tocsr().astype(np.float32)
         anchored.resize(means.shape)
         means = sparse.csr_array((means - anchored).maximum(0))
@@ -69,14 +70,16 @@ class TopicSampler(ABC):
 
         doc_counts, lengths = moved(self._doc_sums(sums), slots, len(slots)), counts.tokens.lengths
         for rows in stretches(len(doc_counts), len(slots)):
-            doc_counts[rows] /= n_samples
             doc_counts[rows] *= _scales(doc_counts[rows].sum(1, float), lengths[rows])[:, None]
 
-        mean, last = sums.prior_sums[slots] / n_samples, counts.doc_prior[slots]
+        mean, last = sums.prior_sums[slots] / sums.n_samples.max(), counts.doc_prior[slots]
         doc_prior = np.where(np.isclose(mean, last, rtol=1e-12, atol=0), last, mean)
-        return TopicEstimate(
+        found = TopicEstimate(
             sparse.csr_array(means.T), doc_counts, doc_prior, counts.word_prior, counts.anchors
         )
+        # Specks come and go, and which of them the last sample holds is an accident.
+        lasts = sums.n_samples[slots] == sums.n_samples.max()
+        return found.lasting(lasts) if found.sizes[lasts].sum() > _MOSTLY * lengths.sum() else found
 
     def snapshot(self) -> dict[str, Array]:
         return {

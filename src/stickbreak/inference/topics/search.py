@@ -2,8 +2,7 @@
 
 Gibbs steps move one token at a time, and hardly change the number of topics. So burn-in splits
 topics with no test at all, lets the sweeps sharpen the halves, and merges the pairs that the
-evidence does not support. These moves are NOT exact. No sweep that is averaged uses them, but
-`has_structure` merges once more after the last.
+evidence does not support. These moves are NOT exact. No sweep that is averaged uses them.
 """
 
 from typing import Any
@@ -18,20 +17,12 @@ from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.splits import SplitProposal
 from stickbreak.inference.topics.sweeper import DocumentRange, Sweeper
 from stickbreak.inference.topics.word_tables import parts_of
-from stickbreak.kernels.topics.topic_pairs import (
-    N_PRIORS,
-    pooled_word_terms,
-    token_terms,
-    word_overlaps,
-)
-from stickbreak.major import is_major
+from stickbreak.kernels.topics.topic_pairs import pooled_word_terms, token_terms, word_overlaps
 
 _NEIGHBOURS = 2  # Each topic is tested against this many that are most like it.
 _LEAST_SHARE_TO_SPLIT, _LEAST_TOKENS_TO_SPLIT = 0.002, 8
 _WANTED_SPLITS = 16  # A topic's chance of being split aims at this many in a round,
 _SPLIT_CHANCE = 0.3, 0.8  # within this range.
-_MERGED_PRIORS = np.array([1, 1.5, 2, 3, 5, 8, 14, 25]).reshape(N_PRIORS)  # Multiples of η.
-_PASSES_TO_EXHAUST = 40
 
 
 def merge_topics(counts: TopicCounts, sweeper: Sweeper, n_passes: int, threads: Threads) -> None:
@@ -48,16 +39,6 @@ def merge_topics(counts: TopicCounts, sweeper: Sweeper, n_passes: int, threads: 
             return
         counts.merge(targets)
         sweeper.relabel(targets)
-
-
-def has_structure(counts: TopicCounts, sweeper: Sweeper, threads: Threads) -> bool:
-    """Whether two major topics survive all the merges that the evidence asks for.
-
-    This spoils the chain. It is needed because the posterior itself prefers some dozens of
-    topics even for shuffled words, as a better prior for their frequencies.
-    """
-    merge_topics(counts, sweeper, _PASSES_TO_EXHAUST, threads)
-    return bool(is_major(counts.topic_totals).sum() > 1)
 
 
 def split_topics(
@@ -93,18 +74,16 @@ def evidence_apart(
 
 
 def _word_evidence(counts: TopicCounts, table: CountMatrix, pairs: Ints) -> Floats:
-    # Topics that all documents mix alike amount to one topic with a larger prior, which fits common
-    # words better. That is no structure, so the merged topic gets the best of several priors.
-    priors, totals = counts.word_prior * _MERGED_PRIORS, counts.topic_totals.astype(int)
+    prior, totals = counts.word_prior, counts.topic_totals.astype(int)
     largest = min(2 * table.data.max(), counts.word_totals.max())
-    terms = gammaln(np.arange(largest + 1)[:, None] + priors) - gammaln(priors)
-    mass, by_slot = counts.n_words * priors, parts_of(sparse.csr_array(table.T))
+    terms = gammaln(np.arange(largest + 1) + prior) - gammaln(prior)
+    mass, by_slot = counts.n_words * prior, parts_of(sparse.csr_array(table.T))
 
-    alone = np.bincount(table.indices, terms[table.data, 0], counts.width)
-    alone = alone + gammaln(mass[0]) - gammaln(mass[0] + totals)
+    alone = np.bincount(table.indices, terms[table.data], counts.width)
+    alone = alone + gammaln(mass) - gammaln(mass + totals)
     merged = pooled_word_terms(*by_slot, counts.n_words, pairs, terms)
-    merged += gammaln(mass) - gammaln(mass + totals[pairs].sum(axis=1)[:, None])
-    return np.asarray(alone[pairs].sum(axis=1) - merged.max(axis=1))
+    merged += gammaln(mass) - gammaln(mass + totals[pairs].sum(axis=1))
+    return np.asarray(alone[pairs].sum(axis=1) - merged)
 
 
 def _token_evidence(counts: TopicCounts, sweeper: Sweeper, pairs: Ints, threads: Threads) -> Floats:

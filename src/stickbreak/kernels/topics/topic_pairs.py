@@ -6,7 +6,6 @@ from numpy import uint64
 from stickbreak.arrays import Counts, Floats, Ints, Singles, TopicIds, WordIds
 from stickbreak.kernels.compiler import kernel
 
-N_PRIORS = 8  # Fixed, so that the loop over them becomes vector instructions.
 _TINY, _HUGE = 1e-200, 1e200  # A running product is turned into a logarithm beyond these.
 
 
@@ -31,10 +30,9 @@ def pooled_word_terms(
 ) -> Floats:
     """Return, for each pair of slots, the sum over words of `terms[count of both]`.
 
-    The counts are a sparse row for each slot. `terms` has shape (largest count + 1, N_PRIORS) and
-    starts with zeros. The result has shape (n_pairs, N_PRIORS).
+    The counts are a sparse row for each slot. `terms` starts with a zero.
     """
-    sums, pooled = np.zeros((len(pairs), N_PRIORS)), np.zeros(n_words, np.int32)
+    sums, pooled = np.zeros(len(pairs)), np.zeros(n_words, np.int32)
     for p in range(len(pairs)):
         for side in range(2):
             for cell in range(starts[pairs[p, side]], starts[pairs[p, side] + 1]):
@@ -42,8 +40,7 @@ def pooled_word_terms(
         for side in range(2):
             for cell in range(starts[pairs[p, side]], starts[pairs[p, side] + 1]):
                 count, pooled[uint64(words[cell])] = uint64(pooled[uint64(words[cell])]), 0
-                for column in range(N_PRIORS):
-                    sums[p, column] += terms[count, column]
+                sums[p] += terms[count]
     return sums
 
 
