@@ -105,14 +105,20 @@ def dp_mixture(n, alpha, score):
     return results
 
 
-def lda(docs, vocab_size, alpha, eta):
-    """LDA with both the topic proportions and the topics integrated out."""
+def lda(docs, vocab_size, alpha, eta, seeds=()):
+    """LDA with both the topic proportions and the topics integrated out.
+
+    Topic k has already produced the word `seeds[k]` once, and all of its tokens are that topic's.
+    """
     words = [w for doc in docs for w in doc]
     owners = [d for d, doc in enumerate(docs) for _ in doc]
     z, one_hot = assignments(len(words), len(alpha))
     doc_topic = (one_hot @ np.eye(len(docs), dtype=np.int64)[owners]).transpose(0, 2, 1)
     topic_word = one_hot @ np.eye(vocab_size, dtype=np.int64)[words]
     log_prior = log_polya(doc_topic, np.array(alpha)).sum(axis=1)
+    for topic, seed in enumerate(seeds):
+        topic_word[:, topic, seed] += 1
+        log_prior[(z[:, np.equal(words, seed)] != topic).any(axis=1)] = -np.inf
     log_likelihood = log_polya(topic_word, np.full(vocab_size, eta)).sum(axis=1)
     return summarise(z, log_prior + log_likelihood, len(alpha))
 
@@ -129,9 +135,14 @@ def dp_gaussian(points, new_point, alpha, m0, kappa0, nu0, psi0):
     return dp_mixture(len(points), alpha, score)
 
 
-def hdp(docs, vocab_size, alpha, gamma, eta):
-    """HDP topic model: every seating of tokens at tables, then of tables at dishes."""
-    score = text_score([[w] for doc in docs for w in doc], vocab_size, eta)
+def hdp(docs, vocab_size, alpha, gamma, eta, seeds=()):
+    """HDP topic model: every seating of tokens at tables, then of tables at dishes.
+
+    Each seed has a dish of its own, which an earlier table serves, and all of its tokens eat that.
+    """
+    n_tokens, docs = sum(map(len, docs)), [*docs, *([seed] for seed in seeds)]
+    words = [w for doc in docs for w in doc]
+    score = text_score([[w] for w in words], vocab_size, eta)
     states, log_joint, table_counts = ([], [], [])
     for seating in product(*(partitions(len(doc)) for doc in docs)):
         log_seating = sum(log_crp(tables, alpha) for tables in seating)
@@ -139,10 +150,13 @@ def hdp(docs, vocab_size, alpha, gamma, eta):
         table_of = [o + t for o, tables in zip(offsets, seating, strict=True) for t in tables]
         for dish_of in partitions(n_tables):
             z = tuple(dish_of[t] for t in table_of)
-            states.append(z)
+            eaten = {(w, k) for w, k in zip(words, z, strict=True) if w in seeds}
+            if not len(eaten) == len({k for _, k in eaten}) == len(seeds):
+                continue
+            states.append(z[:n_tokens])
             table_counts.append(n_tables)
             log_joint.append(log_seating + log_crp(dish_of, gamma) + sum(map(score, blocks(z))))
-    results = summarise(np.array(states), np.array(log_joint), sum(map(len, docs)))
+    results = summarise(np.array(states), np.array(log_joint), n_tokens)
     results["mean_tables"] = float(softmax(log_joint) @ table_counts)
     return results
 

@@ -61,7 +61,7 @@ class LDA(TopicModel[Topics]):
     smoothing_weight : float
         The share of each topic that "interpolated" gives to those frequencies.
     seed_words : list of lists of int, or None
-        Column indices. The first topics each get a lasting, larger prior for one list's words.
+        Column indices. Each list's words always belong to one of the first topics, in order.
     learn_priors : bool
         Optimise both priors as the fit runs. The document prior becomes asymmetric. The
         variational methods fit only that one.
@@ -225,7 +225,7 @@ class LDA(TopicModel[Topics]):
         return dirichlet_topics(prior, lengths, rng), len(prior)
 
     def _n_unsorted(self, estimate: TopicEstimate) -> int:
-        return len(estimate.sizes if np.ndim(self.doc_topic_prior) else estimate.anchors)
+        return len(estimate.doc_prior if np.ndim(self.doc_topic_prior) else estimate.anchors)
 
     def _topics(self, others: list[TopicEstimate], **fields: Any) -> Topics:
         return Topics(**fields, smoothing=self._smoothing())

@@ -1,5 +1,7 @@
 """The sufficient statistics of a topic sampler, with the priors that they are weighed against."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
 
@@ -23,6 +25,7 @@ MAX_TOPICS = 65_000  # Slots are numbered in 16 bits, and some must be spare.
 KERNELS = "auto", "dense", "sparse"
 
 _SPARSE_FROM = 450  # Topics.
+_PIN = 1 << 30
 
 
 def uses_sparse_table(kernel: str, n_topics: int) -> bool:
@@ -95,6 +98,24 @@ class TopicCounts:
         """Add changes of shape (n_words, width)."""
         self.table.add(changes)
         self.topic_totals += changes.sum(axis=0, dtype=np.int32)
+
+    @contextmanager
+    def pinned(self) -> Iterator[None]:
+        """Hold the tokens of seed words in their topics while tokens move.
+
+        Their cells are raised so far that any kernel draws the same topic again, about a billion
+        to one. No other token reads those cells, and the totals stay, so its step is unchanged.
+        """
+        if self.anchors.pins is None:
+            yield
+            return
+        slots, words = self.anchors.pins.nonzero()
+        cells = np.full(len(words), _PIN, np.int32), (words, slots)
+        self.table.add(sparse.csr_array(cells, (self.n_words, self.width)))
+        try:
+            yield
+        finally:
+            self.table.add(-sparse.csr_array(cells, (self.n_words, self.width)))
 
     def choose_table(self) -> None:
         """Switch between the dense and the sparse table, if the number of topics calls for it."""

@@ -17,7 +17,8 @@ _LEARN_FROM, _LEARN_EVERY = 20, 10  # Priors fitted to the random start would on
 class LDAGibbs(TopicSampler):
     def sweep(self, step: Step, threads: Threads) -> None:
         counts = self.counts
-        self.sweeper.sweep(counts, NewTopics(), self.random(step), threads)
+        with counts.pinned():
+            self.sweeper.sweep(counts, NewTopics(), self.random(step), threads)
         if self.learn_priors and step.number >= _LEARN_FROM and step.number % _LEARN_EVERY == 0:
             topics = slice(counts.n_topics)
             documents = Polya.of_documents(counts, self.sweeper, threads)

@@ -58,6 +58,7 @@ def _second_half(
     sides = rng.integers(2, size=len(members), dtype=np.uint16)
     tokens = counts.tokens.subset(members)
     halves = TopicCounts.of(tokens, sides, np.full(2, _DOC_PRIOR), counts.word_prior, anchors)
-    for _ in range(_SWEEPS):
-        sweep_tokens(halves, sides, NewTopics(), rng, Threads())
+    with halves.pinned():
+        for _ in range(_SWEEPS):
+            sweep_tokens(halves, sides, NewTopics(), rng, Threads())
     return members.compress(sides == 1)

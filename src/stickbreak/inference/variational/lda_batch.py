@@ -20,6 +20,7 @@ from stickbreak.storage import checked
 
 _CANDIDATES_A_TOPIC, _LEAST_CANDIDATES = 10, 500
 _TRACE = 1e-6  # Of the word prior.
+_BARRED = -1e3  # A logarithm below any that the E-step tells from nothing.
 
 
 @dataclass
@@ -51,6 +52,11 @@ class VariationalState:
         self._prior_totals = np.full(n_topics, n_words * self.word_prior)
         self._prior_totals[: len(self.anchors)] += self.anchors.totals
         self._prior_digammas = digamma(self._prior)
+        if (pins := self.anchors.pins) is not None:  # No other topic may take a seed's tokens.
+            slots, rows = pins[:, self.batch.words].nonzero()
+            barred = np.zeros(self._prior.shape, bool)
+            barred[rows], barred[rows, slots] = True, False
+            self.word_counts[barred], self._prior_digammas[barred] = 0, _BARRED
 
     def expected_logs(self, rows: Ints | slice = slice(None)) -> Floats:
         """E ln P(word | topic), for some of the words present."""

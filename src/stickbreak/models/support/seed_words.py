@@ -1,19 +1,24 @@
-"""Seed words: a larger prior for some words in some topics, which lasts through any fit."""
+"""Seed words: every token of a seed is taken as observed to be its topic's.
+
+The model stays as it is, and sampling is conditional on those tokens' topics (the hard z-labels of
+Andrzejewski and Zhu 2009). A larger prior would not do: the HDP can always leave such a topic
+empty, and open a twin without the prior.
+"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from stickbreak import validation
-from stickbreak.arrays import CountMatrix, TopicIds, WordIds
+from stickbreak.arrays import TopicIds, WordIds
 from stickbreak.errors import InputError
+from stickbreak.fitted.documents.word_counts import enlarged
 from stickbreak.inference.anchors import Anchors
 
 SeedWords: TypeAlias = Sequence[Sequence[int]]
-
-_LEAST_SHARE = 5e-4  # Of all tokens; it keeps even a rare seed among its topic's top words.
 
 
 def checked_seeds(seed_words: Any, n_words: int) -> list[list[int]]:
@@ -32,20 +37,18 @@ def checked_seeds(seed_words: Any, n_words: int) -> list[list[int]]:
     ]
 
 
-def anchors(seeds: list[list[int]], documents: CountMatrix) -> Anchors:
-    """Give each seed as many pseudo-counts as it has tokens, so that its topic always wants it.
+def anchors(seeds: list[list[int]], n_words: int, earlier: Anchors | None = None) -> Anchors:
+    """Pin the seeds, except any that several topics share, on top of an `earlier` fit's counts.
 
-    They are left out of the topic's total. There they would repel every other word, and the topic
-    would end up with its seeds alone.
+    Without one, each topic starts with a token of each seed and a table, so that it always exists.
     """
     if not seeds:
-        return Anchors.none(documents.shape[1])
-    frequencies = documents.sum(axis=0, dtype=np.int32)
-    least = max(round(_LEAST_SHARE * int(frequencies.sum())), 1)
-    counts = np.zeros((len(seeds), len(frequencies)), np.int32)
+        return earlier or Anchors.none(n_words)
+    listed = np.zeros((len(seeds), n_words), np.int32)
     for topic, words in enumerate(seeds):
-        counts[topic, words] = np.maximum(frequencies[words], least)
-    return Anchors(sparse.csr_array(counts), np.ones(len(seeds), np.int64), np.ones(len(seeds)))
+        listed[topic, words] = 1
+    pins = enlarged(sparse.csr_array(listed * (listed.sum(axis=0) == 1)), len(earlier or seeds))
+    return replace(earlier or Anchors(sparse.csr_array(listed), np.ones(len(seeds))), pins=pins)
 
 
 def plant(seeds: list[list[int]], words: WordIds, topics: TopicIds) -> None:
