@@ -20,6 +20,7 @@ from stickbreak.fitted.protocol import Explanation, FittedModel, Scoring
 from stickbreak.inference import driver
 from stickbreak.inference.driver import Hooks, Run, Sampler
 from stickbreak.inference.held_out.likelihood import Likelihoods
+from stickbreak.inference.held_out.structure import Structure
 from stickbreak.inference.schedule import Budget, Stage, Step
 from stickbreak.inference.threads import Threads
 from stickbreak.models.support.inputs import InputForm
@@ -55,6 +56,13 @@ class RunSettings:
         )
 
 
+class Screening(NamedTuple):
+    """What a caller knows of some documents, and their counts no longer show."""
+
+    structure: Structure | None = None  # None if it was not tested.
+    full_lengths: Ints | None = None  # Their tokens before they were thinned.
+
+
 @dataclass(frozen=True)
 class FitRequest(Generic[Fitted]):
     items: Items
@@ -65,6 +73,7 @@ class FitRequest(Generic[Fitted]):
     rng: np.random.Generator
     threads: Threads
     resources: ExitStack  # Closed when the fit ends.
+    screening: Screening
 
 
 class Outcome(NamedTuple, Generic[Fitted]):
@@ -149,12 +158,14 @@ class Estimator(BaseEstimator, ABC, Generic[Fitted]):  # type: ignore[misc]
         y: Any = None,
         previous: Fitted | None = None,
         settings: RunSettings | None = None,
+        screening: Screening | None = None,
     ) -> FitRequest[Fitted]:
         form, items = self._form.learn(X, self) if previous else self._fresh_form().learn(X)
         settings, resources = settings or RunSettings.of(self), ExitStack()
         rng = validation.generator(settings.random_state)
         threads = resources.enter_context(Threads(validation.n_threads(settings.n_jobs)))
-        return FitRequest(items, y, form, previous, settings, rng, threads, resources)
+        screening = screening or Screening()
+        return FitRequest(items, y, form, previous, settings, rng, threads, resources, screening)
 
 
 AnyEstimator: TypeAlias = Estimator[FittedModel]
@@ -168,9 +179,10 @@ def learn(
     *,
     hooks: Hooks | None = None,
     settings: RunSettings | None = None,
+    screening: Screening | None = None,
 ) -> Outcome[Fitted]:
     """Fit afresh, or add to a `previous` model. If that fails, the estimator is as it was."""
-    request = estimator._request(X, y, previous, settings)
+    request = estimator._request(X, y, previous, settings, screening)
     with request.resources:
         chains, budget, finish = estimator._plan(request)
         run = driver.run(chains, budget, request.threads, hooks or Hooks())

@@ -18,11 +18,13 @@ from stickbreak.fitted.history import History
 from stickbreak.fitted.items import as_counts
 from stickbreak.fitted.partition import PartitionSummary
 from stickbreak.inference.anchors import Anchors
+from stickbreak.inference.dp_mixture.consensus import without_unchosen
 from stickbreak.inference.dp_mixture.sampler import SEARCH_EVERY, PartitionSampler
 from stickbreak.inference.dp_mixture.word_components import WordComponents
 from stickbreak.inference.driver import Run
+from stickbreak.inference.held_out.structure import Structure
 from stickbreak.inference.tokens import Tokens
-from stickbreak.memory import require_memory
+from stickbreak.memory import require_memory, stretches
 from stickbreak.models.base import FitRequest, Outcome, Plan, fitted_model, lookup, parameters
 from stickbreak.models.bases.dp_mixture import Consensus, DPMixture
 from stickbreak.models.bases.mixture import with_novelty
@@ -32,7 +34,6 @@ from stickbreak.storage import Archive
 _SHORT_TEXT_PRIOR = 0.05
 _BURSTY_LENGTH = 80  # Tokens, from which a document's words are far from independent.
 _USUAL_LENGTH = 10
-_ROWS_AT_ONCE = 50_000
 
 
 @parameters
@@ -165,32 +166,51 @@ class DPMultinomialMixture(WordCountsMixin[WordClusters], DPMixture[WordClusters
     def _finish(
         self, sampler: PartitionSampler, rows: Ints, request: FitRequest[WordClusters], run: Run
     ) -> Outcome[WordClusters]:
+        counts, pooled = as_counts(request.items), request.screening.structure is Structure.NONE
+        found, n_anchored = Consensus.of(sampler, run, pooled), sampler.partition.n_anchored
+        worded = counts[rows]
+        while True:  # Identical documents spread over many clusters, yet all choose the same.
+            model = self._clusters(sampler, found, worded, request.previous, run)
+            parts = stretches(len(rows), model.n_components)
+            chosen = np.concatenate(
+                [model.explain(worded[part], request.threads).shares.argmax(1) for part in parts]
+            )
+            memberships = without_unchosen(found.memberships, chosen, n_anchored)
+            if memberships.shape == found.memberships.shape:
+                break
+            found = found._replace(memberships=memberships)
+
+        labels = np.full(counts.shape[0], model.weights.argmax())
+        probabilities, left_out = np.full(len(labels), model.weights.max()), np.zeros(len(labels))
+        labels[rows], left_out[rows] = chosen, found.left_out
+        probabilities[rows] = found.memberships[np.arange(len(rows)), chosen]
+        return with_novelty(
+            model, request, lookup(left_out), labels_=labels, probabilities_=probabilities
+        )
+
+    def _clusters(
+        self,
+        sampler: PartitionSampler,
+        found: Consensus,
+        counts: CountMatrix,
+        previous: WordClusters | None,
+        run: Run,
+    ) -> WordClusters:
         assert isinstance(sampler.components, WordComponents)
-        counts, found = as_counts(request.items), Consensus.of(sampler, run)
-        word_counts: CountMatrix = sparse.csr_array(found.memberships.T @ counts[rows])
-        sizes, n_docs = np.asarray(found.memberships.sum(axis=0), float), len(rows)
-        if previous := request.previous:
+        word_counts: CountMatrix = sparse.csr_array(found.memberships.T @ counts)
+        sizes, n_docs = np.asarray(found.memberships.sum(axis=0), float), counts.shape[0]
+        if previous:
             word_counts = sparse.csr_array(word_counts + enlarged(previous.word_counts, len(sizes)))
             sizes[: previous.n_components] += previous.sizes
             n_docs += previous.n_docs
         factor = np.mean([sample.hyperparameters for sample in sampler.samples])
-        model = WordClusters(
+        return WordClusters(
             history=History.of(self, run.position),
             word_counts=word_counts,
             sizes=sizes,
             n_docs=n_docs,
             word_prior=sampler.components.least_prior * factor,
             partition=PartitionSummary.of(found.concentration, sizes, found.sampled_sizes),
-        )
-
-        labels = np.full(counts.shape[0], model.weights.argmax())
-        for part in np.array_split(rows, 1 + len(rows) // _ROWS_AT_ONCE):
-            labels[part] = model.explain(counts[part], request.threads).shares.argmax(axis=1)
-        probabilities, left_out = np.full(len(labels), model.weights.max()), np.zeros(len(labels))
-        probabilities[rows] = found.memberships[np.arange(len(rows)), labels[rows]]
-        left_out[rows] = found.left_out
-        return with_novelty(
-            model, request, lookup(left_out), labels_=labels, probabilities_=probabilities
         )
 
     def _read(self, archive: Archive) -> WordClusters:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, replace
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,16 @@ from stickbreak import validation
 from stickbreak.arrays import Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.fitted.documents.topics import HDPTopics
+from stickbreak.fitted.items import as_counts
 from stickbreak.inference import convergence
 from stickbreak.inference.driver import Run
-from stickbreak.inference.topics.chain import TopicChain, TopicEstimate
+from stickbreak.inference.held_out.structure import Structure, find_structure
+from stickbreak.inference.topics.chain import TopicEstimate
 from stickbreak.inference.topics.counts import MAX_TOPICS, TopicCounts
 from stickbreak.inference.topics.hdp import HDPDirect, HDPSampler
 from stickbreak.inference.topics.hdp_franchise import HDPFranchise
-from stickbreak.inference.topics.search import has_structure
 from stickbreak.inference.topics.sweeper import Sweeper
-from stickbreak.major import is_major
+from stickbreak.major import is_major, n_borderline
 from stickbreak.models.base import FitRequest, fitted_model, parameters
 from stickbreak.models.bases.topic_model import TopicModel
 from stickbreak.models.support.seed_words import SeedWords
@@ -66,8 +68,8 @@ class HDP(TopicModel[HDPTopics]):
         A 90% interval for the number of major topics. With several chains it predicts what
         another would find. With one it is only that chain's own spread, which is far narrower.
 
-    It also has the attributes of a Gibbs `LDA`, for the topics in use, largest first. If the
-    documents turn out not to differ in their topics, those are pooled into one, with a warning.
+    It also has the attributes of a Gibbs `LDA`, for the topics in use, largest first. If held-out
+    prediction finds that the documents do not differ, the topics are pooled, with a warning.
     That is not tested with `seed_words` or `average=False`, or in an update.
     """
 
@@ -139,15 +141,15 @@ class HDP(TopicModel[HDPTopics]):
         topics = serve(lengths, *self._concentrations(None), rng)
         return topics, int(topics.max(initial=0)) + 1
 
-    def _estimate(
-        self, chain: TopicChain, request: FitRequest[HDPTopics], run: Run
-    ) -> TopicEstimate:
-        assert isinstance(chain, HDPSampler)
-        estimate = chain.estimate(self.average)
-        if run.interrupted or not self.average or estimate.anchors:
-            return estimate
-        structured = has_structure(chain.counts, chain.sweeper, request.threads)
-        return estimate if structured else estimate.pooled()
+    def _is_pooled(self, estimate: TopicEstimate, request: FitRequest[HDPTopics], run: Run) -> bool:
+        if run.interrupted or not self.average or request.previous or self._n_seeded():
+            return False
+        known = request.screening.structure
+        found = known or find_structure(as_counts(request.items), request.threads)
+        if found is Structure.UNDECIDED:  # A few documents cannot show more topics than themselves.
+            n_docs = np.count_nonzero(estimate.doc_counts.any(axis=1))
+            return bool(is_major(estimate.sizes).sum() > n_docs)
+        return found is Structure.NONE
 
     def _topics(self, others: list[TopicEstimate], **fields: Any) -> HDPTopics:
         topics = HDPTopics(**fields, n_seeded=self._n_seeded())
@@ -155,7 +157,8 @@ class HDP(TopicModel[HDPTopics]):
         draws = convergence.by_chain(topics.history.samples, "n_major")
         if topics.n_components == 1:  # The draws counted topics that were then pooled.
             draws = np.ones_like(draws)
-        interval = convergence.count_interval([int(major.sum()) for major in majors], draws)
+        borderline = fmean(n_borderline(each.sizes) for each in (topics, *others))
+        interval = convergence.count_interval([int(m.sum()) for m in majors], draws, borderline)
         return replace(topics, n_major_interval=interval)
 
     def _read(self, archive: Archive) -> HDPTopics:
@@ -177,4 +180,5 @@ class HDP(TopicModel[HDPTopics]):
                 "Found no structure: the documents do not differ in their topics, so there is "
                 "just one. With few documents or few sweeps, more of them may help."
             )
-        yield from super()._warnings(model)
+        if model.n_components > 1:
+            yield from super()._warnings(model)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from stickbreak.arrays import CountMatrix, Counts
+from stickbreak.arrays import CountMatrix, Counts, Ints
 
 
 def memberships(reference: Counts, samples: Sequence[Counts], n_anchored: int) -> CountMatrix:
@@ -26,6 +26,21 @@ def memberships(reference: Counts, samples: Sequence[Counts], n_anchored: int) -
     kept = np.r_[:n_anchored, n_anchored + np.flatnonzero(wins[n_anchored:])]
     votes = votes[:, kept]
     shares = sparse.csr_array(sparse.diags_array(1 / votes.sum(axis=1)) @ votes)
+    return _largest_first(shares, n_anchored)
+
+
+def without_unchosen(shares: CountMatrix, chosen: Ints, n_anchored: int) -> CountMatrix:
+    """Merge each cluster that no item has `chosen` into the one that most of its members chose."""
+    n_items, n_clusters = shares.shape
+    choices = sparse.csr_array((np.ones(n_items), chosen, np.arange(n_items + 1)), shares.shape)
+    stays = (np.bincount(chosen, minlength=n_clusters) > 0) | (np.arange(n_clusters) < n_anchored)
+    targets = np.where(stays, np.arange(n_clusters), (shares.T @ choices).argmax(axis=1))
+    cells = np.ones(n_clusters), targets, np.arange(n_clusters + 1)
+    merged = shares @ sparse.csr_array(cells, (n_clusters, n_clusters))
+    return _largest_first(sparse.csr_array(merged[:, stays]), n_anchored)
+
+
+def _largest_first(shares: CountMatrix, n_anchored: int) -> CountMatrix:
     by_size = np.argsort(-shares.sum(axis=0)[n_anchored:], kind="stable")
     return shares[:, np.r_[:n_anchored, n_anchored + by_size]].sorted_indices()
 

@@ -133,6 +133,12 @@ class PartitionSampler:
             self._merge(rng)
         self._recount()
 
+    def pool(self) -> None:
+        """Put all items in one cluster, in the samples too."""
+        self.labels = np.zeros_like(self.labels)
+        self.samples = deque(sample._replace(labels=self.labels) for sample in self.samples)
+        self._recount()
+
     @property
     def _state(self) -> tuple[Any, Partition, float]:
         return self.family, self.partition, self.concentration

@@ -69,8 +69,10 @@ class Consensus(NamedTuple):
     sampled_sizes: list[Floats]  # Of the components of each sample.
 
     @classmethod
-    def of(cls, sampler: PartitionSampler, run: Run) -> Self:
-        if not run.interrupted:
+    def of(cls, sampler: PartitionSampler, run: Run, pooled: bool = False) -> Self:
+        if pooled:
+            sampler.pool()
+        elif not run.interrupted:
             sampler.polish()
         labels = [sample.labels for sample in sampler.samples]
         mean = float(np.mean([sample.concentration for sample in sampler.samples]))

@@ -197,20 +197,21 @@ class TopicModel(
         return "dense"
 
     def _topic_start(self, request: FitRequest[_Topics], variational: bool = False) -> TopicStart:
-        counts, seeds = training_counts(request), []
+        counts = training_counts(request)
+        seeds = seed_words.checked_seeds(self.seed_words, n_words := counts.shape[1])
         if previous := request.previous:
             n_chains, (prior, tables) = 1, self._resuming_prior(previous)
         else:
             n_chains = validation.whole_number("n_chains", self.n_chains, most=100)
-            seeds = seed_words.checked_seeds(self.seed_words, counts.shape[1])
             prior = self._starting_prior(len(seeds))
         is_sparse = uses_sparse_table(self._kernel(), len(prior))
         _require_memory(counts, len(prior), n_chains, is_sparse, variational)
         if previous:
-            anchors = Anchors.rounding(previous.word_counts, tables)
+            earlier = Anchors.rounding(previous.word_counts, tables)
+            anchors = seed_words.anchors(seeds, n_words, earlier)
             word_prior = previous.word_prior
         else:
-            anchors = seed_words.anchors(seeds, counts)
+            anchors = seed_words.anchors(seeds, n_words)
             word_prior = validation.prior("topic_word_prior", self.topic_word_prior)
         random_seeds = [int(request.rng.integers(2**63)) for _ in range(n_chains)]
         return TopicStart(prior, word_prior, anchors, seeds, random_seeds)
@@ -231,8 +232,9 @@ class TopicModel(
 
         return list(map(start, random_seeds))
 
-    def _estimate(self, chain: TopicChain, request: FitRequest[_Topics], run: Run) -> TopicEstimate:
-        return chain.estimate(self.average)
+    def _is_pooled(self, estimate: TopicEstimate, request: FitRequest[_Topics], run: Run) -> bool:
+        """Whether all topics are to be given as one."""
+        return False
 
     def _n_unsorted(self, estimate: TopicEstimate) -> int:
         """How many of the first topics keep their place; the others are sorted by size."""
@@ -241,10 +243,16 @@ class TopicModel(
     def _finish(
         self, chains: Sequence[TopicChain], request: FitRequest[_Topics], run: Run
     ) -> Outcome[_Topics]:
-        kept, *others = (self._estimate(chains[number], request, run) for number in run.ranking)
-        n_topics, n_fixed = len(kept.sizes), self._n_unsorted(kept)
-        order = np.r_[:n_fixed, n_fixed + np.argsort(-kept.sizes[n_fixed:], kind="stable")]
-        sizes, n_docs = kept.sizes[order], int(np.count_nonzero(kept.doc_counts.sum(axis=1)))
+        lengths = request.screening.full_lengths
+        found = [
+            chains[n].estimate(self.average)._replace(full_lengths=lengths) for n in run.ranking
+        ]
+        kept, *others = (
+            map(TopicEstimate.pooled, found) if self._is_pooled(found[0], request, run) else found
+        )
+        sizes, n_topics, n_fixed = kept.sizes, len(kept.doc_prior), self._n_unsorted(kept)
+        order = np.r_[:n_fixed, n_fixed + np.argsort(-sizes[n_fixed:], kind="stable")]
+        sizes, n_docs = sizes[order], int(np.count_nonzero(kept.doc_counts.sum(axis=1)))
         earlier, stability = kept.anchors.counts, None
         if previous := request.previous:
             earlier, n_docs = previous.word_counts, n_docs + previous.n_docs
