@@ -44,6 +44,19 @@ def texts(subjects=("fruit", "travel", "music"), n_each=30, length=30, seed=0):
     return pd.DataFrame(rows).assign(id=[f"{n:04}" for n in range(len(rows))])
 
 
+def prose(lasting, n_rows=120, n_sentences=5, seed=0):
+    """Each sentence is on one subject, which lasts through its text or changes at random."""
+    rng, words = np.random.default_rng(seed), [each.split() for each in SUBJECTS.values()]
+    rows = []
+    for row in range(n_rows):
+        subjects = [row % 4] * n_sentences if lasting else rng.integers(4, size=n_sentences)
+        chosen = (rng.choice(words[subject], 4, replace=False) for subject in subjects)
+        rows.append(
+            " ".join("The {} and the {} were near a {} or a {}.".format(*w) for w in chosen)
+        )
+    return pd.DataFrame({"text": rows})
+
+
 def as_texts(counts):
     """Spell counts out with made-up words."""
     letters = string.ascii_lowercase

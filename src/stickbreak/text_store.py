@@ -7,6 +7,7 @@ from typing import Protocol, Self
 import numpy as np
 
 from stickbreak.arrays import Array, Ints
+from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.memory import Spool
 from stickbreak.storage import checked, checked_starts
 
@@ -48,3 +49,26 @@ class PackedTexts:
 
     def __iter__(self) -> Iterator[str]:
         return map(self.__getitem__, range(len(self)))
+
+
+@dataclass(frozen=True)
+class ChosenTexts:
+    """Some of the texts, without a copy."""
+
+    texts: Texts
+    rows: Ints
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, row: int) -> str:
+        return self.texts[int(self.rows[row])]
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.texts.__getitem__, self.rows.tolist())
+
+
+def take_texts(texts: Texts | BagsOfWords, rows: Ints) -> Texts | BagsOfWords:
+    if isinstance(texts, BagsOfWords):
+        return BagsOfWords(texts.counts[rows], texts.words)
+    return ChosenTexts(texts, rows) if len(texts) else ()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from stickbreak.arrays import Array, Floats, Ints
+from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.corpus import Corpus, runs
 from stickbreak.fitted.items import Items, item_lengths, take_rows
 from stickbreak.inference.threads import Threads
@@ -58,12 +58,15 @@ class NoveltyScale:
         )
 
 
-def surprises(model: "FittedModel", items: Items, log_fits: Floats) -> Floats:
+def surprises(
+    model: "FittedModel", items: Items, log_fits: Floats, weighted: CountMatrix | None = None
+) -> Floats:
     """Return, for each row, minus its log density, or minus its log probability for each word.
 
     A corpus also knows its words outside the vocabulary. Each counts as a word that was seen once.
+    `weighted` are its counts as they were explained, if the words have weights.
     """
-    lengths, nats = item_lengths(items), -log_fits
+    lengths, nats = item_lengths(items) if weighted is None else weighted.sum(axis=1), -log_fits
     if isinstance(items, Corpus):
         unknown_cost = np.log(model.word_profile.counts.data.sum(dtype=float) + items.n_words)
         lengths = items.sum_by_row(lengths + items.unknown)
@@ -84,6 +87,7 @@ def learn_scale(
 
     `sizes` are the rows' tokens or numbers, by which a sample of them is kept cheap to score.
     """
+    sizes = items.row_lengths if isinstance(items, Corpus) else sizes  # Thinning may have cut them.
     rows = np.random.default_rng(0).permutation(np.flatnonzero(sizes))[:most_rows]
     rows = np.sort(rows[: max(np.searchsorted(sizes[rows].cumsum(), _MOST_TOKENS), 100)])
     passages = runs(items.row_starts, rows) if isinstance(items, Corpus) else rows

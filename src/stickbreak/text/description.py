@@ -50,7 +50,7 @@ def describe(
         "language": preparation.language,
         "documents": corpus.n_rows,
         "documents_without_words": corpus.n_rows - len(rows),
-        "repeated_documents": repeats(texts)[0],
+        "repeated_documents": int(repeats(texts)[0].sum()),
         "passages": len(corpus.passage_lengths),
         "tokens_read": removed.tokens_read,
         "min_count": removed.min_count,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from stickbreak.arrays import Flags
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.errors import StickbreakWarning
 from stickbreak.text_store import Texts
@@ -14,13 +15,14 @@ _MIN_REPEATS = 20
 _MIN_SHARE = 0.1
 
 
-def repeats(texts: Texts | BagsOfWords) -> tuple[int, float]:
-    """Return how many texts repeat an earlier one, and their share of the total length."""
+def repeats(texts: Texts | BagsOfWords) -> tuple[Flags, float]:
+    """Return which texts repeat an earlier one, and their share of the total length."""
     digests, lengths = np.empty((2, len(texts)), np.int64)
     for row, (digest, length) in enumerate(_digests_and_lengths(texts)):
         digests[row], lengths[row] = digest, length
-    again = np.delete(lengths, np.unique(digests, return_index=True)[1])
-    return int(np.count_nonzero(again)), again.sum() / max(lengths.sum(), 1)
+    again = lengths > 0
+    again[np.unique(digests, return_index=True)[1]] = False
+    return again, lengths[again].sum() / max(lengths.sum(), 1)
 
 
 def _digests_and_lengths(texts: Texts | BagsOfWords) -> Iterator[tuple[int, int]]:
@@ -33,11 +35,12 @@ def _digests_and_lengths(texts: Texts | BagsOfWords) -> Iterator[tuple[int, int]
 
 
 def warn_of_repeats(texts: Texts | BagsOfWords) -> None:
-    n_repeats, share = repeats(texts)
-    if n_repeats >= _MIN_REPEATS and share >= _MIN_SHARE:
+    again, share = repeats(texts)
+    if (n_repeats := int(again.sum())) >= _MIN_REPEATS and share >= _MIN_SHARE:
         warnings.warn(
             f"{n_repeats:,} of the {len(texts):,} documents repeat an earlier one, which "
-            "distorts topics; remove the repeats unless they are meant.",
+            "distorts topics; unless they are meant, remove them, as --drop-duplicates does "
+            "for topics and clusters.",
             StickbreakWarning,
             stacklevel=3,
         )

@@ -1,6 +1,6 @@
 """Bring the forms of a word together: l'hôtel with hôtel, and, by their stem, taxes with tax."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 import Stemmer
 
@@ -29,6 +29,13 @@ def find_stemmer(language: str) -> str:
     if not is_stemmer(name):
         raise InputError(f"There is no stemmer for {name.title()}; drop --stem.")
     return name
+
+
+def stem_function(language: str) -> Callable[[str], str]:
+    """That of the first language named. Failing that English's, as titles often show none."""
+    name = language.partition(",")[0]
+    stem: Callable[[str], str] = Stemmer.Stemmer(name if is_stemmer(name) else "english").stemWord
+    return stem
 
 
 def is_stemmer(name: object) -> bool:

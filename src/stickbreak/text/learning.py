@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Real
+from typing import cast
 
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import Corpus
@@ -12,6 +13,8 @@ from stickbreak.text.forms import find_stemmer
 from stickbreak.text.languages import detect_language, find_language, load_function_words
 from stickbreak.text.phrases import find_phrases, join_phrases
 from stickbreak.text.preparation import Preparation, is_count
+from stickbreak.text.prose.boilerplate import Boilerplate, find_boilerplate, load_non_answers
+from stickbreak.text.prose.passages import Passages
 from stickbreak.text.pruning import Removed, prune
 from stickbreak.text.tokens import tokenise
 from stickbreak.text.words import split_words
@@ -29,6 +32,8 @@ def learn_preparation(
     stem: bool = False,
     phrases: bool = False,
     keep_function_words: bool = False,
+    remove_boilerplate: bool = False,
+    passage_unit: str = "long",
     passage_words: int | None = None,
 ) -> tuple[Preparation, Corpus, Removed]:
     """Choose a vocabulary for some texts, and encode them with it.
@@ -36,8 +41,8 @@ def learn_preparation(
     The function words of the language, which is detected by default, and the `stop_words` are
     removed. Another word is kept if it is in at least `min_count` documents and at most
     `max_share` of them; both follow from the texts by default. `keep_words` are never removed or
-    stemmed. With `passage_words`, very long texts are cut into passages of about that length, and
-    each passage counts as a document.
+    stemmed. Texts are cut by `Passages(passage_unit, passage_words)`, and each passage counts as a
+    document. Boilerplate includes non-answers.
     """
     if min_count is not None and not is_count(min_count):
         raise InputError(f"--min-count is {min_count!r}; give a whole number from 1 up.")
@@ -52,7 +57,17 @@ def learn_preparation(
     stop_words = _spell(stop_words, "stop_words", has_bags)
     keep_words = _spell(keep_words, "keep_words", has_bags)
 
-    tokens = tokenise(texts, passage_words, breaks=phrases)
+    sentences = non_answers = tuple[str, ...]()
+    if remove_boilerplate and not isinstance(texts, BagsOfWords):
+        sentences, non_answers = find_boilerplate(texts), load_non_answers()
+
+    passages = Passages(passage_unit, None if passage_words is None else int(passage_words))
+    tokens = tokenise(texts, passages, Boilerplate(sentences, non_answers), breaks=phrases)
+    if non_answers and tokens.corpus.blank.all() and any(map(str.strip, cast(Texts, texts))):
+        raise InputError(
+            "The texts are all non-answers, such as 'n/a' or 'no comment'; choose another column "
+            "with --text, or fit them with --keep-boilerplate."
+        )
     language = language or detect_language(tokens.uses())
     draft = Preparation(
         vocabulary=(),
@@ -60,10 +75,13 @@ def learn_preparation(
         function_words=() if keep_function_words else tuple(sorted(load_function_words(language))),
         too_common=(),
         min_count=1,
-        passage_words=None if passage_words is None else int(passage_words),
+        passage_words=passages.words,
         stop_words=stop_words,
         keep_words=keep_words,
         stemmer=find_stemmer(language) if stem else None,
+        passage_unit=passages.unit,
+        boilerplate=sentences,
+        non_answers=non_answers,
     )
     tokens = draft.merge_forms(tokens)
     if phrases:

@@ -9,8 +9,12 @@ from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import Corpus
 from stickbreak.text.forms import by_stem, cut_elisions, is_stemmer, merge_stems
 from stickbreak.text.phrases import join_phrases
+from stickbreak.text.prose.boilerplate import Boilerplate
+from stickbreak.text.prose.passages import UNITS, Passages
 from stickbreak.text.tokens import RawTokens, find_spans, tokenise
 from stickbreak.text_store import Texts
+
+_FORMAT_1: dict[str, Any] = {"passage_unit": "long", "boilerplate": [], "non_answers": []}
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,13 @@ class Preparation:
     keep_words: tuple[str, ...] = ()
     stemmer: str | None = None  # each stem is spelled as the word above that has it
     phrases: tuple[str, ...] = ()  # the pairs that are joined, such as "new york"
+    passage_unit: str = "long"
+    boilerplate: tuple[str, ...] = ()  # whole sentences
+    non_answers: tuple[str, ...] = ()  # whole texts; this list too may change
+
+    @property
+    def passages(self) -> Passages:
+        return Passages(self.passage_unit, self.passage_words)
 
     def encode(self, texts: Texts | BagsOfWords) -> Corpus:
         """Return the corpus of some texts. No row's result depends on the others."""
@@ -42,8 +53,8 @@ class Preparation:
 
     def locate(self, text: str) -> list[tuple[int, int, int]]:
         """Return the start, end and vocabulary index of each token that `encode` finds."""
-        tokens = tokenise([text], self.passage_words, breaks=True)
-        spans = find_spans(text, tokens.corpus.passage_spans)
+        tokens = tokenise([text], self.passages, self._boilerplate, breaks=True)
+        spans = find_spans(text, tokens.corpus.passage_spans, self._boilerplate)
         tokens = join_phrases(self.merge_forms(replace(tokens, spans=spans)), self.phrases)
         assert tokens.spans is not None
         places = zip(tokens.spans.tolist(), tokens.corpus.words.tolist(), strict=True)
@@ -52,7 +63,8 @@ class Preparation:
 
     def tokenise(self, texts: Texts | BagsOfWords) -> RawTokens:
         """Return every word and phrase of some texts, before any is removed."""
-        tokens = self.merge_forms(tokenise(texts, self.passage_words, breaks=bool(self.phrases)))
+        tokens = tokenise(texts, self.passages, self._boilerplate, breaks=bool(self.phrases))
+        tokens = self.merge_forms(tokens)
         return join_phrases(tokens, self.phrases) if self.phrases else tokens
 
     def merge_forms(self, tokens: RawTokens) -> RawTokens:
@@ -81,7 +93,7 @@ class Preparation:
     def from_json(cls, data: Any) -> "Preparation":
         """Rebuild what `to_json` returned, or raise ValueError."""
         names = [field.name for field in fields(cls)]
-        if not isinstance(data, dict) or set(data) != set(names):
+        if not isinstance(data, dict) or set(data := _FORMAT_1 | data) != set(names):
             raise ValueError(f"the text preparation must hold exactly {', '.join(names)}")
         valid = {
             "vocabulary": _is_word_list(data["vocabulary"]) and len(data["vocabulary"]) > 0,
@@ -95,6 +107,10 @@ class Preparation:
             "stemmer": data["stemmer"] is None or is_stemmer(data["stemmer"]),
             "phrases": _is_word_list(data["phrases"])
             and all(len(pair.split()) == 2 for pair in data["phrases"]),
+            "passage_unit": data["passage_unit"] in UNITS,
+            "boilerplate": _is_word_list(data["boilerplate"])
+            and all(map(str.strip, data["boilerplate"])),
+            "non_answers": _is_word_list(data["non_answers"]),
         }
         for name in names:
             if not valid[name]:
@@ -103,6 +119,10 @@ class Preparation:
             name: tuple(value) if isinstance(value, list) else value for name, value in data.items()
         }
         return cls(**values)
+
+    @cached_property
+    def _boilerplate(self) -> Boilerplate:
+        return Boilerplate(self.boilerplate, self.non_answers)
 
     @cached_property
     def _ids(self) -> dict[str, int]:

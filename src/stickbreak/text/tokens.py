@@ -14,8 +14,9 @@ from stickbreak.arrays import Array, Flags, Ints, WordIds
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import Corpus, offsets, runs
 from stickbreak.memory import STRETCH, Spool, is_large, scratch, stretches
-from stickbreak.text.markup import blank_markup
-from stickbreak.text.passages import cut_passages
+from stickbreak.text.prose.boilerplate import Boilerplate
+from stickbreak.text.prose.markup import blank_markup
+from stickbreak.text.prose.passages import Passages
 from stickbreak.text.words import locate_words, split_words
 from stickbreak.text_store import Texts
 
@@ -104,20 +105,20 @@ class RawTokens:
 
 
 def tokenise(
-    texts: Texts | BagsOfWords, passage_words: int | None, breaks: bool = False
+    texts: Texts | BagsOfWords, cutting: Passages, boilerplate: Boilerplate, breaks: bool = False
 ) -> RawTokens:
     """Split texts into passages and words, and with `breaks`, mark what else lies between words."""
     if isinstance(texts, BagsOfWords):
         return _tokens_of_bags(texts)
     splitter, spans, row_sizes, blank = _Splitter(breaks), array("q"), array("q"), array("b")
     for text in texts:
-        prose = blank_markup(text)
-        passages = cut_passages(prose, passage_words)
+        prose = boilerplate.blank(blank_markup(text))
+        passages = cutting.cut(prose)
         for start, end in passages:
             splitter.add(prose[start:end].split())
         spans.extend(chain.from_iterable(passages))
         row_sizes.append(len(passages))
-        blank.append(not text or text.isspace())
+        blank.append(not text or text.isspace() or boilerplate.is_non_answer(text))
     words, lengths, spellings = splitter.finish()
     corpus = Corpus(
         words=words,
@@ -192,9 +193,9 @@ class _Splitter:
         self._chunk_words, self._chunk_starts = array("I"), array("q", [0])
 
 
-def find_spans(text: str, passages: Ints) -> Ints:
+def find_spans(text: str, passages: Ints, boilerplate: Boilerplate) -> Ints:
     """Return the start and end of each token that `tokenise` finds in a text, with `breaks`."""
-    prose = blank_markup(text)
+    prose = boilerplate.blank(blank_markup(text))
     spans = [
         (chunk.start() + start, chunk.start() + end)
         for passage in passages.tolist()

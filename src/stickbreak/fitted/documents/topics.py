@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from stickbreak import validation
 from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
@@ -25,6 +26,7 @@ from stickbreak.memory import require_memory
 from stickbreak.storage import Archive, checked, checked_prior
 
 _MOST_EFFORT = 100_000
+_UNTHINNED_SMOOTHING = 0.2
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -85,6 +87,14 @@ class Topics(WordCounts):
         if self.smoothing[0] == "dirichlet":
             return super().word_probabilities(words)
         return self._backed_off[:, words]
+
+    def unthinned(self, word_weights: Floats) -> Self:
+        """The topics over all words, if they were fitted to these shares of each word's tokens.
+
+        A discounted word's few tokens are a noisy guide, hence the smoothing.
+        """
+        counts = sparse.csr_array(self.word_counts.multiply(1 / word_weights))
+        return replace(self, word_counts=counts, smoothing=("interpolated", _UNTHINNED_SMOOTHING))
 
     def explain(self, items: Items, threads: Threads) -> Explanation:
         counts = as_counts(items)

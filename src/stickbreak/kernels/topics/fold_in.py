@@ -27,7 +27,7 @@ _SETTLED = 2e-3  # The share of a document's tokens that may still move in its l
 def fold_in(
     row_starts: Ints,
     columns: Counts,
-    counts: Counts,
+    counts: Counts | Singles,
     word_topic: Singles,
     prior: Singles,
     doc_topic_counts: Floats,
@@ -36,6 +36,7 @@ def fold_in(
     """Fill `doc_topic_counts` (n_docs, n_topics) and `log_fits` for the rows of a sparse matrix.
 
     `word_topic` (n_words, width) holds P(word | topic); it and `prior` are zero in the padding.
+    Counts may be fractions, for words that are weighted.
     """
     width = len(prior)
     longest = 0
@@ -56,9 +57,9 @@ def fold_in(
             context = expected if done else previous
             for cell in range(first, end):
                 word, own = columns[cell] * width, (cell - first) * width
-                lane_totals = broadcast(float32(0))
+                lane_totals, token = broadcast(float32(0)), broadcast(float32(min(counts[cell], 1)))
                 for k in range(0, width, LANES):
-                    others = positive(load(context, k) - load(shares, own + k))
+                    others = positive(load(context, k) - load(shares, own + k) * token)
                     weight = (others + load(prior, k)) * load(word_topic, word + k)
                     store(weights, k, weight)
                     lane_totals = lane_totals + weight

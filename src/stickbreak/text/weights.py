@@ -1,0 +1,58 @@
+"""Weights by which words that say little count for little, and thinning a corpus by them."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import xlogy
+
+from stickbreak.arrays import CountMatrix, Floats
+from stickbreak.corpus import Corpus, offsets
+from stickbreak.memory import Spool
+
+_DISCOUNTED = 0.7  # The share of the tokens, at most, that count for less than 1.
+_AMPLE = np.log(2)  # Nats. A word that halves the possible subjects always counts in full.
+_LEAST_WEIGHT = 0.05  # Every word says little of a subject that fills most passages, yet it is one.
+
+
+def word_weights(counts: CountMatrix, shares: Floats) -> Floats:
+    """Weigh each word by its information, given some passages and their rough topic shares.
+
+    That is the divergence of the mean shares of the passages that hold it from the corpus's shares.
+    """
+    overall = np.average(shares, axis=0, weights=counts.sum(axis=1))
+    holders = counts.sign()
+    by_word = holders.T @ shares / np.maximum(holders.sum(axis=0), 1)[:, None]
+    information, uses = xlogy(by_word, by_word / overall).sum(axis=1), counts.sum(axis=0)
+    usual = np.quantile(information, _DISCOUNTED, weights=uses, method="inverted_cdf")
+    weights = np.square(information / np.clip(usual, 1e-9, _AMPLE))
+    return np.where(uses > 0, weights.clip(_LEAST_WEIGHT, 1), 1)
+
+
+def thinned(corpus: Corpus, weights: Floats) -> Corpus:
+    """Keep each word's share of its tokens, evenly spaced, so that samplers get whole counts."""
+    words, lengths, n_earlier = Spool(), Spool(), np.zeros(corpus.n_words, np.int64)
+    # Each word starts at its own point, so that even a small update keeps the right share.
+    phases = np.random.default_rng(len(corpus.words)).random(corpus.n_words)
+    for part in corpus.parts():
+        uses, order = (
+            np.bincount(part.words, minlength=corpus.n_words),
+            part.words.argsort(stable=True),
+        )
+        ranks = np.empty(len(order))  # Of each token among those of its word.
+        ranks[order] = np.arange(len(order)) + (n_earlier - offsets(uses)[:-1]).repeat(uses)
+        steps = weights[part.words]
+        kept = (phases[part.words] + ranks * steps) % 1 < steps
+        words.write(part.words[kept])
+        lengths.write(np.diff(offsets(kept)[part.passage_starts]))
+        n_earlier += uses
+    if not words.size:
+        return corpus
+    starts = offsets(lengths.to_array(np.int64))
+    return replace(corpus, words=words.to_array(np.uint32), passage_starts=starts)
+
+
+def weighted_counts(corpus: Corpus, weights: Floats) -> CountMatrix:
+    """Return each passage's expected counts after thinning, which depend on no other passage."""
+    counts = corpus.counts().astype(np.float32)
+    counts.data *= weights[counts.indices]
+    return counts
