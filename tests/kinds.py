@@ -28,6 +28,9 @@ COLUMNS, LABEL = {"columns": "x,y"}, {"label": "subject"}
 KINDS = {
     "hdp": Kind("topics", {}),
     "sparse": Kind("topics", {"kernel": "sparse"}),
+    "weighted": Kind(
+        "topics", {"common_words": "discount", "max_share": 1, "passages": "sentence"}
+    ),
     "lda": Kind("topics", {"k": 3}),
     "variational": Kind("topics", {"k": 3, "method": "variational", "chains": 4}),
     "online": Kind("topics", {"k": 3, "method": "online", "chains": 4}),

@@ -21,7 +21,7 @@ from stickbreak.errors import InputError
 from stickbreak.memory import copied, in_memory, require_memory, scratch, stretches
 from stickbreak.validation import PRIOR_RANGE
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Text packs about four to one. A packed file is refused only when it is past both limits.
 MAX_UNPACKED_RATIO = 100

@@ -1,4 +1,9 @@
-"""Counted nouns."""
+"""Counted nouns, and headings that the terminal and the report share."""
+
+APART = {  # The topics that are listed apart, by their column.
+    "general": "General, and spread over all kinds of document",
+    "narrow": "Found in only a handful of long documents",
+}
 
 
 def plural(noun: str) -> str:

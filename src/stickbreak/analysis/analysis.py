@@ -157,6 +157,7 @@ class Analysis:
             batch = numbered_on(batch, old.provenance)
             new, changes = learn_more(old, data, batch, asked, work)
             table, state = self._report_state.answering(new, batch, work.threads)
+        new = new.having_answered(table)
         if self._documents is None:  # These rows alone would misrepresent the collection.
             state = replace(state, options=ReportOptions.parse({"title": state.options.title}))
         else:

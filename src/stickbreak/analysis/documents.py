@@ -1,7 +1,7 @@
 """The documents table, with one row for each input row: for fitting, `apply` and `update`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,14 @@ import pandas as pd
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.kind import ExplainedRows
 from stickbreak.analysis.output.spreadsheet import read_csv
-from stickbreak.arrays import Ints
+from stickbreak.arrays import Flags, Floats, Ints
 from stickbreak.fitted.novelty import NoveltyScale
 from stickbreak.memory import scratch
 from stickbreak.storage import reporting_damage
 
 _DECIMALS = 6
+_LEAST_SHARE = 0.05  # With less of a topic, a row is not taken to have it.
+_WITHOUT_SEEDS = 0.5  # What a seeded topic's share is worth in a row that holds none of its seeds.
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class AnswerColumns:
     name: str = "name"  # That of its name. If it is the same column, no id is shown.
     shares: tuple[str, ...] = ()  # One for each component, or none.
     mixed_membership: bool = False  # Whether those are shares of a row, and not probabilities.
+    apart: Flags | None = None  # Topics that are the main one only of a row that has no other.
+    seeds: Sequence[Sequence[int]] = ()  # The words of the first topics.
 
     def table(
         self, batch: Batch, explained: Iterable[ExplainedRows], scale: NoveltyScale
@@ -38,7 +42,8 @@ class AnswerColumns:
         shares = scratch((len(self.shares), n), np.float64)
         best, probability, novelty = np.zeros(n, np.int64), np.zeros(n), np.zeros(n)
         for rows, by_row, _, surprises in explained:
-            best[rows], probability[rows] = by_row.argmax(axis=1), by_row.max(axis=1)
+            best[rows] = self._main(by_row, batch, rows)
+            probability[rows] = np.take_along_axis(by_row, best[rows, None], 1)[:, 0]
             novelty[rows] = scale(surprises)
             if self.shares:
                 shares[:, rows] = by_row.round(_DECIMALS).T
@@ -53,6 +58,17 @@ class AnswerColumns:
         }
         by_component = pd.DataFrame(shares.T, columns=list(self.shares), copy=False)
         return self.joined(batch.rows, pd.concat([pd.DataFrame(answers), by_component], axis=1))
+
+    def _main(self, shares: Floats, batch: Batch, rows: slice) -> Ints:
+        if self.seeds:
+            corpus, shares = batch.corpus.between(rows.start, rows.stop), shares.copy()
+            counts = corpus.counts()
+            for id, words in enumerate(self.seeds):
+                shares[corpus.sum_by_row(counts[:, words].sum(axis=1)) == 0, id] *= _WITHOUT_SEEDS
+        if self.apart is not None and self.apart.any():
+            others = np.where(self.apart, 0, shares)
+            shares = np.where(others.max(axis=1, keepdims=True) >= _LEAST_SHARE, others, shares)
+        return np.asarray(shares.argmax(axis=1))
 
     def read(self, path: Path) -> pd.DataFrame:
         """The user's cells stay as typed."""

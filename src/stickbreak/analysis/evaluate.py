@@ -38,8 +38,9 @@ def evaluate(
 
     scoring = Scoring(options.estimator, options.effort, options.seed)
     scores: dict[str, Any] = {"rows": len(batch), "scored_rows": int(batch.usable.sum())}
-    items, _ = file.data.encode(batch)
-    scores |= file.data.fit_scores(batch, file.model.likelihoods(items, threads, scoring))
+    scores |= file.data.fit_scores(
+        batch, file.data.likelihoods(batch, file.model, threads, scoring)
+    )
     if measures := file.description.word_scores(batch):
         scores |= {
             name: float(np.mean(by_id[file.model.major])) for name, by_id in measures.items()

@@ -21,7 +21,7 @@ from stickbreak.fitted.novelty import NoveltyScale
 from stickbreak.inference.driver import Checkpoint, Hooks
 from stickbreak.inference.schedule import FitPosition
 from stickbreak.models import catalogue
-from stickbreak.models.base import AnyEstimator, learn
+from stickbreak.models.base import AnyEstimator, Screening, learn
 from stickbreak.storage import Archive, checked, nested, within, write_archive
 
 
@@ -37,7 +37,8 @@ class Job:
         """Fit, with checkpoints in `output`; return the result, and the job with its last one."""
         data, _, provenance, names, _ = self.intake
         batch, labels = self.task.training_rows(self.intake)
-        items, batch = data.encode(batch)
+        items, batch = data.encode(batch.distinct())
+        screening = Screening(self.intake.structure, data.full_lengths(batch))
         latest, batch_arrays = replace(self, finished_at=None), cache(self.intake.batch.to_arrays)
 
         def keep(checkpoint: Checkpoint) -> None:
@@ -49,7 +50,7 @@ class Job:
         try:
             with work.progress(self.task.kind) as show:
                 hooks = Hooks(show, keep, self.checkpoint)
-                outcome = learn(self.estimator, items, labels, hooks=hooks)
+                outcome = learn(self.estimator, items, labels, hooks=hooks, screening=screening)
         except KeyboardInterrupt as stop:
             if output and latest.checkpoint:
                 stop.add_note(f"The work is saved; continue with `stickbreak resume {output}`.")

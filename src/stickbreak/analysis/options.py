@@ -161,6 +161,19 @@ class TextOptions(Options):
 
 
 @dataclass(frozen=True)
+class CleaningOptions(Options):
+    drop_duplicates: bool = False
+    keep_boilerplate: bool = False
+
+    def rules(self) -> dict[str, Any]:
+        """As `Text.learn` takes them."""
+        return {
+            "drop_duplicates": bool(self.drop_duplicates),
+            "remove_boilerplate": not self.keep_boilerplate,
+        }
+
+
+@dataclass(frozen=True)
 class ReportOptions(Options):
     time: str | None = None
     by: str | None = None

@@ -1,6 +1,8 @@
 """The one runner of every task: read, fit, answer and save. It also reopens an output folder."""
 
+import warnings
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from stickbreak.analysis.output import folder
 from stickbreak.analysis.output.report_tables import ReportState
 from stickbreak.analysis.tasks.task import Task, TaskOptions
 from stickbreak.analysis.workspace import Workspace, working
-from stickbreak.errors import InputError
+from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.storage import reading_archive
 
 
@@ -84,7 +86,9 @@ def resume(path: PathLike, **options: Any) -> Analysis:
 def _finish(job: Job, output: Path | None, work: Workspace) -> Analysis:
     file, job = job.run(output, work)
     answers = ReportState.open(file, None).answering(file, job.intake.batch, work.threads)
-    analysis = Analysis(file, job=job, answers=answers)
+    for message in chain(job.task.doubts(file), job.task.doubts_of_answers(file, answers[0])):
+        warnings.warn(message, StickbreakWarning, stacklevel=4)
+    analysis = Analysis(file.having_answered(answers[0]), job=job, answers=answers)
     if output:
         analysis.save(output, force=True)
     return analysis

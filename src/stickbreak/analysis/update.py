@@ -1,6 +1,7 @@
 """Learning from a further batch, on a copy, so that a failure changes nothing."""
 
 import copy
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,9 +14,9 @@ from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import ApplyOptions, Limits, Seed
 from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.workspace import Workspace
-from stickbreak.errors import InputError
+from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.inference.driver import Hooks
-from stickbreak.models.base import RunSettings, fitted_model, learn
+from stickbreak.models.base import RunSettings, Screening, fitted_model, learn
 
 _GROWTH, _LEAST_GAIN = 1.2, 0.002  # A share must rise by this factor, and by this much.
 _TERMS_KEPT = 0.7
@@ -34,15 +35,18 @@ def learn_more(
     if not batch.usable.any():
         raise InputError(f"None of the new rows has {data.needs}, so there is nothing to learn.")
     estimator = copy.copy(old.estimator)
-    added = data.make_room(batch, estimator, work)
-    items, fitted = data.encode(batch)
+    items, fitted = data.encode(batch.distinct())
+    added = data.make_room(fitted, estimator, work)
+    screening = Screening(full_lengths=data.full_lengths(fitted))
     usual = RunSettings.of(type(estimator)())  # The first fit's limits were for that fit alone.
     settings = replace(
         usual, n_jobs=options.machine.jobs, random_state=options.seed, **options.limits.parameters()
     )
     with work.progress(old.task.kind) as show:
         previous, hooks = fitted_model(estimator), Hooks(show)
-        outcome = learn(estimator, items, None, previous, hooks=hooks, settings=settings)
+        outcome = learn(
+            estimator, items, None, previous, hooks=hooks, settings=settings, screening=screening
+        )
     new = replace(old, estimator=estimator, data=data).having_fitted(
         items, fitted, outcome, work.threads
     )
@@ -51,7 +55,10 @@ def learn_more(
     record: dict[Any, Any] = {"rows": len(batch), **added, "sweeps": outcome.model.history.n_iter}
     record |= {kind: ids.tolist() for kind, ids in changes.groupby("change")["id"]}
     provenance = replace(old.provenance, updates=[*old.provenance.updates, record])
-    return replace(new, provenance=provenance), changes
+    new = replace(new, provenance=provenance)
+    for message in new.task.doubts(new):
+        warnings.warn(message, StickbreakWarning, stacklevel=3)
+    return new, changes
 
 
 def compare(old: ModelFile, new: ModelFile) -> pd.DataFrame:

@@ -34,6 +34,8 @@ def stickbreak() -> None:
 @options.text("--kernel", "NAME", "auto (default), dense or sparse.")
 @options.scheduler
 @options.whole("--shards", "Parts of the corpus on a cluster. Default: one a worker.")
+@options.cutting
+@options.cleaning
 @options.fitting
 def topics(source: list[Path], json: bool, **keywords: Any) -> None:
     """Find several topics in each document.
@@ -53,6 +55,7 @@ def topics(source: list[Path], json: bool, **keywords: Any) -> None:
 @options.switch("--hard", "With -k: train by hard assignments.")
 @options.measuring
 @options.dimensions
+@options.cleaning
 @options.fitting
 def cluster(source: list[Path], json: bool, **keywords: Any) -> None:
     """Put each text, or each row of numbers, in one cluster.
@@ -132,6 +135,8 @@ def evaluate(folder: str, source: list[Path], json: bool, **keywords: Any) -> No
 @options.detail
 @options.reading
 @options.preparing
+@options.cutting
+@options.cleaning
 @options.seed
 @options.running
 @options.printing

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stickbreak.cli.printing import formatted, say, say_json, say_paragraph, say_table
-from stickbreak.wording import counted, plural
+from stickbreak.wording import APART, counted, plural
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +18,7 @@ _STOPS = {
     "max_iter": "that was the limit",
     "max_time": "time ran out; `stickbreak resume` carries on",
 }
-_FIGURES = {"id": "d", "share_before": ".1%", "share": ".1%"} | dict.fromkeys(
+_FIGURES = {"id": "d", "share_before": ".1%", "share": ".1%", "documents": ",d"} | dict.fromkeys(
     ["stability", "coherence", "exclusivity", "diversity"], ".2f"
 )
 _SCORES = {
@@ -63,12 +63,12 @@ def show(analysis: "Analysis", as_json: bool, everything: bool = False) -> None:
 
     major, minor = table[table["major"]], table[~table["major"]]
     say(counted(len(major), f"major {noun}" if len(minor) else noun) + _interval(summary) + "\n")
-    _list(major)
+    _list_apart(major)
     if len(minor):
         rest = f"\n{counted(len(minor), f'minor {noun}')}, with {minor['share'].sum():.1%} in all"
         say(f"{rest}\n" if everything else f"{rest}; `stickbreak show --all` lists them.")
         if everything:
-            _list(minor)
+            _list_apart(minor)
     if noun == "class":
         _show_validation(analysis.confusion, summary)
         return
@@ -120,6 +120,8 @@ def show_scores(scores: dict[str, Any], noun: str, as_json: bool) -> None:
             f" ± {text}" for text in formatted([scores["perplexity_error"]], ",.1f") if text
         )
         say(f"Perplexity ({scores['estimator']}): {scores['perplexity']:,.1f}{error}")
+    if "distribution" in scores:
+        say_paragraph(scores["distribution"])
     for name, line in _SCORES.items():
         if name in scores:
             say(line.format(scores[name]))
@@ -156,12 +158,27 @@ def show_choice(choice: "Choice", as_json: bool, output: str | None) -> None:
 
 
 def _interval(summary: dict[str, Any]) -> str:
-    if "n_major_interval" not in summary:
+    if "n_major_interval" not in summary or summary["n_components"] == 1:
         return ""
     span, chains = "{} to {}".format(*summary["n_major_interval"]), summary.get("chains", 1)
     if chains > 1:
         return f" (90% interval from {chains} chains: {span})"
-    return f" ({span} within this one chain; another may differ by more)"
+    if "chains" not in summary:
+        return " (from one chain; another --seed may give another number)"
+    return " (from one chain; --chains 4 gives an interval)"
+
+
+def _list_apart(table: "pd.DataFrame") -> None:
+    """List the topics that name subjects, and then each kind of the others."""
+    parts = {}
+    for column, heading in APART.items():
+        if column in table:
+            parts[heading], table = table[table[column]], table[~table[column]]
+    _list(table)
+    for heading, part in parts.items():
+        if len(part):
+            say(f"\n{heading}:\n")
+            _list(part)
 
 
 def _list(table: "pd.DataFrame") -> None:
@@ -170,15 +187,19 @@ def _list(table: "pd.DataFrame") -> None:
         for name, form in _FIGURES.items()
         if name in table
     }
-    described = list(map(_described, table["id"], table["name"], table["words"]))
-    say_table({**columns, "words": described})
+    names, words = list(table["name"]), list(table["words"])
+    if not all(map(_is_implied, table["id"], names, words)):
+        words = [
+            f"{name}: {each}".removesuffix(": ") for name, each in zip(names, words, strict=True)
+        ]
+    say_table({**columns, "words": words})
 
 
-def _described(id: int, name: str, words: str) -> str:
-    """A name is left out if the words say it all."""
+def _is_implied(id: int, name: str, words: str) -> bool:
+    """Whether the words say all that the name does."""
     plain = name.removesuffix(f" ({id})")
     own, listed = (set(re.findall(r"[^\s,]+", text)) for text in (plain, words))
-    return words if own <= listed else f"{name}: {words}".removesuffix(": ")
+    return own <= listed
 
 
 def _show_validation(confusion: "pd.DataFrame", summary: dict[str, Any]) -> None:

@@ -64,6 +64,14 @@ preparing = _together(
     switch("--stem", "Join the forms of a word, under the commonest."),
     switch("--phrases", "Join collocations, such as new_york."),
 )
+cleaning = _together(
+    switch("--drop-duplicates", "Fit each text once. Every row still gets an answer."),
+    switch("--keep-boilerplate", "Fit repeated sentences and non-answers like any text."),
+)
+cutting = _together(
+    text("--passages", "UNIT", "auto (default), sentence, paragraph, whole, or N words."),
+    text("--common-words", "HOW", "Words that say little: auto (default), discount or keep."),
+)
 focusing = _together(
     text("--time", "COLUMN", "Dates or years, to show trends."),
     text("--by", "COLUMN", "Groups to compare."),

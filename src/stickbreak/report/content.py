@@ -22,7 +22,8 @@ class Content:
     ----------
     kind : "topic", "cluster" or "class"
     title : str
-    components : id, name, share, major; optionally words, stability, coherence, members
+    components : id, name, share, major; optionally words, stability, coherence, members,
+        general, narrow, documents
     summary : dict
         As in summary.json. Only `model` is required; the page says nothing of what is absent.
     command : str

@@ -80,6 +80,23 @@ def diagnosed_draws(summary: dict[str, Any]) -> str:
     return f"These come from {counted(n, 'draw')} of each chain{rough}."
 
 
+def structure_doubt(origin: dict[str, Any], kind: str, n_components: int) -> str | None:
+    """What to say if the test for structure did not find any. It saw only the first rows."""
+    found = None if origin.get("updates") else origin.get("structure")
+    these = f"these {n_components:,} {plural(kind)}"
+    if found == "none":
+        outcome = (
+            f"there is just one {kind}" if n_components == 1 else f"{these} are likely to be chance"
+        )
+        return (
+            f"Found no structure: a document's words do not help to predict its other words, "
+            f"so {outcome}. With few documents, more of them may help."
+        )
+    if found == "undecided" and n_components > 1:
+        return f"There is too little text to tell whether {these} are more than chance."
+    return None
+
+
 def count_interval(summary: dict[str, Any]) -> str | None:
     if "n_major_interval" not in summary:
         return None
@@ -87,11 +104,8 @@ def count_interval(summary: dict[str, Any]) -> str | None:
     span, chains = f"{low} to {high}", summary.get("chains", 1)
     if chains > 1:
         return f"A 90% interval for what another chain would find, from {chains} chains, is {span}."
-    moved = f"stayed at {low}" if low == high else f"ranged from {span}"
-    return (
-        f"The count {moved} within the one chain that was run (90% of its draws); "
-        "that is only this chain’s spread, and another may differ by more."
-    )
+    cure = "--chains 4 gives one" if "chains" in summary else "another seed may give another number"
+    return f"One chain was run, which cannot give an interval for the count; {cure}."
 
 
 def _method(summary: dict[str, Any]) -> _Method:
@@ -107,11 +121,20 @@ def _preparation(summary: dict[str, Any]) -> Iterator[str]:
     if "removed" not in origin:
         yield f"We analysed {counted(origin['rows'], 'row')}."
         return
-    cut = origin.get("passages", 0) > origin["rows"]
+    n_fitted = origin["rows"] - origin.get("duplicates_dropped", 0)
+    cut = origin.get("passages", 0) > n_fitted
     piece = "passage" if cut else "document"
+    how = f"as {origin['passage_cut']}," if "passage_cut" in origin else "with long ones cut"
     yield f"We analysed {counted(origin['rows'], 'document')}" + (
-        f", with long ones cut to give {origin['passages']:,} passages in all." if cut else "."
+        f", {how} to give {origin['passages']:,} passages in all." if cut else "."
     )
+    apart = {
+        "repeated document": origin.get("duplicates_dropped"),
+        "non-answer": origin.get("non_answers"),
+        "boilerplate sentence": len(origin.get("boilerplate", ())),
+    }
+    if left_out := [counted(n, noun) for noun, n in apart.items() if n]:
+        yield f"We left {_listed(left_out)} out of the fit."
     removed = origin["removed"]
     rules = {
         "function": "function words",
@@ -122,6 +145,11 @@ def _preparation(summary: dict[str, Any]) -> Iterator[str]:
         yield f"We removed {_listed(applied)}, which left {counted(origin['tokens'], 'token')}."
     else:
         yield f"All {counted(origin['tokens'], 'token')} were kept."
+    if "weighted_share" in origin:
+        yield (
+            "Words were weighted by their information about the topics of a pilot fit, and "
+            f"their tokens thinned to match, which left {origin['weighted_share']:.0%} of them."
+        )
 
 
 def _fit(summary: dict[str, Any], kind: str) -> Iterator[str]:
@@ -135,6 +163,8 @@ def _fit(summary: dict[str, Any], kind: str) -> Iterator[str]:
     )
     if settings.get("seed_words"):
         yield f"We guided {counted(len(settings['seed_words']), kind)} with seed words."
+    if summary.get("input", {}).get("structure") == "found":
+        yield "Held-out prediction showed that the documents differ in their subjects."
     if model == "HDP":
         yield "Burn-in included a search that splits and merges whole topics and is not exact."
     if reason := stop(summary):

@@ -7,13 +7,14 @@ import pandas as pd
 
 from stickbreak.arrays import Array, Floats
 from stickbreak.report.words import distributions, likeliest
+from stickbreak.wording import APART
 
 
 def pool(components: pd.DataFrame) -> pd.DataFrame:
     """Pool the components of each name under the lowest of their ids; `members` lists them all.
 
-    Shares add up, and a pool is major if any member is. It has no stability or coherence, which
-    were measured for its members and not for it.
+    Shares add up, and a pool is major if any member is and general if all are. It has no stability
+    or coherence, which were measured for its members and not for it.
     """
     table = components.set_index("id", drop=False).rename_axis(None).sort_index()
     leaders = table.groupby("name")["id"].transform("min")
@@ -21,6 +22,8 @@ def pool(components: pd.DataFrame) -> pd.DataFrame:
     pooled = table[table["id"] == leaders].assign(
         share=pools["share"].sum(), major=pools["major"].any(), members=pools["id"].agg(list)
     )
+    for column in pooled.columns.intersection(["documents", *APART]):
+        pooled[column] = pools[column].agg("sum" if column == "documents" else "all")
     if (several := pooled["members"].map(len) > 1).any():
         pooled.loc[several, pooled.columns.intersection(["stability", "coherence"])] = np.nan
     return pooled.sort_values("share", ascending=False, kind="stable", ignore_index=True)

@@ -88,6 +88,7 @@ TABLES: dict[str, dict[str, _Check]] = {
 }
 _OPTIONAL: dict[str, dict[str, _Check]] = {
     "components": {"words": _text, "stability": _measure, "coherence": _measure, "members": _ids}
+    | {"general": _flag, "narrow": _flag, "documents": _count}
 }
 _SUMMARY: dict[str, type] = {
     **dict.fromkeys(["settings", "versions", "input", "priors", "trace"], dict),

@@ -9,6 +9,7 @@ import pandas as pd
 
 from stickbreak.report import plane
 from stickbreak.report.content import Content
+from stickbreak.wording import APART
 
 _FEATURED = 6  # Charts in a section of the front page.
 _CHARTED = 300  # Only the largest components get charts and passages, which bounds the page's size.
@@ -27,6 +28,11 @@ class Views:
         self.by_id = {component.id: component for component in self.components}
         self.major = [component for component in self.components if component.major]
         self.minor = [component for component in self.components if not component.major]
+        self.apart = {  # The major topics that lead no summary, by heading.
+            heading: [each for each in self.major if _why_apart(each) == column]
+            for column, heading in APART.items()
+        }
+        self.subjects = [each for each in self.major if not _why_apart(each)] or self.major
         self.charted = {component.id for component in self.components[:_CHARTED]}
         self.words = self._by_component(content.words)
         self.related = self._by_component(content.related)
@@ -75,7 +81,7 @@ class Views:
 
     def movers(self, sign: int) -> Rows:
         """The major components that rose (1) or fell (-1) most; clear changes come first."""
-        rows = [row for each in self.major for row in self.shifts.get(each.id, ())]
+        rows = [row for each in self.subjects for row in self.shifts.get(each.id, ())]
         rows = [row for row in rows if row.change * sign > 1e-9 and row.id in self.trends]
         return sorted(rows, key=lambda row: (not row.differs, -abs(row.change)))[: _FEATURED // 2]
 
@@ -92,6 +98,8 @@ class Views:
             tested = [row for row in rows if not np.isnan(row.p_value) and row.difference]
             if len(rows) == 2:  # They mirror each other, and "more" reads better than "less".
                 tested = [row for row in tested if row.difference > 0]
+            if _why_apart(self.by_id[id]):
+                continue
             if tested and (self.by_id[id].major or any(row.differs for row in tested)):
                 best.append(max(tested, key=strength))
         return sorted(best, key=strength, reverse=True)[:_FEATURED]
@@ -148,6 +156,10 @@ class Views:
         for row in rows:
             parts.setdefault(self.leaders[row.id], []).append(row)
         return parts
+
+
+def _why_apart(component: Any) -> str | None:
+    return next((column for column in APART if getattr(component, column, False)), None)
 
 
 def _brief(value: float) -> float:

@@ -13,7 +13,7 @@ from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import Corpus
 from stickbreak.fitted.units import LARGEST_VALUE
 from stickbreak.storage import nested
-from stickbreak.text_store import PackedTexts, Texts
+from stickbreak.text_store import PackedTexts, Texts, take_texts
 
 _STATUSES = np.array(["ok", "empty", "no_known_words", "invalid"], object)
 
@@ -28,11 +28,15 @@ class Batch:
     corpus: Corpus
     values: Floats  # (n_rows, n_columns), NaN where a cell holds no number
     texts: Texts | BagsOfWords = ()
+    repeats: Flags | None = None  # Rows to answer but not to fit, if duplicates are dropped.
 
     @classmethod
-    def of_text(cls, rows: pd.DataFrame, corpus: Corpus, texts: Texts | BagsOfWords) -> Self:
+    def of_text(
+        cls, rows: pd.DataFrame, corpus: Corpus, texts: Texts | BagsOfWords, repeats: Flags | None
+    ) -> Self:
         status = _STATUSES.take(np.select([corpus.blank, corpus.row_lengths == 0], [1, 2]))
-        return cls(rows, corpus.row_lengths, status, corpus, np.zeros((len(rows), 0)), texts)
+        no_numbers = np.zeros((len(rows), 0))
+        return cls(rows, corpus.row_lengths, status, corpus, no_numbers, texts, repeats)
 
     @classmethod
     def of_numbers(cls, rows: pd.DataFrame, values: Floats) -> Self:
@@ -54,15 +58,20 @@ class Batch:
         return () if isinstance(self.texts, BagsOfWords) else self.texts
 
     def take(self, rows: Ints) -> Self:
-        """Without their texts."""
         by_row = self.rows.iloc[rows], self.tokens[rows], self.status[rows]
-        return type(self)(*by_row, self.corpus.take(rows), self.values[rows])
+        texts = take_texts(self.texts, rows)
+        return type(self)(*by_row, self.corpus.take(rows), self.values[rows], texts)
+
+    def distinct(self) -> Self:
+        """The rows to fit."""
+        return self if self.repeats is None else self.take(np.flatnonzero(~self.repeats))
 
     def to_arrays(self) -> dict[str, Array]:
         write_csv(self.rows, rows := io.StringIO())
         arrays: dict[str, Array] = {"rows": np.frombuffer(rows.getvalue().encode(), np.uint8)}
         arrays |= nested("corpus", self.corpus.to_arrays() if self.corpus.n_words else {})
         arrays |= {"values": self.values} if self.values.size else {}
+        arrays |= {} if self.repeats is None else {"repeats": self.repeats}
         return arrays | nested("texts", vars(PackedTexts.of(self.prose)) if self.prose else {})
 
 

@@ -41,7 +41,9 @@ class EmbeddedText(NumberColumns):
         counts = nested(
             "described", counts_to_arrays(self.word_counts) if self.word_counts.shape[0] else {}
         )
-        return super().to_archive().adding({"preparation": self.text.preparation.to_json()}, counts)
+        words = self.text.to_archive().manifest
+        manifest = {name: words[name] for name in ("preparation", "drop_duplicates")}
+        return super().to_archive().adding(manifest, counts)
 
     @property
     def vocabulary(self) -> tuple[str, ...]:
@@ -76,4 +78,5 @@ class EmbeddedText(NumberColumns):
 
 
 def with_words(vectors: Batch, words: Batch) -> Batch:
-    return replace(vectors, rows=words.rows, corpus=words.corpus, texts=words.texts)
+    kept = {name: getattr(words, name) for name in ("rows", "corpus", "texts", "repeats")}
+    return replace(vectors, **kept)

@@ -11,9 +11,9 @@ from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.describe.description import Description, WordRanking
 from stickbreak.analysis.workspace import Workspace
-from stickbreak.arrays import Floats
+from stickbreak.arrays import Floats, Ints
 from stickbreak.fitted.items import Items
-from stickbreak.fitted.protocol import FittedModel
+from stickbreak.fitted.protocol import FittedModel, Scoring
 from stickbreak.inference.held_out.likelihood import Likelihoods
 from stickbreak.inference.threads import Threads
 from stickbreak.models.base import AnyEstimator
@@ -46,7 +46,7 @@ class DataKind(ABC):
 
     @abstractmethod
     def encode(self, batch: Batch) -> tuple[Items, Batch]:
-        """Return what a model takes, and the rows that it stands for."""
+        """Return what a model is fitted to, and the rows that it stands for."""
 
     @abstractmethod
     def explain(
@@ -73,6 +73,15 @@ class DataKind(ABC):
 
     @abstractmethod
     def to_archive(self) -> Archive: ...
+
+    def full_lengths(self, batch: Batch) -> Ints | None:
+        """Each item's tokens, if `encode` thins them."""
+        return None
+
+    def likelihoods(
+        self, batch: Batch, model: FittedModel, threads: Threads, scoring: Scoring
+    ) -> Likelihoods:
+        return model.likelihoods(self.encode(batch)[0], threads, scoring)
 
     def make_room(self, batch: Batch, estimator: AnyEstimator, work: Workspace) -> dict[str, int]:
         """Prepare an estimator to be updated with a batch; return facts about that."""

@@ -1,6 +1,7 @@
 """Which kind of data a source holds, or a saved model takes."""
 
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.embedded import EmbeddedText, with_words
@@ -8,9 +9,11 @@ from stickbreak.analysis.data.kind import DataKind
 from stickbreak.analysis.data.numbers import NumberColumns
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.data.text import Text
-from stickbreak.analysis.options import LearnOptions
+from stickbreak.analysis.options import CleaningOptions, LearnOptions
 from stickbreak.analysis.provenance import Provenance
 from stickbreak.arrays import Ints
+from stickbreak.inference.held_out.structure import Structure
+from stickbreak.sources import Documents
 from stickbreak.sources.cells.columns import NoText
 from stickbreak.storage import Archive
 
@@ -24,10 +27,21 @@ class Intake(NamedTuple):
     names: tuple[str, ...] = ()  # Of the first components, if the task knows them already.
     labels: Ints | None = None  # Each row's class, or -1.
 
+    @property
+    def structure(self) -> Structure | None:
+        """None if it was not tested."""
+        found = self.provenance.facts.get("structure")
+        return None if found is None else Structure(found)
 
-def read_text(command: str, reader: Reader, options: LearnOptions, **rules: Any) -> Intake:
-    """`rules` are the keywords of `learn_preparation` that the task settles."""
-    documents = reader.documents()
+    def noting(self, **facts: Any) -> Self:
+        provenance = replace(self.provenance, facts=self.provenance.facts | facts)
+        return self._replace(provenance=provenance)
+
+
+def read_text(
+    command: str, reader: Reader, options: LearnOptions, documents: Documents, **rules: Any
+) -> Intake:
+    """`rules` are the keywords of `Text.learn` that the task settles."""
     text, batch, facts = Text.learn(documents, reader.work, **options.preparing.parsed(), **rules)
     options.refuse("These rows are text", "dimensions", "decimal")
     return Intake(text, batch, Provenance.of(command, reader.source, options, documents, facts))
@@ -48,12 +62,12 @@ def read_any(
         return Intake(EmbeddedText.of(vectors, text), with_words(batch, words), provenance)
     if may_be_text:
         try:
-            return read_text(command, reader, options, **rules)
+            return read_text(command, reader, options, reader.documents(), **rules)
         except NoText:
             if reader.is_piped:  # It cannot be read again.
                 raise
     table = reader.numbers()
-    options.refuse("These rows are numbers", *options.preparing.given)
+    options.refuse("These rows are numbers", *options.preparing.given, *CleaningOptions.keywords())
     numbers, batch, sizes = NumberColumns.learn(table, dimensions, reader.work)
     return Intake(numbers, batch, Provenance.of(command, reader.source, options, table, sizes))
 

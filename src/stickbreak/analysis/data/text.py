@@ -1,8 +1,8 @@
 """Rows of text, or bags of words: modelled and described by their words."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -13,20 +13,31 @@ from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.describe.by_words import ByWords
 from stickbreak.analysis.describe.description import WordRanking
 from stickbreak.analysis.workspace import Workspace
+from stickbreak.arrays import Flags, Floats, Ints
+from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import Corpus
 from stickbreak.evaluation import quality
 from stickbreak.fitted import novelty
+from stickbreak.fitted.documents.topics import Topics
 from stickbreak.fitted.items import Items, as_corpus
-from stickbreak.fitted.protocol import FittedModel
+from stickbreak.fitted.protocol import FittedModel, Scoring
 from stickbreak.inference.held_out.likelihood import Likelihoods
 from stickbreak.inference.threads import Threads
 from stickbreak.memory import STRETCH
 from stickbreak.models.base import AnyEstimator
 from stickbreak.sources import Documents
-from stickbreak.storage import Archive, within
+from stickbreak.storage import Archive, checked, within
 from stickbreak.text import Preparation, Removed, describe, learn_preparation
-from stickbreak.text_store import PackedTexts
+from stickbreak.text.duplicates import repeats
+from stickbreak.text.weights import thinned, weighted_counts
+from stickbreak.text_store import PackedTexts, Texts, take_texts
 from stickbreak.wording import counted
+
+_UNTHINNED = (
+    "Every known word is scored. Each topic gets back the tokens that the weights took, "
+    "and is smoothed towards the corpus's word frequencies."
+)
+_QUOTED_SENTENCES, _QUOTED_CHARACTERS = 3, 100
 
 
 @dataclass(frozen=True)
@@ -34,35 +45,43 @@ class Text(DataKind):
     needs = "a word that the model knows or could add"
 
     preparation: Preparation
+    drops_duplicates: bool = False
+    word_weights: Floats | None = None  # (n_words,) Only topics have them.
 
     @classmethod
     def learn(
-        cls, documents: Documents, work: Workspace, **rules: Any
+        cls, documents: Documents, work: Workspace, drop_duplicates: bool = False, **rules: Any
     ) -> tuple[Self, Batch, dict[str, Any]]:
         """Choose a preparation for the first rows; return them too, and facts about them."""
-        preparation, corpus, removed = learn_preparation(documents.texts, **rules)
-        n_passages, n_empty = len(corpus.passage_lengths), int((corpus.row_lengths == 0).sum())
-        work.say(
-            f"Language: {preparation.language}. Kept {counted(len(corpus.words), 'token')} of "
-            f"{counted(corpus.n_words, 'distinct word')}."
-            + (
-                f" Long texts were cut, into {n_passages:,} passages."
-                if n_passages > corpus.n_rows
-                else ""
-            )
-            + (f" No word is left in {counted(n_empty, 'row')}." if n_empty else "")
-        )
-        facts = {"language": preparation.language, "rows_without_words": n_empty}
-        facts |= {"passages": n_passages, "tokens": len(corpus.words), "removed": asdict(removed)}
-        return cls(preparation), _batch(documents, corpus), facts
+        texts, again = _distinct(documents.texts, drop_duplicates)
+        preparation, corpus, removed = learn_preparation(texts, **rules)
+        facts: dict[str, Any] = {"language": preparation.language, "removed": asdict(removed)}
+        facts |= {"passages": len(corpus.passage_lengths), "tokens": len(corpus.words)}
+        batch = _batch(documents, preparation, corpus, again)
+        facts |= _left_out(batch, preparation)
+        for line in _account_of(facts, corpus.n_words):
+            work.say(line)
+        return cls(preparation, drop_duplicates), batch, facts
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
-        return cls(Preparation.from_json(archive.manifest["preparation"]))
+        preparation = Preparation.from_json(archive.manifest["preparation"])
+        if (weights := archive.arrays.get("word_weights")) is not None:
+            weights = checked(weights, np.float64, (len(preparation.vocabulary),))
+            if (
+                not 1e-3 <= weights.min() <= weights.max() <= 1
+                or archive.manifest["finds"] != "topic"
+            ):
+                raise ValueError("the word weights are out of range, or out of place")
+        return cls(preparation, bool(archive.manifest.get("drop_duplicates")), weights)
 
     def to_archive(self) -> Archive:
-        no_numbers = {"columns": (), "shared_unit": False}
-        return Archive({"preparation": self.preparation.to_json(), **no_numbers}, {})
+        words = {
+            "preparation": self.preparation.to_json(),
+            "drop_duplicates": self.drops_duplicates,
+        }
+        arrays = {} if self.word_weights is None else {"word_weights": self.word_weights}
+        return Archive({**words, "columns": (), "shared_unit": False}, arrays)
 
     @property
     def vocabulary(self) -> tuple[str, ...]:
@@ -73,20 +92,32 @@ class Text(DataKind):
         return self.prepare(reader.documents(), learning)
 
     def prepare(self, documents: Documents, learning: bool) -> tuple[Self, Batch]:
-        if learning:
-            preparation, corpus = self.preparation.extend(documents.texts)
-            return type(self)(preparation), _batch(documents, corpus)
-        return self, _batch(documents, self.preparation.encode(documents.texts))
+        if not learning:
+            return self, _batch(
+                documents, self.preparation, self.preparation.encode(documents.texts)
+            )
+        texts, again = _distinct(documents.texts, self.drops_duplicates)
+        preparation, corpus = self.preparation.extend(texts)
+        if (weights := self.word_weights) is not None:  # A new word was rare, so it counts in full.
+            weights = np.pad(weights, (0, corpus.n_words - len(weights)), constant_values=1)
+        extended = replace(self, preparation=preparation, word_weights=weights)
+        return extended, _batch(documents, preparation, corpus, again)
 
     def restore(self, rows: pd.DataFrame, archive: Archive) -> Batch:
         corpus = Corpus.from_arrays(within("corpus", archive.arrays), len(self.vocabulary))
         texts = PackedTexts.from_arrays(kept) if (kept := within("texts", archive.arrays)) else ()
         if corpus.n_rows != len(rows) or len(texts) not in (0, len(rows)):
             raise ValueError("the rows and their texts differ in number")
-        return Batch.of_text(rows, corpus, texts)
+        if (again := archive.arrays.get("repeats")) is not None:
+            again = checked(again, np.bool_, (len(rows),))
+        return Batch.of_text(rows, corpus, texts, again)
 
     def encode(self, batch: Batch) -> tuple[Items, Batch]:
-        return batch.corpus, batch
+        weights = self.word_weights
+        return batch.corpus if weights is None else thinned(batch.corpus, weights), batch
+
+    def full_lengths(self, batch: Batch) -> Ints | None:
+        return None if self.word_weights is None else batch.corpus.passage_lengths
 
     def explain(
         self, batch: Batch, model: FittedModel, threads: Threads
@@ -94,10 +125,21 @@ class Text(DataKind):
         rows = slice(0, 0)
         for part in batch.corpus.parts(max(4 * STRETCH // model.n_components, 1)):
             rows = slice(rows.stop, rows.stop + part.n_rows)
-            shares, log_fits = model.explain(part, threads)
+            counts = None if self.word_weights is None else weighted_counts(part, self.word_weights)
+            shares, log_fits = model.explain(part if counts is None else counts, threads)
+            surprises = novelty.surprises(model, part, log_fits, counts)
             totals = part.sum_by_row(shares * part.passage_lengths[:, None])
             by_row = totals / np.where(part.row_lengths > 0, part.row_lengths, np.nan)[:, None]
-            yield ExplainedRows(rows, by_row, shares, novelty.surprises(model, part, log_fits))
+            yield ExplainedRows(rows, by_row, shares, surprises)
+
+    def likelihoods(
+        self, batch: Batch, model: FittedModel, threads: Threads, scoring: Scoring
+    ) -> Likelihoods:
+        return self._of_all_words(model).likelihoods(batch.corpus, threads, scoring)
+
+    def _of_all_words(self, model: FittedModel) -> FittedModel:
+        weights = self.word_weights
+        return model if weights is None else cast(Topics, model).unthinned(weights)
 
     def fit_scores(self, batch: Batch, likelihoods: Likelihoods) -> dict[str, Any]:
         logs, errors, n_tokens, estimator = likelihoods
@@ -109,6 +151,7 @@ class Text(DataKind):
             "perplexity": result.value,
             "perplexity_error": result.error,
             "estimator": result.estimator,
+            **({} if self.word_weights is None else {"distribution": _UNTHINNED}),
             "tokens": result.n_tokens,
             "log_likelihood": float(logs.sum()),
             "unknown_share": n_unknown / (n_unknown + len(batch.corpus.words)),
@@ -117,7 +160,7 @@ class Text(DataKind):
     def generate(
         self, model: FittedModel, n: int, length: float | None, rng: np.random.Generator
     ) -> tuple[pd.DataFrame, pd.Series]:
-        items, components = model.generate(n, length, rng)
+        items, components = self._of_all_words(model).generate(n, length, rng)
         corpus, vocabulary = as_corpus(items), np.array(self.vocabulary, object)
         texts = map(" ".join, np.split(vocabulary[corpus.words], corpus.passage_starts[1:-1]))
         ids = pd.Series(components, dtype="Int64").where(corpus.row_lengths > 0)
@@ -127,7 +170,9 @@ class Text(DataKind):
         return ByWords(model, model.word_profile, self.preparation, ranking)
 
     def account(self, batch: Batch, facts: dict[str, Any]) -> dict[str, Any]:
-        return describe(self.preparation, batch.corpus, Removed(**facts["removed"]), batch.texts)
+        removed = Removed(**facts["removed"])
+        others = {name: facts[name] for name in facts if name not in ("removed", "tokens")}
+        return others | describe(self.preparation, batch.corpus, removed, batch.texts)
 
     def make_room(self, batch: Batch, estimator: AnyEstimator, work: Workspace) -> dict[str, int]:
         n_tokens, n_words = len(batch.corpus.words), len(self.vocabulary) - estimator.n_features_in_
@@ -136,5 +181,45 @@ class Text(DataKind):
         return {"tokens": n_tokens, "new_words": n_words}
 
 
-def _batch(documents: Documents, corpus: Corpus) -> Batch:
-    return Batch.of_text(source_rows(documents.ids, documents.columns), corpus, documents.texts)
+def _distinct(texts: Texts | BagsOfWords, drop: bool) -> tuple[Texts | BagsOfWords, Flags | None]:
+    """Return the texts to learn from, and which rows are left out, if any are."""
+    if drop and (again := repeats(texts)[0]).any():
+        return take_texts(texts, np.flatnonzero(~again)), again
+    return texts, None
+
+
+def _batch(
+    documents: Documents, preparation: Preparation, corpus: Corpus, again: Flags | None = None
+) -> Batch:
+    """`corpus` is of the rows that are not repeats."""
+    corpus = corpus if again is None else preparation.encode(documents.texts)
+    rows = source_rows(documents.ids, documents.columns)
+    return Batch.of_text(rows, corpus, documents.texts, again)
+
+
+def _left_out(batch: Batch, preparation: Preparation) -> dict[str, Any]:
+    blank = np.flatnonzero(batch.corpus.blank).tolist() if batch.prose else []
+    n_non_answers = sum(bool(batch.prose[row].strip()) for row in blank)
+    return {
+        "rows_without_words": int((batch.tokens == 0).sum()) - n_non_answers,
+        "non_answers": n_non_answers,
+        "duplicates_dropped": 0 if batch.repeats is None else int(batch.repeats.sum()),
+        "boilerplate": list(preparation.boilerplate),
+    }
+
+
+def _account_of(facts: dict[str, Any], n_words: int) -> Iterator[str]:
+    n_empty, sentences = facts["rows_without_words"], facts["boilerplate"]
+    yield (
+        f"Language: {facts['language']}. Kept {counted(facts['tokens'], 'token')} of "
+        f"{counted(n_words, 'distinct word')}."
+        + (f" No word is left in {counted(n_empty, 'row')}." if n_empty else "")
+    )
+    if n := facts["non_answers"]:
+        yield f"Set apart {counted(n, 'non-answer')}, such as 'n/a' or 'no comment', as empty rows."
+    if sentences:
+        quoted = [repr(sentence[:_QUOTED_CHARACTERS]) for sentence in sentences[:_QUOTED_SENTENCES]]
+        rest = f" and {len(sentences) - len(quoted)} more" * (len(sentences) > len(quoted))
+        yield f"Left out as boilerplate: {', '.join(quoted)}{rest}; --keep-boilerplate fits it."
+    if n := facts["duplicates_dropped"]:
+        yield f"Left {counted(n, 'duplicate')} out of the fit; every row still gets an answer."

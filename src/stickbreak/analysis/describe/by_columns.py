@@ -1,13 +1,15 @@
 """Describing clusters and classes of numbers by their columns, in the user's units."""
 
 import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.describe.description import Description
-from stickbreak.arrays import Floats
+from stickbreak.arrays import CountMatrix, Floats
 
 _NOTABLE = 0.5  # Standard deviations of the whole, between a centre and the mean.
 _NAMED, _LISTED = 2, 5
@@ -32,10 +34,12 @@ class ByColumns(Description):
         overall = np.sqrt(weights @ (np.square(gaps) + np.square(spreads)))
         self._z_scores = gaps / np.maximum(overall, 1e-300)
 
-    def default_names(self) -> list[str]:
+    def new_names(
+        self, taken: Sequence[str], batch: Batch, shares: Callable[[], CountMatrix]
+    ) -> list[str]:
         """Such as "high income, low age"."""
         names = []
-        for columns in self._telling(_NAMED):
+        for columns in self._telling(_NAMED)[len(taken) :]:
             notable = [f"{level} {self._names[c]}" for c, level in columns if level != "mid"]
             names.append(", ".join(notable) or ("" if self._nameless else "near the mean"))
         return names

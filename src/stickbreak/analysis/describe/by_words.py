@@ -1,7 +1,7 @@
 """Describing components by their words."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 from stickbreak import report
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.describe.description import Description, WordRanking
+from stickbreak.analysis.describe.names import Namer
 from stickbreak.analysis.describe.quotations import Quoter
 from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.errors import StickbreakWarning
@@ -19,7 +20,7 @@ from stickbreak.fitted.protocol import FittedModel, WordProfile
 from stickbreak.text import Preparation
 from stickbreak.text.languages import load_function_words
 
-NAME_WORDS, LISTED_WORDS, SAVED_WORDS = 3, 10, 30
+LISTED_WORDS, SAVED_WORDS = 10, 30
 
 _LEAST_LOG_LIFT = 0.01  # Where no word stands out, as in a lone cluster, frequency decides.
 _COHERENCE_TOKENS = 3_000_000  # A larger corpus is sampled.
@@ -40,13 +41,18 @@ class ByWords(Description):
         self._ranked = ranking(self._counts, preparation)
         self._listed = [words[:LISTED_WORDS] for words in self._ranked]
 
-    def default_names(self) -> list[str]:
-        """The most telling of each one's listed words, since large topics share their likeliest."""
-        scores, chosen = _divergences(self._counts), []
-        for id, words in enumerate(self._listed):
-            best = np.argsort(-scores[[id]].toarray()[0, words], kind="stable")[:NAME_WORDS]
-            chosen.append(words[np.sort(best)])
-        return spelled(chosen, self._preparation.vocabulary)
+    def new_names(
+        self, taken: Sequence[str], batch: Batch, shares: Callable[[], CountMatrix]
+    ) -> list[str]:
+        if len(taken) == len(self._ranked):
+            return []
+        namer = Namer(batch, shares(), self._preparation, taken)
+        overall, names = self._counts.sum(axis=0) / (self._counts.sum() or 1), []
+        for id, words in enumerate(self._ranked[len(taken) :], len(taken)):
+            own = self._counts[[id]]
+            is_typical = own[:, words].toarray()[0] >= overall[words] * own.sum() / 2
+            names.append(namer.name(id, words[is_typical]))
+        return names
 
     def columns(self) -> dict[str, Any]:
         return {"words": spelled(self._listed, self._preparation.vocabulary)}

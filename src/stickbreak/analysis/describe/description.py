@@ -1,7 +1,7 @@
 """What the tables and the report ask of a description of a model's components."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -18,7 +18,10 @@ class Description(ABC):
     """Every list and array is by id. The defaults suit components that have no words."""
 
     @abstractmethod
-    def default_names(self) -> list[str]: ...
+    def new_names(
+        self, taken: Sequence[str], batch: Batch, shares: Callable[[], CountMatrix]
+    ) -> list[str]:
+        """Name the components that follow the named ones. `shares` are of the passages."""
 
     @abstractmethod
     def columns(self) -> dict[str, Any]:

@@ -7,14 +7,15 @@ from functools import partial
 from itertools import chain
 from typing import Annotated, Any
 
-from stickbreak.analysis.data.reading import read_text
 from stickbreak.analysis.data.source import Reader
-from stickbreak.analysis.options import LearnOptions, NumberOptions, level
+from stickbreak.analysis.options import NumberOptions, level
 from stickbreak.analysis.output import folder, spreadsheet
-from stickbreak.analysis.tasks.topics import DETAIL, PASSAGE_WORDS
+from stickbreak.analysis.tasks.screening import TopicTextOptions, read_for_topics
+from stickbreak.analysis.tasks.topics import DETAIL, word_prior
 from stickbreak.analysis.workspace import working
 from stickbreak.errors import InputError
 from stickbreak.evaluation.choose_k import search
+from stickbreak.fitted.items import as_corpus
 
 TABLE, CURVES = "choose_k.csv", "choose_k.svg"
 
@@ -32,7 +33,7 @@ def _spans(name: str, ks: str | Iterable[int]) -> Iterable[int]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChoiceOptions(LearnOptions):
+class ChoiceOptions(TopicTextOptions):
     k: Annotated[Iterable[int] | None, _spans] = None
     detail: Annotated[float, partial(level, DETAIL)] = DETAIL["normal"]
 
@@ -42,7 +43,8 @@ def choose_k(source: Any, **options: Any) -> search.Choice:
     """Compare LDA at several numbers of topics, beside the HDP, and recommend a range.
 
     `k` lists the numbers, or spells them as "5,10,20", "2-12" or "10-100:10"; by default they are
-    searched for. With `output`, the table and its curves are written to that folder.
+    searched for. The texts are cut and thinned as `topics` would, and perplexities are of the
+    tokens that are left. With `output`, the table and its curves are written to that folder.
     """
     asked = ChoiceOptions.parse(options)
     if output := asked.output:
@@ -53,12 +55,13 @@ def choose_k(source: Any, **options: Any) -> search.Choice:
             )
     with working(asked.machine, output) as work:
         reader = Reader(source, asked, NumberOptions({}), work)
-        corpus = read_text("choose_k", reader, asked, passage_words=PASSAGE_WORDS).batch.corpus
+        intake = read_for_topics("choose_k", reader, asked)
+        corpus = as_corpus(intake.data.encode(intake.batch.distinct())[0])
         choice = search.choose_k(
             corpus.counts(),
             asked.k,
             groups=corpus.passage_rows,
-            hdp_word_prior=asked.detail,
+            hdp_word_prior=word_prior(asked.detail, asked, intake),
             seed=asked.seed,
             n_jobs=asked.machine.jobs,
             on_progress=work.say,

@@ -76,8 +76,8 @@ class Classify(Task[ClassOptions]):
             )
         n = int(np.count_nonzero(codes >= 0))
         work.say(f"Learning {counted(len(classes), 'class')} from {counted(n, 'labelled row')}.")
-        provenance = replace(provenance, facts=provenance.facts | {"labelled_rows": n})
-        return Intake(data, batch, provenance, tuple(classes), codes.astype(np.int64))
+        intake = Intake(data, batch, provenance, tuple(classes), codes.astype(np.int64))
+        return intake.noting(labelled_rows=n)
 
     def estimator(self, intake: Intake, options: ClassOptions) -> GenerativeClassifier:
         k, classifier = options.k, partial(GenerativeClassifier, cv=options.folds, candidates={})

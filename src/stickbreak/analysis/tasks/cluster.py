@@ -1,17 +1,22 @@
 """Clusters: one for each row, of text or of numbers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, Literal, overload
 
 import numpy as np
+import pandas as pd
 
 from stickbreak.analysis.analysis import Analysis
 from stickbreak.analysis.data.numbers import NumberColumns
 from stickbreak.analysis.data.reading import Intake, read_any
 from stickbreak.analysis.data.source import Reader
-from stickbreak.analysis.options import FitOptions, NumberOptions, level
+from stickbreak.analysis.data.text import Text
+from stickbreak.analysis.model_file import ModelFile
+from stickbreak.analysis.options import CleaningOptions, FitOptions, NumberOptions, level
 from stickbreak.analysis.run import run
+from stickbreak.analysis.tasks.screening import structure_doubts, with_structure
 from stickbreak.analysis.tasks.task import Task
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.inference.em.ngram_models import MAX_ORDER
@@ -29,6 +34,7 @@ DETAIL = {"coarse": 3.0, "normal": 1.0, "fine": 0.4}  # Times the usual word pri
 class ClusterOptions(FitOptions):
     k: Annotated[int | None, partial(whole_number, most=100_000)] = None
     numbers: NumberOptions
+    cleaning: CleaningOptions
     detail: Annotated[float, partial(level, DETAIL)] = DETAIL["normal"]
     order: Annotated[int, partial(whole_number, most=MAX_ORDER)] = 1
     hard: bool = False
@@ -46,9 +52,13 @@ class FindClusters(Task[ClusterOptions]):
 
     def read(self, source: Any, options: ClusterOptions, work: Workspace) -> Intake:
         reader, in_order = Reader(source, options, options.numbers, work), options.order > 1
-        return read_any(
-            "cluster", reader, options, options.dimensions, keep_function_words=in_order
-        )
+        rules = options.cleaning.rules() | {"keep_function_words": in_order}
+        intake = read_any("cluster", reader, options, options.dimensions, **rules)
+        # The test for structure is blind to word order, and to groups of one-word answers.
+        if not isinstance(intake.data, Text) or in_order:
+            return intake
+        tokens = intake.batch.tokens
+        return with_structure(intake, work) if np.median(tokens[tokens > 0]) > 1 else intake
 
     def estimator(self, intake: Intake, options: ClusterOptions) -> AnyEstimator:
         data, k, scale = intake.data, options.k, None
@@ -63,6 +73,16 @@ class FindClusters(Task[ClusterOptions]):
                 k, order=options.order, assignment="hard" if options.hard else "soft"
             )
         return DPMultinomialMixture(word_prior_scale=options.detail)
+
+    def doubts(self, file: ModelFile) -> Iterator[str]:
+        return structure_doubts(file)
+
+    def doubts_of_answers(self, file: ModelFile, documents: pd.DataFrame) -> Iterator[str]:
+        if n_empty := len(file.names) - documents["cluster"].nunique():
+            yield (
+                f"No row falls in {n_empty:,} of the {len(file.names):,} clusters, so the rows "
+                "hold fewer than that; try a smaller number with -k."
+            )
 
 
 TASK = FindClusters()

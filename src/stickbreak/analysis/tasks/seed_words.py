@@ -2,17 +2,21 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias, cast
 
 from stickbreak.analysis.data.kind import DataKind
 from stickbreak.analysis.data.text import Text
+from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import PathLike
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.sources.decoding import read_text
 
 Seeds: TypeAlias = PathLike | Mapping[str, str | Iterable[str]]
+
+_LEADING_WORDS = 5
 
 
 def read_seeds(_: str, seeds: Seeds) -> dict[str, list[str]]:
@@ -39,6 +43,15 @@ def seed_columns(topics: dict[str, list[str]], data: DataKind) -> list[list[int]
     return [sorted(set(encode(words).words.tolist())) for words in topics.values()]
 
 
+def favouring_seeds(topics: dict[str, list[str]], data: DataKind) -> DataKind:
+    """A seed counts in full, however common it is."""
+    if (weights := cast(Text, data).word_weights) is None:
+        return data
+    weights = weights.copy()
+    weights[[column for columns in seed_columns(topics, data) for column in columns]] = 1
+    return replace(cast(Text, data), word_weights=weights)
+
+
 def check_seeds(topics: dict[str, list[str]], data: DataKind) -> None:
     """Name the seeds that are not in the vocabulary."""
     missing = []
@@ -53,6 +66,18 @@ def check_seeds(topics: dict[str, list[str]], data: DataKind) -> None:
     if missing:
         message = f"These seeds are not in the vocabulary, and were left out: {', '.join(missing)}."
         warnings.warn(message, StickbreakWarning, stacklevel=5)
+
+
+def strayed_seeds(file: ModelFile) -> Iterator[str]:
+    """Name the seeded topics whose passages are marked by other words than their seeds."""
+    for id, columns in enumerate(file.seeds):
+        table, vocabulary = file.description.words_table(), file.data.vocabulary
+        leading = table["word"][table["id"] == id].tolist()[:_LEADING_WORDS]
+        if {vocabulary[column] for column in columns}.isdisjoint(leading):
+            yield (
+                f"The topic {file.names[id]!r} has left its seeds, and its words are now "
+                f"{', '.join(leading)}; rename it, or give seeds that occur together."
+            )
 
 
 def _read_lines(path: Path) -> list[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """What the runner and an analysis ask of a task. The defaults suit those without labels."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
@@ -56,6 +57,14 @@ class Task(ABC, Generic[TaskOptions]):
             raise InputError(f"This fit has run {done:,} sweeps; give --sweeps a larger total.")
         job.estimator.set_params(**limits.parameters())
         return job
+
+    def doubts(self, file: "ModelFile") -> Iterator[str]:
+        """Say why not to trust a model that was just fitted or updated."""
+        return iter(())
+
+    def doubts_of_answers(self, file: "ModelFile", documents: pd.DataFrame) -> Iterator[str]:
+        """The same, given the answers for all the rows that it was fitted to."""
+        return iter(())
 
     def check_change(self, change: Literal["update", "rename"]) -> None:
         """Refuse what cannot be done to this task's models."""

@@ -1,5 +1,6 @@
 """Topics: several in each document, by the HDP or by LDA."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Any, Literal, overload
@@ -7,28 +8,43 @@ from typing import Annotated, Any, Literal, overload
 import numpy as np
 
 from stickbreak.analysis.analysis import Analysis
-from stickbreak.analysis.data.reading import Intake, read_text
+from stickbreak.analysis.data.reading import Intake
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.describe.by_words import by_count
 from stickbreak.analysis.documents import AnswerColumns
-from stickbreak.analysis.options import FitOptions, NumberOptions, level
+from stickbreak.analysis.model_file import ModelFile
+from stickbreak.analysis.options import FitOptions, NumberOptions, Options, level
 from stickbreak.analysis.run import run
-from stickbreak.analysis.tasks.seed_words import check_seeds, read_seeds, seed_columns
+from stickbreak.analysis.tasks.screening import (
+    TopicTextOptions,
+    mean_length,
+    read_for_topics,
+    structure_doubts,
+)
+from stickbreak.analysis.tasks.seed_words import (
+    check_seeds,
+    favouring_seeds,
+    read_seeds,
+    seed_columns,
+    strayed_seeds,
+)
 from stickbreak.analysis.tasks.task import Task
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.inference.topics.counts import KERNELS, MAX_TOPICS
 from stickbreak.models.hdp import HDP
 from stickbreak.models.lda import LDA, METHODS
 from stickbreak.validation import one_of, whole_number
+from stickbreak.wording import counted
 
-PASSAGE_WORDS = 300
 DETAIL = {"coarse": 0.8, "normal": 0.2, "fine": 0.05}  # The HDP's topic_word_prior.
 
 _SHORT = 12  # Tokens. So few can hardly show a mixture of topics.
+_SHORT_TOLERANCE = 3e-3  # Their likelihood levels off early, and then wanders more.
+_AMPLE_LENGTH, _LEAST_FACTOR = 20, 0.2  # Of a passage, in tokens; and of a named level of detail.
 
 
 @dataclass(frozen=True, kw_only=True)
-class TopicOptions(FitOptions):
+class TopicOptions(TopicTextOptions, FitOptions):
     k: Annotated[int | None, partial(whole_number, most=MAX_TOPICS)] = None
     detail: Annotated[float, partial(level, DETAIL)] = DETAIL["normal"]
     method: str | None = None
@@ -51,25 +67,31 @@ class TopicOptions(FitOptions):
 
 class FindTopics(Task[TopicOptions]):
     kind = "topic"
-    rank_words = staticmethod(by_count)
+    rank_words = staticmethod(by_count)  # For a model without a survey.
 
     def read(self, source: Any, options: TopicOptions, work: Workspace) -> Intake:
         reader = Reader(source, options, NumberOptions({}), work)
-        intake = read_text("topics", reader, options, passage_words=PASSAGE_WORDS)
+        intake = read_for_topics("topics", reader, options)
         if (usual := np.median(intake.batch.tokens[intake.batch.usable])) < _SHORT:
             work.say(
-                f"These documents are short, with a median of {usual:g} words kept; "
+                f"These documents are short, with a median of {counted(int(usual), 'word')} kept; "
                 "`stickbreak cluster` suits such texts better."
             )
         check_seeds(options.seed_words, intake.data)
-        return intake._replace(names=tuple(options.seed_words))
+        data = favouring_seeds(options.seed_words, intake.data)
+        return intake._replace(data=data, names=tuple(options.seed_words))
 
     def estimator(self, intake: Intake, options: TopicOptions) -> LDA | HDP:
         estimator: LDA | HDP
         if options.k:
             estimator = LDA(options.k)
         else:
-            estimator = HDP(topic_word_prior=options.detail, max_components=options.max_components)
+            estimator = HDP(
+                topic_word_prior=word_prior(options.detail, options, intake),
+                max_components=options.max_components,
+            )
+            if mean_length(intake.batch.corpus) < _SHORT:
+                estimator.set_params(tol=_SHORT_TOLERANCE)
         estimator.set_params(
             method=options.method or estimator.method,
             seed_words=seed_columns(options.seed_words, intake.data) or None,
@@ -83,6 +105,19 @@ class FindTopics(Task[TopicOptions]):
     def answer_columns(self, names: tuple[str, ...]) -> AnswerColumns:
         shares = tuple(f"topic_{id}" for id in range(len(names)))
         return AnswerColumns(names, "topic", shares=shares, mixed_membership=True)
+
+    def doubts(self, file: ModelFile) -> Iterator[str]:
+        if file.model.n_components > 1:  # Of a single topic the HDP itself has warned.
+            yield from structure_doubts(file)
+        yield from strayed_seeds(file)
+
+
+def word_prior(detail: float, options: Options, intake: Intake) -> float:
+    """A named level is finer for short passages, whose few pairs of words part few topics."""
+    if str(options.given.get("detail", "normal")).strip().lower() not in DETAIL:
+        return detail
+    factor = (mean_length(intake.batch.distinct().corpus) / _AMPLE_LENGTH) ** 1.5
+    return round(detail * min(max(factor, _LEAST_FACTOR), 1), 4)
 
 
 TASK = FindTopics()
