@@ -31,11 +31,12 @@ def test_centres_and_spreads_are_in_the_users_units():
     assert re.fullmatch(r"low x \(-?0[.\d]*\), high y \([23],\d{3}\)", clusters["words"].iloc[2])
 
 
-def test_a_topic_is_named_by_the_listed_words_that_set_it_apart():
+@pytest.mark.parametrize("common_words", ["auto", "keep"])
+def test_a_topic_is_listed_and_named_by_the_words_that_set_it_apart(common_words):
     table = texts()
     table["text"] += " " + " ".join(["common"] * 20)
-    topics = sb.topics(table, k=3, max_share=1).topics
-    assert topics["words"].str.startswith("common").all()
+    topics = sb.topics(table, k=3, max_share=1, common_words=common_words).topics
+    assert not any("common" in words.split()[:8] for words in topics["words"])
     assert not topics["name"].str.contains("common").any()
 
 

@@ -27,14 +27,23 @@ def analysis(request, table):
 
 def test_the_subjects_are_found(analysis):
     topics = analysis.topics
-    assert list(topics) == ["id", "name", "share", "major", "words"]
+    assert list(topics) == [
+        "id",
+        "name",
+        "share",
+        "major",
+        "words",
+        "general",
+        "narrow",
+        "documents",
+    ]
     assert topics["id"].tolist() == list(range(len(topics)))
     assert topics["share"].sum() == pytest.approx(1)
     found = {frozenset(words.split()[:8]) for words in topics["words"][topics["major"]]}
     assert found == {frozenset(SUBJECTS[name].split()) for name in ("fruit", "travel", "music")}
-    best = analysis.words.iloc[0]
-    assert best["probability"] == analysis.model.topic_word_[0].max()
-    assert best["word"] == analysis.vocabulary[analysis.model.topic_word_[0].argmax()]
+    words = analysis.words
+    columns = list(map(analysis.vocabulary.index, words["word"]))
+    assert np.array_equal(words["probability"], analysis.model.topic_word_[words["id"], columns])
 
 
 def test_every_row_keeps_its_place_and_only_ok_rows_get_an_answer(analysis, table):

@@ -14,7 +14,7 @@ from stickbreak.inference import convergence
 from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics import search
-from stickbreak.major import is_major
+from stickbreak.major import is_major, n_borderline
 
 COUNTS, TOPICS = planted(8, n_docs=500, n_words=500)
 
@@ -56,9 +56,7 @@ def test_the_evidence_for_a_pair_agrees_with_a_slow_twin():
     apart = (
         log_polya(of_words.T, np.full(500, eta)).sum() + log_polya(in_docs[:, pair], prior).sum()
     )
-    merged = max(
-        log_polya(of_words.sum(axis=1), np.full(500, eta * m)) for m in search._MERGED_PRIORS
-    )
+    merged = log_polya(of_words.sum(axis=1), np.full(500, eta))
     entropy = 0
     for i in np.flatnonzero(np.isin(topics, pair)):
         own = pair == topics[i]
@@ -111,6 +109,11 @@ def test_the_interval_covers_a_further_chain():
     intervals = np.array([convergence.count_interval(row[:4], np.ones((4, 9))) for row in counts])
     held = (intervals[:, 0] <= counts[:, 4]) & (counts[:, 4] <= intervals[:, 1])
     assert held.mean() == pytest.approx(0.91, abs=0.025)  # Whole numbers add a little.
+
+
+def test_chains_that_agree_by_luck_still_give_an_interval():
+    assert n_borderline(np.array([980, 9, 6, 3, 2])) == 3
+    assert convergence.count_interval([27] * 4, np.full((4, 9), 27), n_borderline=4) == (24, 30)
 
 
 def test_the_major_rule():

@@ -75,7 +75,7 @@ def test_an_ellipse_reaches_as_far_as_its_covariance_says():
 @pytest.mark.parametrize(
     ("changes", "said", "unsaid"),
     [
-        ({}, "4 to 6 within the one chain", "90% interval"),
+        ({}, "cannot give an interval for the count", "4 to 6"),
         ({}, "depends on the level of detail", "set in advance"),
         ({}, "function words and words in fewer than 2 documents, which left 6,000", "more than"),
         ({"chains": 4}, "from 4 chains, is 4 to 6", "one chain"),
