@@ -5,7 +5,18 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import choices, clusters, footprint, hdp, reading, report, scale, topics
+from benchmarks import (
+    choices,
+    clusters,
+    footprint,
+    hdp,
+    readability,
+    reading,
+    report,
+    scale,
+    steadiness,
+    topics,
+)
 from benchmarks.datasets import Datasets, MissingError
 
 BENCHMARKS = {
@@ -20,9 +31,16 @@ BENCHMARKS = {
     **{f"hdp-{name}": (hdp.two_starts, name) for name in ("ap", "kos", "20ng")},
     "hdp-planted": (hdp.planted_topics,),
     "hdp-shuffled": (hdp.shuffled_words,),
-    "hdp-interval": (hdp.interval,),
     "hdp-lda": (hdp.beside_lda,),
     "hdp-update": (hdp.command_and_update,),
+    **{
+        f"readable-{name}": (readability.readability, name)
+        for name in ("bbc", "20ng", "sotu", "lounge")
+    },
+    "small-counts": (steadiness.small_counts,),
+    "noise": (steadiness.noise,),
+    "interval": (steadiness.interval,),
+    "seed-words": (steadiness.seed_words,),
     "short-texts": (clusters.short_texts,),
     "cluster": (clusters.commands,),
     "novelty": (clusters.novelty,),

@@ -68,19 +68,6 @@ def shuffled_words(data):
     yield {"major": n_major(model), "says no structure": told}
 
 
-def interval(data):
-    """the interval from 4 chains on ap, and the counts of 10 further seeds"""
-    train, _ = data.split("ap")
-    with warnings.catch_warnings(action="ignore"):
-        low, high = sb.HDP(n_chains=4, random_state=0).fit(train).n_major_interval_
-    counts = sorted(n_major(sb.HDP(random_state=seed).fit(train)) for seed in range(1, 11))
-    yield {
-        "interval": f"{low} to {high} (±{(high - low) / (high + low):.0%})",
-        "further seeds": counts,
-        "held": sum(low <= count <= high for count in counts),
-    }
-
-
 def beside_lda(data):
     """1000 sweeps on ap, beside our LDA with 100 topics; document-completion perplexity"""
     train, test = data.split("ap")
