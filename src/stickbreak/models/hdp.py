@@ -153,11 +153,12 @@ class HDP(TopicModel[HDPTopics]):
 
     def _topics(self, others: list[TopicEstimate], **fields: Any) -> HDPTopics:
         topics = HDPTopics(**fields, n_seeded=self._n_seeded())
-        majors = topics.major, *(is_major(other.sizes) for other in others)
+        sizes = [topics.sizes, *(other.sizes for other in others)]
+        majors = topics.major, *map(is_major, sizes[1:])
         draws = convergence.by_chain(topics.history.samples, "n_major")
         if topics.n_components == 1:  # The draws counted topics that were then pooled.
             draws = np.ones_like(draws)
-        borderline = fmean(n_borderline(each.sizes) for each in (topics, *others))
+        borderline = fmean(map(n_borderline, sizes))
         interval = convergence.count_interval([int(m.sum()) for m in majors], draws, borderline)
         return replace(topics, n_major_interval=interval)
 
