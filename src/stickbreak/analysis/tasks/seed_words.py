@@ -70,8 +70,10 @@ def check_seeds(topics: dict[str, list[str]], data: DataKind) -> None:
 
 def strayed_seeds(file: ModelFile) -> Iterator[str]:
     """Name the seeded topics whose passages are marked by other words than their seeds."""
-    for id, columns in enumerate(file.seeds):
-        table, vocabulary = file.description.words_table(), file.data.vocabulary
+    if not (seeds := file.seeds):
+        return
+    table, vocabulary = file.description.words_table(), file.data.vocabulary
+    for id, columns in enumerate(seeds):
         leading = table["word"][table["id"] == id].tolist()[:_LEADING_WORDS]
         if {vocabulary[column] for column in columns}.isdisjoint(leading):
             yield (
