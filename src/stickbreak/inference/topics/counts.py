@@ -103,8 +103,8 @@ class TopicCounts:
     def pinned(self) -> Iterator[None]:
         """Hold the tokens of seed words in their topics while tokens move.
 
-        Their cells are raised so far that any kernel draws the same topic again, about a billion
-        to one. No other token reads those cells, and the totals stay, so its step is unchanged.
+        Their cells are raised so far that any kernel all but surely draws the same topic again. No
+        other token reads those cells, and the totals stay, so its step is unchanged.
         """
         if self.anchors.pins is None:
             yield
