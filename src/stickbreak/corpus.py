@@ -132,6 +132,15 @@ def offsets(lengths: Array) -> Ints:
     return starts
 
 
+def sampled(lengths: Ints, most_tokens: int, most_docs: int | None = None) -> Ints:
+    """Return, in order, a fixed random choice of the documents that are not empty.
+
+    It takes a hundred even if they have more tokens.
+    """
+    docs = np.random.default_rng(0).permutation(np.flatnonzero(lengths))[:most_docs]
+    return np.sort(docs[: max(lengths[docs].cumsum().searchsorted(most_tokens), 100)])
+
+
 def runs(starts: Ints, chosen: Array) -> Ints:
     """Return the positions within some of the runs that begin at `starts`, end to end."""
     lengths = starts[1:][chosen] - starts[chosen]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from stickbreak.arrays import Array, CountMatrix, Floats, Ints
-from stickbreak.corpus import Corpus, runs
+from stickbreak.corpus import Corpus, runs, sampled
 from stickbreak.fitted.items import Items, item_lengths, take_rows
 from stickbreak.inference.threads import Threads
 
@@ -88,8 +88,7 @@ def learn_scale(
     `sizes` are the rows' tokens or numbers, by which a sample of them is kept cheap to score.
     """
     sizes = items.row_lengths if isinstance(items, Corpus) else sizes  # Thinning may have cut them.
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(sizes))[:most_rows]
-    rows = np.sort(rows[: max(np.searchsorted(sizes[rows].cumsum(), _MOST_TOKENS), 100)])
+    rows = sampled(sizes, _MOST_TOKENS, most_rows)
     passages = runs(items.row_starts, rows) if isinstance(items, Corpus) else rows
     found = surprises(model, take_rows(items, rows), left_out_fits(passages, threads))
     scale = NoveltyScale(np.quantile(found, _LEVELS), int(np.count_nonzero(sizes)))

@@ -16,12 +16,12 @@ from stickbreak.analysis.options import CleaningOptions, LearnOptions, Options
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import CountMatrix
 from stickbreak.bags_of_words import BagsOfWords
-from stickbreak.corpus import Corpus
+from stickbreak.corpus import Corpus, sampled
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.fitted.items import as_counts
 from stickbreak.inference.held_out.structure import Structure, find_structure
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.topics.pilot import Pilot, sampled
+from stickbreak.inference.topics.pilot import Pilot
 from stickbreak.report.methods import structure_doubt
 from stickbreak.text import learn_preparation
 from stickbreak.text.prose.passages import Passages

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from stickbreak.arrays import CountMatrix, Floats, Ints
+from stickbreak.arrays import CountMatrix, Floats
 from stickbreak.inference.held_out.fold_in import fold_in
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
@@ -33,9 +33,3 @@ class Pilot(NamedTuple):
     def shares(self, counts: CountMatrix, threads: Threads) -> Floats:
         prior = np.full(len(self.topic_word), _DOC_PRIOR)
         return fold_in(counts, self.topic_word, prior, threads).shares
-
-
-def sampled(lengths: Ints, most_tokens: int, at_least: int = 100) -> Ints:
-    """Return, in order, a fixed random choice of the documents that are not empty."""
-    docs = np.random.default_rng(0).permutation(np.flatnonzero(lengths))
-    return np.sort(docs[: max(lengths[docs].cumsum().searchsorted(most_tokens), at_least)])
