@@ -81,6 +81,19 @@ def points(blobs=("near", "east", "north"), n_each=40, seed=0):
     return pd.DataFrame(values.round(3), columns=["x", "y"]).assign(subject=subject)
 
 
+def mixed(blobs=("near", "east", "north"), n_each=40, seed=0):
+    """Those points, beside a count, a rating with missing cells and a category."""
+    table, rng = points(blobs, n_each, seed), np.random.default_rng([seed, 1])
+    group = table["subject"].map(list(CENTRES).index).to_numpy()
+    rating = rng.normal(1.5 + group, 0.7).round().clip(1, 5)
+    plan = np.where(rng.random(len(table)) < 0.8, group, rng.integers(3, size=len(table)))
+    return table.assign(
+        visits=rng.poisson(2 + 3 * group),
+        rating=np.where(rng.random(len(table)) < 0.1, np.nan, rating),
+        plan=np.array(["Basic", "Plus", "Gold", "Trial"])[plan],
+    )
+
+
 def embedded(table, width=64):
     """A wide vector for each row, near that of its subject."""
     centres = dict(zip(SUBJECTS, np.random.default_rng(0).normal(size=(4, width)), strict=True))

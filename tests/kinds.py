@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from generated import embedded, points, texts
+from generated import embedded, mixed, points, texts
 
 import stickbreak as sb
 
@@ -25,6 +25,7 @@ class Kind(NamedTuple):
 
 
 COLUMNS, LABEL = {"columns": "x,y"}, {"label": "subject"}
+MIXED = {"columns": "x,y,visits,rating,plan"}
 KINDS = {
     "hdp": Kind("topics", {}),
     "sparse": Kind("topics", {"kernel": "sparse"}),
@@ -38,7 +39,9 @@ KINDS = {
     "bigrams": Kind("cluster", {"k": 3, "order": 2, "hard": True}),
     "dp_numbers": Kind("cluster", COLUMNS, points),
     "gaussians": Kind("cluster", COLUMNS | {"k": 3}, points),
+    "table": Kind("cluster", MIXED, mixed),
     "embeddings": Kind("cluster", {"dimensions": 3}, embeds=True),
     "text_classes": Kind("classify", LABEL | {"k": 2}),
+    "table_classes": Kind("classify", LABEL | MIXED | {"sweeps": 20}, mixed),
     "number_classes": Kind("classify", LABEL | COLUMNS | {"sweeps": 20}, points),
 }

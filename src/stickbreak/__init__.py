@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from stickbreak.models.classifier import GenerativeClassifier
     from stickbreak.models.dp_gaussian import DPGaussianMixture
     from stickbreak.models.dp_multinomial import DPMultinomialMixture
+    from stickbreak.models.dp_table import DPTableMixture
     from stickbreak.models.gaussian_mixture import GaussianMixture
     from stickbreak.models.hdp import HDP
     from stickbreak.models.lda import LDA
@@ -35,6 +36,7 @@ __all__ = [
     "Analysis",
     "DPGaussianMixture",
     "DPMultinomialMixture",
+    "DPTableMixture",
     "GaussianMixture",
     "GenerativeClassifier",
     "InputError",

@@ -6,6 +6,7 @@ from stickbreak.arrays import Array, Flags
 
 MAJOR_TOGETHER = 0.8
 MAJOR_ALONE = 0.005
+LEAST_ROWS = 5
 
 
 def n_borderline(sizes: Array) -> int:
@@ -21,3 +22,8 @@ def is_major(sizes: Array) -> Flags:
     held_by_larger = np.empty_like(shares)
     held_by_larger[order] = shares[order].cumsum() - shares[order]
     return np.asarray((held_by_larger < MAJOR_TOGETHER - 1e-12) | (shares >= MAJOR_ALONE))
+
+
+def is_major_among_rows(sizes: Array, least: int = LEAST_ROWS) -> Flags:
+    """For clusters of numbers, where a few outliers are no group, however small the table."""
+    return np.asarray(is_major(sizes) & (sizes > min(least - 0.5, sizes.max() / 4)))

@@ -7,6 +7,8 @@ APART = {  # The topics that are listed apart, by their column.
 
 
 def plural(noun: str) -> str:
+    if noun.endswith("ry"):
+        return noun[:-1] + "ies"
     return noun + ("es" if noun.endswith("s") else "s")
 
 

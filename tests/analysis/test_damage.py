@@ -8,7 +8,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from generated import texts
+from generated import mixed, texts
 
 import stickbreak as sb
 
@@ -90,6 +90,33 @@ def test_checkpoints_with_impossible_content(folder, member, change):
     rewrite(folder / "checkpoint.sbk", member, change)
     with pytest.raises(sb.InputError, match="damaged"):
         sb.resume(folder, sweeps=40)
+
+
+def changed_column(name, in_model=True, **fields):
+    def change(manifest):
+        for column in (manifest["model"] if in_model else manifest)["schema"]["columns"]:
+            column |= fields if column["name"] == name else {}
+        return manifest
+
+    return change
+
+
+def test_models_of_tables_with_impossible_content(tmp_path):
+    sb.cluster(mixed(), ignore="subject", sweeps=10, output=tmp_path, quiet=True)
+    path, whole = tmp_path / "model.sbk", (tmp_path / "model.sbk").read_bytes()
+    for member, change in [
+        ("level_counts.npy", lambda counts: counts[:, 1:]),
+        ("strengths.npy", lambda strengths: strengths * 0),
+        ("clusters.npy", lambda clusters: clusters + 5),
+        ("manifest.json", changed_column("plan", levels=["(other)", "Basic"])),
+        ("manifest.json", changed_column("plan", in_model=False, levels=list("abcdefgh"))),
+        ("manifest.json", changed_column("x", scale=None)),
+        ("manifest.json", changed_column("rating", scale={"marks": [1], "edges": []})),
+    ]:
+        path.write_bytes(whole)
+        rewrite(path, member, change)
+        with pytest.raises(sb.InputError, match="damaged"):
+            sb.load(tmp_path)
 
 
 def test_a_newer_format_says_to_upgrade(folder):

@@ -23,7 +23,9 @@ def kind(request):
 @pytest.fixture(scope="module")
 def table(kind):
     table = kind.make().drop(columns="id", errors="ignore")
-    table.loc[[0, 40], "text" if "text" in table else "x"] = None
+    table.loc[
+        [0, 40], table.columns.intersection(["text", "x", "y", "visits", "rating", "plan"])
+    ] = None
     return table.assign(year=2000 + np.arange(len(table)) % 10, team=["a", "b"] * (len(table) // 2))
 
 

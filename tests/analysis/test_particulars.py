@@ -26,9 +26,10 @@ def test_centres_and_spreads_are_in_the_users_units():
     truth = np.array([CENTRES[name] for name in ("near", "east", "north")])
     assert (clusters[["centre_x", "centre_y"]] - truth).abs().lt([0.3, 30]).all(axis=None)
     assert (clusters[["spread_x", "spread_y"]] / [1, 100]).to_numpy() == pytest.approx(1, abs=0.2)
-    assert analysis.documents["status"][2:5].tolist() == ["ok", "invalid", "ok"]
-    assert clusters["name"].tolist() == ["low x, low y", "high x, low y", "low x, high y"]
-    assert re.fullmatch(r"low x \(-?0[.\d]*\), high y \([23],\d{3}\)", clusters["words"].iloc[2])
+    assert analysis.documents["tokens"][2:5].tolist() == [2, 1, 2]
+    assert (analysis.documents["status"] == "ok").all()
+    assert clusters["name"].tolist() == ["low x, low y", "high x, low y", "high y, low x"]
+    assert re.fullmatch(r"high y \([23],\d{3}\), low x \(-?0[.\d]*\)", clusters["words"].iloc[2])
 
 
 @pytest.mark.parametrize("common_words", ["auto", "keep"])

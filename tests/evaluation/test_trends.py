@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -94,6 +94,7 @@ def test_units_that_span_periods_seldom_give_a_false_shift():
     | st.lists(st.integers(-(10**7), 10**7).map(lambda n: n / 1000), min_size=1)
     | st.lists(st.datetimes(), min_size=1).map(lambda times: np.array(times, "datetime64[s]"))
 )
+@example([-0.07])
 def test_every_time_falls_in_the_one_period_that_counts_it(times):
     table, times = periods(times), pd.Series(times)
     assert len(table) <= MAX_PERIODS

@@ -13,11 +13,10 @@ from scipy.special import softmax
 
 import stickbreak as sb
 from stickbreak.inference import concentrations
-from stickbreak.inference.dp_mixture.gaussian_components import (
-    GaussianComponents,
-    GaussianPrior,
-    _least_distances,
-)
+from stickbreak.inference.dp_mixture.rows.gaussian_components import GaussianComponents
+from stickbreak.inference.dp_mixture.rows.gaussian_prior import GaussianPrior
+from stickbreak.inference.dp_mixture.rows.row_components import RowComponents
+from stickbreak.inference.dp_mixture.rows.slice_step import least_distances
 from stickbreak.inference.dp_mixture.sampler import PartitionSampler
 from stickbreak.inference.moments import Moments
 from stickbreak.inference.schedule import Stage, Step
@@ -124,10 +123,9 @@ def test_geweke_with_the_base_measure_learned():
     """Redrawing the points after each sweep must leave the hyperpriors unchanged."""
     rng, rows = np.random.default_rng(0), []
     base = GaussianPrior(np.zeros((1, 2)), np.eye(2)[None], 1.0, 4.0)
-    components = GaussianComponents(
-        np.zeros((3, 1, 2)), base.packed(), Moments.empty(0, (1, 2)), one_unit=False
-    )
-    chain = PartitionSampler(components, np.zeros(3, np.int32), 1.0, ("gibbs",), True, 0)
+    components = GaussianComponents(np.zeros((3, 1, 2)), base, Moments.empty(0, (1, 2)))
+    rows_of = RowComponents.of_points(components)
+    chain = PartitionSampler(rows_of, np.zeros(3, np.int32), 1.0, ("gibbs",), True, 0)
     for number in range(1, 12_000):
         base = components.base
         for label in np.unique(chain.labels):
@@ -141,7 +139,7 @@ def test_geweke_with_the_base_measure_learned():
         chain.sweep(Step(number, Stage.SAMPLE), Threads())
         base = components.base
         rows.append(
-            [*base.mean[0], *base.mean[0] ** 2, base.mean_precision, *np.diag(base.scatter[0])]
+            [*base.mean[0], *base.mean[0] ** 2, base.mean_precision, *np.diag(base.scatter[0]) / 4]
         )
     assert_mean(np.array(rows), [0, 0, 1, 1, 1, 1, 1])
 
@@ -229,5 +227,5 @@ def test_the_slice_samplers_bounds_are_below_the_distances_and_tight_for_one_poi
     whiteners = np.tril(rng.normal(size=(4, *shape, shape[1])))
     whitened = whiteners @ (points[:, None] - means)[..., None]
     distances = np.linalg.norm(whitened.reshape(50, 4, 3), axis=2)
-    assert (_least_distances(points, means, whiteners) <= distances + 1e-12).all()
-    assert _least_distances(points[:1], means, whiteners) == pytest.approx(distances[:1])
+    assert (least_distances(points, means, whiteners) <= distances + 1e-12).all()
+    assert least_distances(points[:1], means, whiteners) == pytest.approx(distances[:1])

@@ -27,6 +27,10 @@ pytestmark = pytest.mark.filterwarnings("ignore::stickbreak.StickbreakWarning")
 RNG, TRUTH = np.random.default_rng(0), np.arange(120) % 3
 POINTS = 9 * np.eye(3)[TRUTH] + RNG.normal(size=(120, 3))
 COUNTS = RNG.multinomial(20, RNG.dirichlet(np.full(40, 0.1), 3)[TRUTH])
+TABLE = np.c_[
+    POINTS[:, :2], POINTS[:, 2].round(), np.random.default_rng(1).random(120) < 0.1 + 0.4 * TRUTH
+]
+TABLE[::17, 0] = np.nan
 LISTS = [RNG.permutation(np.repeat(np.arange(40), row)).tolist() for row in COUNTS]
 ANSWERS = "transform", "predict_proba", "score_samples", "novelty"
 
@@ -64,14 +68,26 @@ CASES = {
     "slice": case(
         sb.DPGaussianMixture(moves=["slice", "split_merge"], covariance_type="diag"), POINTS
     ),
+    "table": case(sb.DPTableMixture(), TABLE),
     "classes of words": case(sb.GenerativeClassifier(sb.LDA(2)), COUNTS),
     "classes of lists": case(sb.GenerativeClassifier(sb.NGramMixture(1, order=2)), LISTS),
     "classes of points": case(sb.GenerativeClassifier(sb.GaussianMixture(1, n_init=1)), POINTS),
+    "classes of rows": case(sb.GenerativeClassifier(sb.DPTableMixture()), TABLE),
 }
 
 
+def marks_of(model):
+    """A classifier of tables fits a dozen mixtures each time, so its tests are long ones."""
+    is_slow = isinstance(getattr(model, "estimator", None), sb.DPTableMixture)
+    return [pytest.mark.thorough] * is_slow
+
+
 def cases(wanted=lambda _: True):
-    chosen = [pytest.param(case, id=name) for name, case in CASES.items() if wanted(case)]
+    chosen = [
+        pytest.param(case, id=name, marks=marks_of(case.model))
+        for name, case in CASES.items()
+        if wanted(case)
+    ]
     return pytest.mark.parametrize("case", chosen)
 
 
@@ -99,15 +115,24 @@ def quick(name):
     return model
 
 
-@estimator_checks.parametrize_with_checks(
-    [
+def checked(thorough):
+    models = [
         quick(name)
         for name, case in CASES.items()
         if case.X is not LISTS and name not in ("sparse lda", "slice")
-    ],
-    expected_failed_checks=excused,
-)
+    ]
+    chosen = [model for model in models if bool(marks_of(model)) == thorough]
+    return estimator_checks.parametrize_with_checks(chosen, expected_failed_checks=excused)
+
+
+@checked(thorough=False)
 def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.thorough
+@checked(thorough=True)
+def test_long_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
@@ -194,7 +219,7 @@ def test_an_unseen_group_is_novel(case):
     assert novelty[TRUTH[90:] == 2].mean() > novelty[TRUTH[90:] < 2].mean() + 0.3
 
 
-@cases(lambda case: case.X is not POINTS)
+@cases(lambda case: case.X is COUNTS or case.X is LISTS)
 def test_an_empty_document_gets_the_prior(case):
     model = case.fit()
     empty = [[]] if case.X is LISTS else np.zeros((1, 40))

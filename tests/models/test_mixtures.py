@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 import stickbreak as sb
 from stickbreak.inference.dp_mixture.consensus import memberships
-from stickbreak.inference.dp_mixture.gaussian_grouping import group_gaussians
+from stickbreak.inference.dp_mixture.rows.gaussian_grouping import Landscape, group_gaussians
 from stickbreak.models.base import fitted_model
 
 TRUTH = np.arange(600) % 6
@@ -154,11 +154,11 @@ def test_a_curved_group_is_one_cluster_of_several_gaussians():
 
 def test_a_small_gaussian_in_a_valley_is_no_bridge():
     def log_density(x):
-        return np.log(stats.norm.pdf(x[:, 0], [-3, 0, 3]) @ [1, 0.05, 1])
+        return np.log(stats.norm.pdf(x, [-3, 0, 3]) @ [1, 0.05, 1])
 
-    clusters = group_gaussians(
-        np.array([-3.0, 0, 3]).reshape(3, 1, 1), np.ones((3, 1, 1, 1)), log_density
-    )
+    means, sizes = np.array([-3.0, 0, 3]).reshape(3, 1, 1), np.array([1000.0, 50, 1000])
+    shapes = np.ones((3, 1, 1, 1)), np.zeros((3, 0))
+    clusters = group_gaussians(Landscape(sizes, means, *shapes, log_density, lambda *_: 0))
     assert (clusters[0], clusters[2], clusters.max()) == (0, 1, 1)
 
 

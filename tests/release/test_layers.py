@@ -19,6 +19,7 @@ FOLDERS = [
     "distributed",
     "inference",
     "kernels",
+    "table",
     "sources",
     "text",
     "probability",

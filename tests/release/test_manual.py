@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from generated import embedded, points, texts
+from generated import embedded, mixed, points, texts
 
 import stickbreak as sb
 from stickbreak.cli import main
@@ -35,6 +35,8 @@ def write_files_that_examples_name():
     table(seed=1).to_csv("held_out.csv", index=False)
     table(["space"], seed=2).to_csv("new.csv", index=False)
     points().to_csv("points.csv", index=False)
+    mixed().to_excel("customers.xlsx", index=False)
+    mixed().to_csv("customers.csv", index=False)
     np.save("vectors.npy", embedded(table()))
     Path("seeds.txt").write_text("Music: guitar piano\n")
     Path("docword.kos.txt").write_text("3\n2\n4\n1 1 9\n2 2 9\n3 1 4\n3 2 1\n")

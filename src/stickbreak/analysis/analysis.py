@@ -29,6 +29,7 @@ from stickbreak.storage import write_archive
 from stickbreak.wording import counted, plural
 
 _TABLES = "topics", "clusters", "classes", "words", "confusion", "trends", "groups", "documents"
+_COLUMN_TABLES = {"column_roles": "columns", "column_profiles": "profiles"}  # And their properties.
 _LONGEST_NAME = 200
 
 
@@ -93,6 +94,20 @@ class Analysis:
     def words(self) -> pd.DataFrame:
         """Each component's top words, in long form."""
         return self._file.description.words_table()
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        """The role of each column of a table, ranked by how well it separates the components."""
+        if (table := self._file.column_roles()) is None:
+            raise AttributeError("This analysis has kept no roles of its columns.")
+        return table
+
+    @property
+    def profiles(self) -> pd.DataFrame:
+        """Each column's median and range, or commonest values, by component and in all rows."""
+        table = self._file.description.profiles_table()
+        table.insert(1, "name", table["id"].map(pd.Series(self._file.names)))
+        return table
 
     @property
     def documents(self) -> pd.DataFrame:
@@ -222,11 +237,12 @@ class Analysis:
         writers: dict[str, folder.Writer | None] = {
             folder.MODEL: partial(write_archive, kind="model", archive=self._file.to_archive()),
             folder.SUMMARY: partial(folder.write_text, summary + "\n"),
-            **folder.stale_tables(output, _TABLES),
+            **folder.stale_tables(output, [*_TABLES, *_COLUMN_TABLES]),
         }
         if self._home != output.resolve():  # Only there does a checkpoint lead to this model.
             writers[folder.CHECKPOINT] = self._job.write if self._job else None
         tables = {"words": getattr(self, "words", None), "documents": self._documents}
+        tables |= {stem: getattr(self, name, None) for stem, name in _COLUMN_TABLES.items()}
         tables |= {plural(self.kind): self._file.components(), **self._file.task.tables(self._file)}
         for stem, table in tables.items():
             if table is not None:

@@ -58,7 +58,7 @@ class Job:
         if outcome.model.history.stop_reason != "max_time":
             latest = replace(latest, finished_at=outcome.model.history.n_iter)
         bare = ModelFile(self.task, self.estimator, data, provenance, names, NoveltyScale.empty())
-        return bare.having_fitted(items, batch, outcome, work.threads), latest
+        return bare.having_fitted(items, batch, outcome, work.threads, labels), latest
 
     def write(self, path: Path, batch_arrays: dict[str, Array] | None = None) -> None:
         assert self.checkpoint is not None
@@ -89,10 +89,13 @@ class Job:
         if (labels := arrays.get("labels")) is not None:
             labels = checked(labels + 1, np.int64, (len(batch),), below=len(names) + 1) - 1
         snapshots = [within(f"chain{chain}", arrays) for chain in range(manifest["n_chains"])]
+        checkpoint = Checkpoint(FitPosition.from_json(manifest["place"]), snapshots)
+        # Those chains had other rows and priors, so such a fit starts again.
+        is_outdated = (manifest["format"], manifest["model"]["class"]) == (1, "DPGaussianMixture")
         return cls(
             task_that_finds(manifest["finds"]),
             catalogue.unfitted(manifest["model"]),
             Intake(data, batch, Provenance.from_json(manifest["origin"]), names, labels),
-            Checkpoint(FitPosition.from_json(manifest["place"]), snapshots),
+            None if is_outdated else checkpoint,
             None if manifest["finished_at"] is None else int(manifest["finished_at"]),
         )

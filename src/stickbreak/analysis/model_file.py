@@ -15,7 +15,7 @@ from stickbreak.analysis.describe.survey import Survey, passage_shares
 from stickbreak.analysis.documents import AnswerColumns
 from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.tasks.task import Task, task_that_finds
-from stickbreak.arrays import CountMatrix
+from stickbreak.arrays import CountMatrix, Ints
 from stickbreak.fitted.items import Items
 from stickbreak.fitted.novelty import NoveltyScale, learn_scale
 from stickbreak.fitted.protocol import FittedModel
@@ -69,18 +69,33 @@ class ModelFile:
         by_id = pd.DataFrame(table)
         return by_id.sort_values("share", ascending=False, kind="stable", ignore_index=True)
 
+    def column_roles(self) -> pd.DataFrame | None:
+        """How each column of a table is used, from the one that best separates the components."""
+        if not (uses := self.provenance.facts.get("column_roles")):
+            return None
+        table = pd.DataFrame(uses)
+        table.insert(3, "separation", table["column"].map(self.description.separations()))
+        return table.sort_values("separation", ascending=False, kind="stable", ignore_index=True)
+
     def answers(self, batch: Batch, threads: Threads) -> pd.DataFrame:
         return self.columns.table(
             batch, self.data.explain(batch, self.model, threads), self.novelty
         )
 
     def having_fitted(
-        self, items: Items, batch: Batch, outcome: Outcome[FittedModel], threads: Threads
+        self,
+        items: Items,
+        batch: Batch,
+        outcome: Outcome[FittedModel],
+        threads: Threads,
+        classes: Ints | None = None,
     ) -> Self:
         """Bring the rest up to date with the rows that the estimator has just learned from."""
         model, left_out = outcome.model, outcome.left_out_fits
+        labels, is_first = outcome.row_attributes.get("labels_", classes), not self.novelty.n_items
+        data = self.data.after_fit(batch, labels, model.n_components, is_first)
         novelty = learn_scale(model, items, batch.tokens, left_out, self.novelty, threads)
-        file = replace(self, data=self.data.after_fit(batch, model, threads), novelty=novelty)
+        file = replace(self, data=data, novelty=novelty)
 
         @cache
         def shares() -> CountMatrix:
@@ -90,7 +105,7 @@ class ModelFile:
 
         if self.survey:
             file = replace(file, survey=self.survey.adding(batch.corpus, shares()))
-        elif self.columns.mixed_membership and not self.novelty.n_items:  # This is the first fit.
+        elif self.columns.mixed_membership and is_first:
             file = replace(
                 file, survey=Survey.first(batch.corpus, shares(), model, len(self.names))
             )

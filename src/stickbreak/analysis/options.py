@@ -150,6 +150,12 @@ class NumberOptions(Options):
 
 
 @dataclass(frozen=True)
+class RoleOptions(Options):
+    ignore: str | Sequence[str] | None = None
+    categories: str | Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
 class TextOptions(Options):
     language: str | None = None
     min_count: int | None = None

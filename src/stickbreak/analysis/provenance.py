@@ -10,6 +10,7 @@ from stickbreak.analysis.options import Limits, MachineOptions, Options, flag
 from stickbreak.fitted.history import plain
 from stickbreak.sources import Documents, Numbers
 from stickbreak.sources.loading import as_paths
+from stickbreak.sources.records import Records
 
 # These leave the result as it is, or are read off the model, where `resume` keeps them current.
 _UNRECORDED = {*MachineOptions.keywords(), *Limits.keywords(), "output", "force", "scheduler"}
@@ -36,7 +37,7 @@ class Provenance:
         command: str,
         source: Any,
         options: Options,
-        table: Documents | Numbers,
+        table: Documents | Numbers | Records,
         facts: dict[str, Any],
     ) -> Self:
         asked = {

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from stickbreak.analysis.analysis import Analysis
+from stickbreak.analysis.data.reading import Intake
 from stickbreak.analysis.job import Job
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import Limits, MachineOptions, Options, PathLike
@@ -16,6 +17,8 @@ from stickbreak.analysis.tasks.task import Task, TaskOptions
 from stickbreak.analysis.workspace import Workspace, working
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.storage import reading_archive
+
+_LEAST_SHARE, _ENOUGH_ROWS = 0.05, 30  # Of rows with something to model. Either will do.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +38,7 @@ def run(
         intake = task.read(source, options, work)
         if dry_run:
             return task.account(intake)
+        _require_content(intake)
         estimator = task.estimator(intake, options)
         estimator.set_params(n_jobs=options.machine.jobs, random_state=options.seed)
         return _finish(task.limited(Job(task, estimator, intake), options.limits), output, work)
@@ -81,6 +85,16 @@ def resume(path: PathLike, **options: Any) -> Analysis:
         done = job.checkpoint.position.iteration if job.checkpoint else 0
         work.say(f"Resuming from {job.task.step} {done:,}.")
         return _finish(job, output, work)
+
+
+def _require_content(intake: Intake) -> None:
+    n_usable, origin = int(intake.batch.usable.sum()), intake.provenance
+    if n_usable < min(_LEAST_SHARE * origin.rows, _ENOUGH_ROWS) and "text" not in origin.options:
+        raise InputError(
+            f"Only {n_usable:,} of the {origin.rows:,} rows have {intake.data.needs}, so a fit "
+            "would say nothing of the rest; --dry-run shows what was read, and --text or "
+            "--columns chooses other columns."
+        )
 
 
 def _finish(job: Job, output: Path | None, work: Workspace) -> Analysis:

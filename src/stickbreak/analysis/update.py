@@ -64,7 +64,7 @@ def learn_more(
 def compare(old: ModelFile, new: ModelFile) -> pd.DataFrame:
     """List the components that are new, grew or changed. One that did both is listed twice."""
     table = new.components()
-    before = table["id"].map(pd.Series(old.model.weights))
+    before = table["id"].map(old.components().set_index("id")["share"])
     terms = zip(old.description.terms(), new.description.terms(), strict=False)
     kept = pd.Series([len(then & now) / len(then) if then else 1 for then, now in terms])
     kinds = {

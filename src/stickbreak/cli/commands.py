@@ -54,11 +54,12 @@ def topics(source: list[Path], json: bool, **keywords: Any) -> None:
 @options.whole("--order", "With -k: model runs of N words, from 1 (default) to 4.")
 @options.switch("--hard", "With -k: train by hard assignments.")
 @options.measuring
+@options.roles
 @options.dimensions
 @options.cleaning
 @options.fitting
 def cluster(source: list[Path], json: bool, **keywords: Any) -> None:
-    """Put each text, or each row of numbers, in one cluster.
+    """Put each text, or each row of a table, in one cluster.
 
     Without -k, a Dirichlet-process mixture finds how many clusters there are.
     """
@@ -72,6 +73,7 @@ def cluster(source: list[Path], json: bool, **keywords: Any) -> None:
 @options.whole("-k", "Topics or Gaussians a class. Default: chosen from the data.")
 @options.whole("--folds", "Folds of cross-validation. Default: 3.")
 @options.measuring
+@options.roles
 @options.dimensions
 @options.fitting
 def classify(source: list[Path], json: bool, **keywords: Any) -> None:
@@ -198,7 +200,7 @@ def resume(folder: str, json: bool, **keywords: Any) -> None:
 def sample(
     folder: str, output: str | None, force: bool, json: bool, quiet: bool, **keywords: Any
 ) -> None:
-    """Generate documents or points from a saved model."""
+    """Generate documents or rows from a saved model."""
     target = printing.checked_target(output, force)
     given = {n: v for n, v in keywords.items() if v is not None}
     printing.deliver(sb.load(folder).sample(**given), target, json)

@@ -18,9 +18,13 @@ _STOPS = {
     "max_iter": "that was the limit",
     "max_time": "time ran out; `stickbreak resume` carries on",
 }
-_FIGURES = {"id": "d", "share_before": ".1%", "share": ".1%", "documents": ",d"} | dict.fromkeys(
-    ["stability", "coherence", "exclusivity", "diversity"], ".2f"
-)
+_FIGURES = {
+    "id": "d",
+    "share_before": ".1%",
+    "share": ".1%",
+    "documents": ",d",
+    "rows": ",d",
+} | dict.fromkeys(["stability", "coherence", "exclusivity", "diversity"], ".2f")
 _SCORES = {
     "unknown_share": "Unknown words, which are not scored: {:.1%}",
     "log_density": "Mean log density: {:.3f}",
@@ -32,7 +36,7 @@ _SCORES = {
     "accuracy": "Accuracy: {:.1%}",
     "calibration_error": "Expected calibration error: {:.3f}",
 }
-_PRINTED_CLASSES, _BAR = 20, 24
+_PRINTED_CLASSES, _PRINTED_COLUMNS, _BAR = 20, 6, 24
 
 
 def show_fit(result: "Analysis | dict[str, Any]", as_json: bool, output: str | None) -> None:
@@ -62,13 +66,22 @@ def show(analysis: "Analysis", as_json: bool, everything: bool = False) -> None:
         return
 
     major, minor = table[table["major"]], table[~table["major"]]
-    say(counted(len(major), f"major {noun}" if len(minor) else noun) + _interval(summary) + "\n")
+    heading = counted(len(major), f"major {noun}" if len(minor) else noun)
+    if len(major) == 1 and summary["input"].get("groups_tested"):
+        say(f"No groups: {heading}\n")
+    else:
+        say(heading + _interval(summary) + "\n")
     _list_apart(major)
     if len(minor):
         rest = f"\n{counted(len(minor), f'minor {noun}')}, with {minor['share'].sum():.1%} in all"
         say(f"{rest}\n" if everything else f"{rest}; `stickbreak show --all` lists them.")
         if everything:
             _list_apart(minor)
+    if len(major) > 1 and (columns := getattr(analysis, "columns", None)) is not None:
+        best = columns.dropna().head(_PRINTED_COLUMNS)[["column", "separation"]].to_numpy()
+        ranking = ", ".join(f"{name} {separation:.2f}" for name, separation in best)
+        say("")
+        say_paragraph(f"Columns that separate them, from 0 to 1: {ranking}.")
     if noun == "class":
         _show_validation(analysis.confusion, summary)
         return
@@ -217,9 +230,16 @@ def _show_validation(confusion: "pd.DataFrame", summary: dict[str, Any]) -> None
 
 def _show_dry_run(account: dict[str, Any]) -> None:
     say(f"{counted(account['rows'], 'row')}. Nothing was fitted.")
+    if roles := account.get("column_roles"):
+        uses = [{True: "yes", False: "no"}[row["modelled"]] for row in roles]
+        names = [row["column"] + (f" ({row['note']})" if row["note"] else "") for row in roles]
+        say("")
+        say_table({"role": [row["role"] for row in roles], "modelled": uses, "column": names})
+        say("")
     if "columns" in account:
         say(
-            f"{counted(account['columns'], 'column')} of numbers, modelled in "
+            f"{counted(account['columns'], 'column')} {'in use' if roles else 'of numbers'}, "
+            "modelled in "
             f"{counted(account['dimensions'], 'dimension')}; {account['invalid_rows']:,} invalid."
         )
     if "kept" not in account:

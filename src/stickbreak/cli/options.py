@@ -48,9 +48,13 @@ reading = _together(
     text("--vocabulary", "FILE", "The words of a bag-of-words file, one a line."),
 )
 measuring = _together(
-    text("--columns", "A,B", "Use these columns of numbers, in place of text."),
+    text("--columns", "A,B", "Use only these columns of a table, and no text."),
     text("--embeddings", "FILE", "A .npy file with a vector for each row of text."),
     text("--decimal", "MARK", "point or comma, where numbers could be read both ways."),
+)
+roles = _together(
+    text("--ignore", "A,B", "Leave these columns out."),
+    text("--categories", "A,B", "Take these columns as categories, whatever they hold."),
 )
 dimensions = whole("--dimensions", "Principal components to keep. Default: 20, past 40 columns.")
 preparing = _together(
@@ -103,7 +107,7 @@ fitting = _together(
     focusing,
     reading,
     preparing,
-    option("--dry-run", is_flag=True, help="Show what is read and removed, and fit nothing."),
+    option("--dry-run", is_flag=True, help="Show how the input is read, and fit nothing."),
     seed,
     running,
     printing,

@@ -1,7 +1,7 @@
 """What all of a classifier's models share, so that their likelihoods can be compared."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy import sparse
 
 from stickbreak.arrays import Floats
 from stickbreak.corpus import Corpus
-from stickbreak.fitted.items import Items, as_corpus, as_counts, as_points
+from stickbreak.fitted.items import Items, as_corpus, as_counts, as_points, as_table
 from stickbreak.fitted.protocol import FittedModel, PointProfile, WordProfile
 from stickbreak.fitted.units import column_scales
 from stickbreak.inference.moments import outer
@@ -88,6 +88,22 @@ class SharedScale(ClassInputs):
         return {"scale": self.scale.tolist()}
 
 
+class SharedColumns(ClassInputs):
+    """The rows of a table carry their schema."""
+
+    def encode(self, items: Items) -> Items:
+        return items
+
+    def join(self, parts: list[Items]) -> Items:
+        return replace(as_table(parts[0]), values=np.vstack([as_table(p).values for p in parts]))
+
+    def profile(self, models: Sequence[FittedModel]) -> PointProfile:
+        return SharedScale(np.ones(1)).profile(models)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"table": True}
+
+
 def scalings(points: Floats, given: float | None) -> list[SharedScale]:
     """Columns may share a unit, as pixels do, or each have its own; held-out folds tell which."""
     own = column_scales(points, given)
@@ -100,6 +116,8 @@ def scalings(points: Floats, given: float | None) -> list[SharedScale]:
 def from_json(data: dict[str, Any]) -> ClassInputs:
     if "tokens" in data:
         return SharedTokens(tuple(data["tokens"]))
+    if "table" in data:
+        return SharedColumns()
     if "scale" not in data:
         return ClassInputs()
     scale = np.asarray_chkfinite(data["scale"], float).ravel()

@@ -6,23 +6,22 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
+from stickbreak.arrays import Flags, Floats, Ints
 from stickbreak.fitted import generating
 from stickbreak.fitted.history import History
 from stickbreak.fitted.items import Items, as_points
 from stickbreak.fitted.novelty import NoveltyScale
-from stickbreak.fitted.partition import PartitionSummary
+from stickbreak.fitted.partition import PartitionSummary, checked_clusters
 from stickbreak.fitted.protocol import Explanation, FittedModel, Generated, PointProfile, Scoring
 from stickbreak.fitted.units import Units
-from stickbreak.inference.dp_mixture.frozen_gaussians import FrozenGaussians
+from stickbreak.inference.dp_mixture.rows.frozen_gaussians import FrozenGaussians
 from stickbreak.inference.em import gaussian_em
 from stickbreak.inference.held_out.likelihood import Likelihoods
-from stickbreak.inference.moments import Moments
+from stickbreak.inference.moments import Moments, one_hot
 from stickbreak.inference.threads import Threads
-from stickbreak.major import is_major
-from stickbreak.storage import Archive, checked, nested, within
+from stickbreak.major import LEAST_ROWS, is_major_among_rows
+from stickbreak.storage import Archive, nested, within
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -57,8 +56,7 @@ class Gaussians(FittedModel):
         return PointProfile(self.units.means(means), self.units.full_covariances(covariances))
 
     def to_archive(self) -> Archive:
-        arrays = {"centre": self.units.centre, "scale": self.units.scale}
-        return super().to_archive().adding({}, arrays)
+        return super().to_archive().adding({}, self.units.to_arrays())
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -104,36 +102,36 @@ class InfiniteGaussians(Gaussians):
     samples: list[FrozenGaussians]  # Some states of the chain, for the predictive density.
     partition: PartitionSummary
     n_gaussians: pd.Series  # The share of the samples with each number.
+    least_major_rows: int = LEAST_ROWS  # Format 1 had no such limit.
 
     @classmethod
     def from_archive(cls, archive: Archive, diagonal: bool) -> Self:
         manifest, arrays = archive
         units = Units.from_arrays(arrays, diagonal)
         (gaussians,) = FrozenGaussians.from_arrays(within("summary", arrays), units.shape)
-        n = len(gaussians.moments.counts)
-        clusters = checked(arrays["clusters"], np.int64, (n,), below=n)
-        if not np.bincount(clusters).all():
-            raise ValueError("a cluster has no Gaussian")
         return cls(
             history=History.from_json(manifest),
             units=units,
             gaussians=gaussians,
-            clusters=clusters,
+            clusters=checked_clusters(arrays["clusters"], len(gaussians.moments.counts)),
             samples=FrozenGaussians.from_arrays(within("samples", arrays), units.shape),
             partition=PartitionSummary.from_json(manifest),
             n_gaussians=pd.Series(dict(manifest["n_gaussians"]), dtype=float),
+            least_major_rows=int(manifest.get("least_major_rows", 0)),
             novelty=NoveltyScale.from_array(arrays["own_novelty"]),
         )
 
     def to_archive(self) -> Archive:
         manifest = self.partition.to_json() | {"n_gaussians": list(self.n_gaussians.items())}
+        manifest["least_major_rows"] = self.least_major_rows
         arrays = nested("summary", FrozenGaussians.to_arrays([self.gaussians]))
         arrays |= nested("samples", FrozenGaussians.to_arrays(self.samples))
         return super().to_archive().adding(manifest, arrays | {"clusters": self.clusters})
 
     @property
     def major(self) -> Flags:
-        return is_major(self.weights)
+        sizes = np.bincount(self.clusters, self.gaussians.moments.counts)
+        return is_major_among_rows(sizes, self.least_major_rows)
 
     @property
     def priors(self) -> dict[str, Any]:
@@ -152,22 +150,18 @@ class InfiniteGaussians(Gaussians):
         sizes, means, scatters = self.gaussians.pooled(self.clusters)
         return sizes, means, scatters / sizes[:, None, None, None]
 
-    def cluster_of_gaussian(self) -> CountMatrix:
-        """A matrix that sums columns by cluster."""
-        n = len(self.clusters)
-        return sparse.csr_array((np.ones(n), self.clusters, np.arange(n + 1)))
-
     def explain(self, items: Items, threads: Threads) -> Explanation:
-        shares, logs = self.gaussians.score(self.units.standardised(as_points(items)), threads)
-        by_cluster = np.asarray(shares @ self.cluster_of_gaussian())
-        return Explanation(by_cluster, logs - self.units.log_volume)
+        X = as_points(items)
+        shares, logs = self.gaussians.score(self.units.standardised(X), threads)
+        by_cluster = np.asarray(shares @ one_hot(self.clusters))
+        return Explanation(by_cluster, logs + self.units.log_remainders(X))
 
     def likelihoods(self, items: Items, threads: Threads, scoring: Scoring) -> Likelihoods:
         points = self.units.standardised(as_points(items))
         total = np.full(len(points), -np.inf)
         for sample in self.samples:
             total = np.logaddexp(total, sample.log_density(points, threads))
-        logs = total - np.log(len(self.samples)) - self.units.log_volume
+        logs = total - np.log(len(self.samples)) + self.units.log_remainders(as_points(items))
         name = "posterior predictive, averaged over samples"
         return Likelihoods(logs, np.zeros(len(logs)), np.ones(len(logs), np.int64), name)
 
@@ -176,4 +170,4 @@ class InfiniteGaussians(Gaussians):
         n = generating.checked_n_points(n, self.n_features)
         labels = rng.choice(len(moments.counts), n, p=moments.counts / moments.counts.sum())
         points = generating.draw_from_posterior(base, moments, labels, rng)
-        return Generated(self.units.means(points), self.clusters[labels])
+        return Generated(self.units.draw(points, rng), self.clusters[labels])

@@ -10,7 +10,7 @@ from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
 from stickbreak.fitted.documents.word_counts import BYTES_A_CELL
 from stickbreak.fitted.protocol import Generated
-from stickbreak.inference.dp_mixture.gaussian_components import GaussianPrior
+from stickbreak.inference.dp_mixture.rows.gaussian_prior import GaussianPrior
 from stickbreak.inference.em.ngram_models import NGramModels
 from stickbreak.inference.moments import Moments
 from stickbreak.memory import require_memory

@@ -1,4 +1,4 @@
-"""Items are what a model explains: documents, as a corpus or a matrix of counts, or points."""
+"""Items are what a model explains: documents, as a corpus or a matrix of counts, or rows."""
 
 from typing import TypeAlias
 
@@ -8,8 +8,9 @@ from scipy import sparse
 from stickbreak import validation
 from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.corpus import Corpus
+from stickbreak.table.schema import TableRows
 
-Items: TypeAlias = Corpus | CountMatrix | Floats  # Each passage of a corpus is an item.
+Items: TypeAlias = Corpus | CountMatrix | Floats | TableRows  # Each passage of a corpus is an item.
 
 
 def as_corpus(items: Items) -> Corpus:
@@ -18,7 +19,7 @@ def as_corpus(items: Items) -> Corpus:
 
 
 def as_counts(items: Items) -> CountMatrix:
-    assert not isinstance(items, np.ndarray)
+    assert not isinstance(items, np.ndarray | TableRows)
     return validation.word_counts(items.counts()) if isinstance(items, Corpus) else items
 
 
@@ -27,8 +28,13 @@ def as_points(items: Items) -> Floats:
     return items
 
 
+def as_table(items: Items) -> TableRows:
+    assert isinstance(items, TableRows)
+    return items
+
+
 def item_lengths(items: Items) -> Ints:
-    """Each document's tokens, or 1 for each point."""
+    """Each document's tokens, or 1 for each row."""
     if isinstance(items, Corpus):
         return items.passage_lengths
     if isinstance(items, sparse.csr_array):

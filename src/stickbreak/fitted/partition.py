@@ -1,14 +1,15 @@
 """What the samples of a Dirichlet-process mixture say about its number of clusters."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from stickbreak.arrays import Floats
+from stickbreak.arrays import Array, Flags, Floats, Ints
 from stickbreak.inference import convergence
 from stickbreak.major import is_major
+from stickbreak.storage import checked
 
 
 class PartitionSummary(NamedTuple):
@@ -17,10 +18,16 @@ class PartitionSummary(NamedTuple):
     n_clusters: pd.Series  # The share of the samples with each number.
 
     @classmethod
-    def of(cls, concentration: float, sizes: Floats, sampled_sizes: list[Floats]) -> Self:
+    def of(
+        cls,
+        concentration: float,
+        sizes: Floats,
+        sampled_sizes: list[Floats],
+        major: Callable[[Floats], Flags] = is_major,
+    ) -> Self:
         """Summarise the sizes of the reported clusters, and of those in some samples."""
-        draws = np.array([[is_major(sample).sum() for sample in sampled_sizes]])
-        interval = convergence.count_interval([int(is_major(sizes / sizes.sum()).sum())], draws)
+        draws = np.array([[major(sample).sum() for sample in sampled_sizes]])
+        interval = convergence.count_interval([int(major(sizes).sum())], draws)
         return cls(concentration, interval, distribution(list(map(len, sampled_sizes))))
 
     @classmethod
@@ -37,6 +44,14 @@ class PartitionSummary(NamedTuple):
     def summary(self) -> dict[str, Any]:
         shares = {str(n): share for n, share in self.n_clusters.items()}
         return {"n_major_interval": list(self.n_major_interval), "n_clusters_distribution": shares}
+
+
+def checked_clusters(array: Array, n_components: int) -> Ints:
+    """Return each stored component's cluster, or raise ValueError."""
+    clusters = checked(array, np.int64, (n_components,), below=n_components)
+    if not np.bincount(clusters).all():
+        raise ValueError("a cluster has no component")
+    return clusters
 
 
 def distribution(draws: Sequence[int]) -> pd.Series:

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from stickbreak.arrays import Array, Floats, Ints
+from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.storage import checked
 
 
@@ -42,8 +42,7 @@ class Moments(NamedTuple):
 
     @classmethod
     def labelled(cls, points: Floats, labels: Array, n_groups: int) -> Self:
-        cells = np.ones(len(labels)), labels, np.arange(len(labels) + 1)
-        return cls.weighted(points, sparse.csr_array(cells, (len(labels), n_groups)))
+        return cls.weighted(points, one_hot(labels, n_groups))
 
     @classmethod
     def from_arrays(
@@ -55,7 +54,8 @@ class Moments(NamedTuple):
         scatters = np.asarray_chkfinite(arrays["scatters"], float, "C").reshape(
             *means.shape, shape[-1]
         )
-        if not counts.any() or np.linalg.eigvalsh(scatters).min() < -1e-9 * (1 + scatters.max()):
+        least = np.linalg.eigvalsh(scatters).min(initial=0)
+        if not counts.any() or least < -1e-9 * (1 + scatters.max(initial=0)):
             raise ValueError("the moments are impossible")
         return cls(counts, means, scatters)
 
@@ -81,6 +81,11 @@ class Moments(NamedTuple):
         n = len(self.counts)
         targets = np.r_[:n, : len(first.counts)]
         return self.joined([self, first]).pooled(targets, n) if len(first.counts) else self
+
+
+def one_hot(labels: Array, least_columns: int = 0) -> CountMatrix:
+    shape = len(labels), max(int(labels.max(initial=-1)) + 1, least_columns)
+    return sparse.csr_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)), shape)
 
 
 def outer(vectors: Floats) -> Floats:

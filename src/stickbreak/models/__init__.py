@@ -3,6 +3,7 @@
 HOMES = {  # Each estimator's module, which is imported only when it is needed.
     "DPGaussianMixture": "dp_gaussian",
     "DPMultinomialMixture": "dp_multinomial",
+    "DPTableMixture": "dp_table",
     "GaussianMixture": "gaussian_mixture",
     "GenerativeClassifier": "classifier",
     "HDP": "hdp",

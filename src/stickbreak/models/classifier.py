@@ -38,7 +38,7 @@ from stickbreak.models.base import (
 )
 from stickbreak.models.lda import LDA
 from stickbreak.models.support.cross_validation import Candidate, CrossValidation, deal_folds
-from stickbreak.models.support.inputs import InputForm, Points, TokenLists
+from stickbreak.models.support.inputs import InputForm, Points, Tables, TokenLists
 from stickbreak.models.support.labels import full_labels
 from stickbreak.storage import Archive, within
 
@@ -54,7 +54,7 @@ class GenerativeClassifier(ClassifierMixin, Estimator[Classes]):  # type: ignore
     """One model for each class, and Bayes' rule.
 
     A row draws its class from `class_prior`, and is then drawn from that class's model. All
-    classes share one vocabulary, or one scaling of the columns.
+    classes share one vocabulary, or one reading and scaling of the columns.
 
     Parameters
     ----------
@@ -145,6 +145,8 @@ class GenerativeClassifier(ClassifierMixin, Estimator[Classes]):  # type: ignore
             choices = [class_inputs.SharedTokens(tuple(request.form.vocabulary))]
         elif isinstance(request.form, Points):
             choices = class_inputs.scalings(as_points(request.items), template.scale)
+        elif isinstance(request.form, Tables):
+            choices = [class_inputs.SharedColumns()]
         usual = USUAL_CANDIDATES if self.estimator is None else {}
         grid = usual if self.candidates is None else self.candidates
         for inputs in choices:
@@ -216,3 +218,5 @@ class GenerativeClassifier(ClassifierMixin, Estimator[Classes]):  # type: ignore
         if isinstance(model.inputs, class_inputs.SharedTokens):
             columns = {token: column for column, token in enumerate(model.inputs.tokens)}
             self._form = TokenLists(columns, len(columns))
+        elif isinstance(model.inputs, class_inputs.SharedColumns):
+            self._form = self.estimators_[0]._form

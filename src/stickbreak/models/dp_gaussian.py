@@ -1,6 +1,5 @@
 """The Dirichlet-process mixture of Gaussians."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
 from functools import partial
@@ -15,26 +14,23 @@ from stickbreak.fitted import generating
 from stickbreak.fitted.gaussians import InfiniteGaussians
 from stickbreak.fitted.history import History
 from stickbreak.fitted.items import as_points
-from stickbreak.fitted.partition import PartitionSummary, distribution
 from stickbreak.fitted.units import Units
-from stickbreak.inference.dp_mixture.frozen_gaussians import FrozenGaussians
-from stickbreak.inference.dp_mixture.gaussian_components import GaussianComponents, GaussianPrior
-from stickbreak.inference.dp_mixture.sampler import SEARCH_EVERY, PartitionSampler
+from stickbreak.inference.dp_mixture.rows.gaussian_components import GaussianComponents
+from stickbreak.inference.dp_mixture.rows.gaussian_prior import GaussianPrior
+from stickbreak.inference.dp_mixture.rows.row_components import RowComponents
+from stickbreak.inference.dp_mixture.sampler import PartitionSampler
 from stickbreak.inference.driver import Run
 from stickbreak.inference.held_out.gaussian_evidence import log_evidence
 from stickbreak.inference.held_out.likelihood import log_mean
-from stickbreak.inference.moments import Moments
+from stickbreak.inference.moments import Moments, one_hot
 from stickbreak.memory import require_memory
-from stickbreak.models.base import FitRequest, Outcome, Plan, fitted_model, lookup, parameters
-from stickbreak.models.bases.dp_mixture import Consensus, DPMixture
+from stickbreak.models.base import FitRequest, Outcome, fitted_model, lookup, parameters
 from stickbreak.models.bases.mixture import with_novelty
+from stickbreak.models.bases.row_mixture import RowMixture
 from stickbreak.models.support import gaussian_start
 from stickbreak.models.support.inputs import Points
 from stickbreak.storage import Archive
-
-_LARGE_ROWS, _LARGE_WORK = 20_000, 2_000_000  # From either on, the slice sampler is the faster.
-_KEPT_NUMBERS, _KEPT_GAUSSIANS = 500_000, 2000  # The room for the samples behind the density.
-_GROUPED_SAMPLES = 20
+from stickbreak.table.repeats import Repeats
 
 
 class Evidence(NamedTuple):
@@ -43,13 +39,14 @@ class Evidence(NamedTuple):
 
 
 @parameters
-class DPGaussianMixture(DPMixture[InfiniteGaussians]):
+class DPGaussianMixture(RowMixture[InfiniteGaussians]):
     """A Dirichlet-process mixture of Gaussians: clusters of points, however many.
 
     A stick is broken, with `concentration`, into weights for endlessly many Gaussians. Each draws
     its covariance Σ from InverseWishart(`degrees_of_freedom_prior`, `covariance_prior`), and its
     mean from Normal(`mean_prior`, Σ / `mean_precision_prior`). Each point draws one Gaussian, and
-    is drawn from that. Gaussians with no valley between them are reported as one cluster.
+    is drawn from that. Gaussians with no valley between them are reported as one cluster, and so
+    are all of them if they predict held-out points no better than one does.
     `score_samples` is the log posterior predictive density, a mean over samples of the posterior.
 
     Parameters
@@ -62,13 +59,16 @@ class DPGaussianMixture(DPMixture[InfiniteGaussians]):
     scale : float or None
         One unit for all columns, as suits pixels or embeddings. By default each column is measured
         in its own standard deviations, and the result does not depend on their units.
+    detail : float
+        Below 1, shallower valleys part clusters; above 1, only deeper ones do.
     n_components_init : int
-        Gaussians to start from. Burn-in splits and merges them greedily, which is not exact.
+        Gaussians to start from. With `learn_priors` that is one of several starts, and the best
+        is kept. Burn-in splits and merges them greedily, which is not exact.
     moves : sequence of "gibbs", "slice" and "split_merge", or None
         By default split-merge, with collapsed Gibbs or, for large data, the threaded slice sampler.
     learn_priors : bool
-        Sample the concentration and the base measure, except its degrees of freedom, from the
-        values given. Columns with tied values then get a little noise.
+        Choose the structure of the covariances from the data, and sample the concentration and the
+        base measure. Repeated rows then count once, and columns with ties get a little noise.
     max_iter, tol, max_time, n_jobs, random_state
         As for `LDA`.
 
@@ -93,6 +93,7 @@ class DPGaussianMixture(DPMixture[InfiniteGaussians]):
     degrees_of_freedom_prior: float | None = None
     covariance_prior: ArrayLike | None = None
     scale: float | None = None
+    detail: float = 1.0
     n_components_init: int = 100
     moves: Sequence[str] | None = None
     learn_priors: bool = True
@@ -103,7 +104,6 @@ class DPGaussianMixture(DPMixture[InfiniteGaussians]):
     random_state: validation.RandomState = None
 
     _form = Points()
-    _possible_moves = "gibbs", "slice", "split_merge"
 
     def log_evidence(self, X: Any, *, n_particles: int = 200, n_runs: int = 10) -> Evidence:
         """Estimate ln p(X) by sequential Monte Carlo, with a jackknife error over the runs.
@@ -123,7 +123,9 @@ class DPGaussianMixture(DPMixture[InfiniteGaussians]):
         one_run = partial(log_evidence, points, base, concentration, n_particles)
         with request.resources:
             mean, error = log_mean(np.array(request.threads.map(one_run, streams)))
-        return Evidence(float(mean - len(points) * units.log_volume), float(error))
+        return Evidence(
+            float(mean + units.log_remainders(as_points(request.items)).sum()), float(error)
+        )
 
     def sample(
         self,
@@ -164,64 +166,51 @@ class DPGaussianMixture(DPMixture[InfiniteGaussians]):
     ) -> tuple[Units, GaussianPrior]:
         if request.previous:
             return request.previous.units, request.previous.gaussians.base
-        units = gaussian_start.units_of(as_points(request.items), self.scale, self.covariance_type)
+        X = as_points(request.items)[self._repeats(request).kept]
+        units = gaussian_start.units_of(X, self.scale, self.covariance_type)
+        given = self.mean_prior, self.degrees_of_freedom_prior, self.covariance_prior
+        if self.learn_priors and all(prior is None for prior in given):
+            units = gaussian_start.with_subspace(units, X)
         return units, self._base(units)
 
-    def _start(self, request: FitRequest[InfiniteGaussians]) -> PartitionSampler:
-        (units, base), previous, rng = self._units_and_base(request), request.previous, request.rng
-        points = units.standardised(as_points(request.items))
-        n_fresh = validation.whole_number("n_components_init", self.n_components_init)
-        anchors = previous.gaussians.anchors() if previous else Moments.empty(0, units.shape)
-        labels = gaussian_start.nearest_centres(points, min(n_fresh, len(points)), rng)
-        points = gaussian_start.blurred(points, rng) if self.learn_priors else points
-        components = GaussianComponents(points, base.packed(), anchors, self.scale is not None)
-        large = len(points) >= _LARGE_ROWS or points.size * units.shape[1] >= _LARGE_WORK
-        moves = "slice" if large else "gibbs", "split_merge"
-        partition = previous.partition if previous else None
-        return self._sampler(components, len(anchors.counts) + labels, moves, partition, rng)
+    def _repeats(self, request: FitRequest[InfiniteGaussians]) -> Repeats:
+        X = as_points(request.items)
+        return Repeats.among(X) if self.learn_priors else Repeats.none(len(X))
 
-    def _plan(self, request: FitRequest[InfiniteGaussians]) -> Plan[InfiniteGaussians]:
-        sampler = self._start(request)
-        # Few points make a noisier trace, and cheap sweeps.
-        stride = SEARCH_EVERY * (2 if len(sampler.labels) < _LARGE_ROWS else 1)
-        budget = request.settings.budget(stride=stride)
-        return Plan([sampler], budget, partial(self._finish, sampler, request))
+    def _start(self, request: FitRequest[InfiniteGaussians]) -> PartitionSampler:
+        (units, base), previous = self._units_and_base(request), request.previous
+        X = as_points(request.items)[self._repeats(request).kept]
+        X = gaussian_start.blurred(X, units, request.rng) if self.learn_priors else X
+        anchors = previous.gaussians.anchors() if previous else Moments.empty(0, units.shape)
+        gaussians = GaussianComponents(
+            units.standardised(X),
+            base,
+            anchors,
+            one_unit=self.scale is not None,
+            freedom=self.degrees_of_freedom_prior,
+        )
+        earlier = previous.partition.concentration if previous else None
+        return self._started(RowComponents.of_points(gaussians), earlier, request)
 
     def _finish(
         self, sampler: PartitionSampler, request: FitRequest[InfiniteGaussians], run: Run
     ) -> Outcome[InfiniteGaussians]:
-        components = sampler.components
-        assert isinstance(components, GaussianComponents)
-        found, samples, threads = Consensus.of(sampler, run), list(sampler.samples), request.threads
+        previous, (kept, stand_ins) = request.previous, self._repeats(request)
+        found = self._grouped(sampler, previous.clusters if previous else None, request, run)
         units, _ = self._units_and_base(request)
-        moments = Moments.weighted(components.points, found.memberships).plus(components.anchors)
-        first = samples[0].hyperparameters  # Means are taken about it, so fixed priors stay exact.
-        mean = first + np.mean([sample.hyperparameters - first for sample in samples], axis=0)
-        base = GaussianPrior.unpacked(mean, units.shape)
-        gaussians = FrozenGaussians(base, moments, sampler.concentration)
-
-        room = min(_KEPT_NUMBERS // moments.scatters.size, _KEPT_GAUSSIANS // len(moments.counts))
-        kept = [FrozenGaussians.of(sample, components) for sample in _thinned(samples, room)]
-        earlier = request.previous.clusters if request.previous else None
-        clusters = gaussians.clusters(threads, earlier)
-        sampled_sizes = [
-            np.bincount(state.clusters(threads, earlier), state.moments.counts).astype(float)
-            for state in _thinned(kept, _GROUPED_SAMPLES)
-        ]
-        sizes = gaussians.pooled(clusters).counts
         model = InfiniteGaussians(
             history=History.of(self, run.position),
             units=units,
-            gaussians=gaussians,
-            clusters=clusters,
-            samples=kept,
-            partition=PartitionSummary.of(found.concentration, sizes, sampled_sizes),
-            n_gaussians=distribution(list(map(len, found.sampled_sizes))),
+            gaussians=found.frozen.gaussians,
+            clusters=found.clusters,
+            samples=[sample.gaussians for sample in found.samples],
+            partition=found.partition,
+            n_gaussians=found.n_components,
         )
-
-        labels = model.explain(request.items, threads).shares.argmax(axis=1)
-        shares = (found.memberships @ model.cluster_of_gaussian())[np.arange(len(labels)), labels]
-        left_out = lookup(found.left_out - units.log_volume)
+        labels = model.explain(request.items, request.threads).shares.argmax(axis=1)
+        shares = (found.memberships @ one_hot(model.clusters))[stand_ins, labels]
+        remainders = units.log_remainders(as_points(request.items)[kept], left_out=not previous)
+        left_out = lookup((found.left_out + remainders)[stand_ins])
         return with_novelty(model, request, left_out, labels_=labels, probabilities_=shares)
 
     def _read(self, archive: Archive) -> InfiniteGaussians:
@@ -235,8 +224,3 @@ class DPGaussianMixture(DPMixture[InfiniteGaussians]):
         self.n_gaussians_distribution_, priors = model.n_gaussians, model.priors
         self.mean_prior_, self.covariance_prior_ = priors["mean_prior"], priors["covariance_prior"]
         self.mean_precision_prior_ = priors["mean_precision_prior"]
-
-
-def _thinned(items: list[Any], n: int) -> list[Any]:
-    """Pick at most n, and at least one, evenly and ending with the last."""
-    return items[:: -math.ceil(len(items) / max(n, 1))][::-1]

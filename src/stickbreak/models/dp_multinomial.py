@@ -153,8 +153,8 @@ class DPMultinomialMixture(WordCountsMixin[WordClusters], DPMixture[WordClusters
         learns = self.learn_priors and self.word_prior is None and not previous
         components = WordComponents(tokens, prior, anchors, learns)
         labels = len(anchors) + request.rng.integers(n_fresh, size=n_docs)
-        partition = previous.partition if previous else None
-        return self._sampler(components, labels, self._possible_moves, partition, request.rng)
+        earlier = previous.partition.concentration if previous else None
+        return self._sampler(components, labels, self._possible_moves, earlier, request.rng)
 
     def _plan(self, request: FitRequest[WordClusters]) -> Plan[WordClusters]:
         counts = as_counts(request.items)

@@ -14,13 +14,14 @@ from stickbreak.fitted.generating import draw_gaussian_mixture
 from stickbreak.fitted.history import History
 from stickbreak.fitted.items import as_points
 from stickbreak.fitted.units import Units
+from stickbreak.inference.dp_mixture.rows.start import nearest_centres, too_wide
 from stickbreak.inference.driver import Run
 from stickbreak.inference.em.gaussian_em import GaussianEM
 from stickbreak.inference.moments import Moments
 from stickbreak.memory import require_memory
 from stickbreak.models.base import FitRequest, Outcome, Plan, fitted_model, lookup, parameters
 from stickbreak.models.bases.mixture import Mixture, with_novelty
-from stickbreak.models.support.gaussian_start import is_diagonal, nearest_centres, units_of
+from stickbreak.models.support.gaussian_start import is_diagonal, units_of
 from stickbreak.models.support.inputs import Points
 from stickbreak.storage import Archive
 
@@ -98,6 +99,7 @@ class GaussianMixture(Mixture[FiniteGaussians]):
         if k > len(points):
             raise InputError(f"{len(points):,} points cannot form {k:,} clusters; ask for fewer.")
         require_memory(8 * (n_init + 4) * len(points) * k, "This mixture", "ask for fewer clusters")
+        require_memory(80 * k * points[0].size * points.shape[2], *too_wide(points))
         labellings = (nearest_centres(points, k, rng, _CENTRE_TRIALS) for _ in range(n_init))
         return [Moments.labelled(points, labels, k) for labels in labellings]
 

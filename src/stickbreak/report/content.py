@@ -23,7 +23,7 @@ class Content:
     kind : "topic", "cluster" or "class"
     title : str
     components : id, name, share, major; optionally words, stability, coherence, members,
-        general, narrow, documents
+        general, narrow, documents, rows
     summary : dict
         As in summary.json. Only `model` is required; the page says nothing of what is absent.
     command : str
@@ -40,6 +40,11 @@ class Content:
         From the functions of those names in `stickbreak.evaluation`.
     profiles : id, column, centre, spread
         Each numeric cluster's mean and standard deviation, in the user's units.
+    portraits : id, column, typical, overall, strength
+        In their place, what a cluster's rows hold and what all rows do, in words, and how far
+        that sets it apart, from 0 to 1.
+    column_roles : column, role, modelled, separation, note
+        How each column of a table was used.
     points : id, x, y
         A sample of the rows, in two dimensions.
     ellipses : id, x, y, xx, xy, yy
@@ -74,6 +79,8 @@ class Content:
     shifts: pd.DataFrame | None = None
     groups: pd.DataFrame | None = None
     profiles: pd.DataFrame | None = None
+    portraits: pd.DataFrame | None = None
+    column_roles: pd.DataFrame | None = None
     points: pd.DataFrame | None = None
     ellipses: pd.DataFrame | None = None
     axes: tuple[str, str] | None = None
@@ -117,6 +124,10 @@ class Content:
             "accuracy is not a share": self.accuracy is None
             or (isinstance(self.accuracy, int | float) and 0 <= self.accuracy <= 1),
         }
+
+    @property
+    def is_of_columns(self) -> bool:
+        return self.profiles is not None or self.portraits is not None
 
     @property
     def leaders(self) -> dict[int, int]:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from stickbreak.report.figures import number
 from stickbreak.wording import counted, plural
 
@@ -11,12 +13,14 @@ _MODELS = {
     "LDA": "latent Dirichlet allocation (Blei, Ng and Jordan 2003)",
     "DPMultinomialMixture": "a Dirichlet-process mixture of multinomial distributions",
     "DPGaussianMixture": "a Dirichlet-process mixture of Gaussian distributions",
+    "DPTableMixture": "a Dirichlet-process mixture of latent Gaussians and categories",
     "GaussianMixture": "a mixture of Gaussian distributions",
     "NGramMixture": "a mixture of N-gram language models",
     "TopicMixture": "a topic mixture of unigrams",
     "GenerativeClassifier": "a generative classifier, with one model for each class",
 }
 _AMPLE_DRAWS = 50
+_RESTATED, _UNRELATED = 0.8, 0.15  # Separations: of the one column, and of any other.
 
 
 class _Method(NamedTuple):
@@ -34,6 +38,7 @@ _METHODS = {  # By the setting that chooses one, or else by the model.
     "soft": _Method("EM", optimises=True),
     "DPMultinomialMixture": _Method("Markov chain Monte Carlo"),
     "DPGaussianMixture": _Method("Markov chain Monte Carlo"),
+    "DPTableMixture": _Method("Markov chain Monte Carlo"),
     "GaussianMixture": _Method("EM", optimises=True),
     "TopicMixture": _Method("EM", optimises=True),
 }
@@ -94,6 +99,32 @@ def structure_doubt(origin: dict[str, Any], kind: str, n_components: int) -> str
         )
     if found == "undecided" and n_components > 1:
         return f"There is too little text to tell whether {these} are more than chance."
+    return None
+
+
+def groups_doubt(summary: dict[str, Any], roles: pd.DataFrame | None) -> str | None:
+    """What to say if rows hold no groups, or if their clusters are only one column over again."""
+    tested, n_major = summary.get("input", {}).get("groups_tested"), summary.get("n_major")
+    if tested is False:
+        return "There are too few rows to tell whether they hold any groups."
+    if tested and n_major == 1:
+        return (
+            "Found no groups: no split of these rows both helps to predict held-out rows and "
+            "leaves a gap between its parts. To cut them into parts all the same, give -k."
+        )
+    if roles is None or not n_major or n_major == 1:
+        return None
+    modelled = roles[roles["modelled"]].sort_values("separation", ascending=False)
+    (name, role, best), *others = modelled[["column", "role", "separation"]].to_numpy().tolist()
+    if (
+        best > _RESTATED
+        and all(other[2] < _UNRELATED for other in others)
+        and (others or role in ("flag", "category"))
+    ):
+        return (
+            f"The clusters merely restate the column {name!r}, and hardly differ in any other; "
+            "to look past it, name it with --ignore."
+        )
     return None
 
 
@@ -165,6 +196,11 @@ def _fit(summary: dict[str, Any], kind: str) -> Iterator[str]:
         yield f"We guided {counted(len(settings['seed_words']), kind)} with seed words."
     if summary.get("input", {}).get("structure") == "found":
         yield "Held-out prediction showed that the documents differ in their subjects."
+    if summary.get("input", {}).get("groups_tested"):
+        yield (
+            "Components with no valley between them were joined, and clusters were kept only if "
+            "they predicted held-out rows better than one component did."
+        )
     if model == "HDP":
         yield "Burn-in included a search that splits and merges whole topics and is not exact."
     if reason := stop(summary):

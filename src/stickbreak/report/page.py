@@ -42,7 +42,7 @@ def _page(content: Content, framed: bool) -> str:
             views=Views(content),
             kind=content.kind,
             kinds=plural(content.kind),
-            row_name="row" if content.profiles is not None else "document",
+            row_name="row" if content.is_of_columns else "document",
             framed=framed,
             styles=Markup(styles),
             script=Markup(script),

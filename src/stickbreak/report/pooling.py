@@ -22,8 +22,8 @@ def pool(components: pd.DataFrame) -> pd.DataFrame:
     pooled = table[table["id"] == leaders].assign(
         share=pools["share"].sum(), major=pools["major"].any(), members=pools["id"].agg(list)
     )
-    for column in pooled.columns.intersection(["documents", *APART]):
-        pooled[column] = pools[column].agg("sum" if column == "documents" else "all")
+    for column in pooled.columns.intersection(["documents", "rows", *APART]):
+        pooled[column] = pools[column].agg("all" if column in APART else "sum")
     if (several := pooled["members"].map(len) > 1).any():
         pooled.loc[several, pooled.columns.intersection(["stability", "coherence"])] = np.nan
     return pooled.sort_values("share", ascending=False, kind="stable", ignore_index=True)

@@ -80,6 +80,20 @@ TABLES: dict[str, dict[str, _Check]] = {
     },
     "groups": {"id": _count, "group": _text, **_ESTIMATE, "difference": _measure, **_VERDICT},
     "profiles": {"id": _count, "column": _text, "centre": _number, "spread": _size},
+    "portraits": {
+        "id": _count,
+        "column": _text,
+        "typical": _text,
+        "overall": _text,
+        "strength": _share,
+    },
+    "column_roles": {
+        "column": _text,
+        "role": _text,
+        "modelled": _flag,
+        "separation": _measure,
+        "note": _text,
+    },
     "points": _PLACE,
     "ellipses": {**_PLACE, "xx": _size, "xy": _number, "yy": _size},
     "confusion": {"actual": _text, "predicted": _text, "rows": _count},
@@ -88,7 +102,7 @@ TABLES: dict[str, dict[str, _Check]] = {
 }
 _OPTIONAL: dict[str, dict[str, _Check]] = {
     "components": {"words": _text, "stability": _measure, "coherence": _measure, "members": _ids}
-    | {"general": _flag, "narrow": _flag, "documents": _count}
+    | {"general": _flag, "narrow": _flag, "documents": _count, "rows": _count}
 }
 _SUMMARY: dict[str, type] = {
     **dict.fromkeys(["settings", "versions", "input", "priors", "trace"], dict),

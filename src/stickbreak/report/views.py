@@ -79,6 +79,14 @@ class Views:
         table = table.assign(gap=gaps).sort_values("gap", key=lambda gap: -gap.abs(), kind="stable")
         return self._by_component(table.groupby("id").head(_SHOWN_COLUMNS))
 
+    @cached_property
+    def portraits(self) -> dict[int, Rows]:
+        """Each cluster's columns, those that set it furthest apart first."""
+        if (table := self._content.portraits) is None:
+            return {}
+        table = table.sort_values("strength", ascending=False, kind="stable")
+        return self._by_component(table.groupby("id").head(_SHOWN_COLUMNS))
+
     def movers(self, sign: int) -> Rows:
         """The major components that rose (1) or fell (-1) most; clear changes come first."""
         rows = [row for each in self.subjects for row in self.shifts.get(each.id, ())]

@@ -122,6 +122,8 @@ def _choose_columns(
 
 
 def _table_in_memory(source: Any) -> Table:
+    if isinstance(source, Table):
+        return source
     if isinstance(source, pd.DataFrame):
         return Table.of_frame(source)
     if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping):

@@ -2,9 +2,8 @@
 
 import io
 import os
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -15,20 +14,15 @@ import pandas as pd
 from stickbreak.arrays import Floats
 from stickbreak.errors import InputError
 from stickbreak.sources.archives import format_suffix, read_file
-from stickbreak.sources.cells.columns import (
-    as_strings,
-    find_column,
-    guess_id_column,
-    is_missing,
-    match_column,
-    split_names,
-    with_long_cells_read,
-)
-from stickbreak.sources.cells.numerals import Numerals
+from stickbreak.sources.cells.columns import count_filled, find_columns, match_column
+from stickbreak.sources.cells.numerals import Numerals, common_mark
 from stickbreak.sources.loading import AnyPath, as_paths, load_table
+from stickbreak.sources.records import read_records
 from stickbreak.sources.table import Settings, Table
 
-NumberSource: TypeAlias = AnyPath | Sequence[os.PathLike[str]] | pd.DataFrame | npt.NDArray[Any]
+NumberSource: TypeAlias = (
+    AnyPath | Sequence[os.PathLike[str]] | pd.DataFrame | npt.NDArray[Any] | Table
+)
 
 
 @dataclass(frozen=True)
@@ -63,23 +57,15 @@ def read_numbers(
     Those in `apart`, such as a label, are used only if they are named. `decimal` is "point" or
     "comma", and is needed only where the numbers could be read both ways.
     """
-    loaded: object = Table.of_frame(source) if isinstance(source, pd.DataFrame) else source
-    if paths := as_paths(source):
-        is_array = len(paths) == 1 and format_suffix(paths[0].name) == ".npy"
-        settings = Settings(encoding, format, sheet, header)
-        loaded = _load_npy(paths[0]) if is_array else load_table(paths, settings)
-    table = loaded if isinstance(loaded, Table) else _table_of_array(loaded)
-    frame = table.frame
-    if frame.empty:
-        raise InputError("The table has no rows of data; give one with at least one row.")
-
-    names = None if columns is None else _find_columns(list(frame.columns), columns)
-    if id is None:
-        others = frame.drop(columns=names or [])
-        id = match_column(others.columns, usual_id) or guess_id_column(others)
-    else:
-        id = find_column(frame.columns, id)
-    own = [name for name in frame.columns if name != id]
+    table = load_numbers(source, Settings(encoding, format, sheet, header))
+    names = None if columns is None else find_columns(list(table.frame.columns), columns)
+    if names == []:
+        raise InputError("No column is named; name at least one.")
+    records = read_records(table, id, usual_id, names or ())
+    frame, own = (
+        records.frame,
+        [name for name in records.frame.columns if name != records.id_column],
+    )
     numerals = {name: Numerals.of(frame[name]) for name in names or own}
     spared = {match_column(own, name) for name in apart}
     names = names or [name for name in own if name not in spared and _is_numeric(numerals[name])]
@@ -90,35 +76,32 @@ def read_numbers(
             raise InputError(f"The column {name!r} holds no numbers; choose others with --columns.")
 
     table.require_everywhere(names)
-    marks = {numerals[name].evident_mark() for name in names} - {None}
-    hints = [table.decimal, marks.pop() if len(marks) == 1 else None]
+    hints = [table.decimal, common_mark(numerals[name] for name in names)]
     return Numbers(
         values=np.column_stack([numerals[name].values(decimal, hints) for name in names]),
         names=names,
-        ids=[str(row + 1) for row in frame.index] if id is None else as_strings(frame[id]),
-        columns=with_long_cells_read(frame[own if isinstance(loaded, Table) else []]),
-        id_column=id,
+        ids=records.ids,
+        columns=records.columns,
+        id_column=records.id_column,
         encoding=table.encoding,
-        is_array=not isinstance(loaded, Table),
+        is_array=table.is_array,
     )
 
 
-def _find_columns(names: list[str], wanted: Sequence[str]) -> list[str]:
-    wanted = split_names(names, wanted) if isinstance(wanted, str) else wanted
-    found = [find_column(names, name) for name in wanted]
-    if not found:
-        raise InputError("No column is named; name at least one.")
-    name, uses = Counter(found).most_common(1)[0]
-    if uses > 1:
-        raise InputError(f"The column {name!r} is named twice; name each column once.")
-    return found
+def load_numbers(source: NumberSource, settings: Settings) -> Table:
+    if isinstance(source, Table):
+        return source
+    if isinstance(source, pd.DataFrame):
+        return Table.of_frame(source)
+    if not (paths := as_paths(source)):
+        return _table_of_array(source)
+    if len(paths) == 1 and format_suffix(paths[0].name) == ".npy":
+        return _table_of_array(_load_npy(paths[0]))
+    return load_table(paths, settings)
 
 
 def _is_numeric(column: Numerals) -> bool:
-    if column.cells.dtype.kind in "biuf":
-        return column.count() > 0
-    filled = sum(not is_missing(cell) for cell in as_strings(column.cells))
-    return column.count() > filled / 2
+    return column.count() > count_filled(column.cells) / 2
 
 
 def _load_npy(path: Path) -> npt.NDArray[Any]:
@@ -141,4 +124,4 @@ def _table_of_array(array: object) -> Table:
             "Cannot read numbers from this; give a table, or an array of real numbers "
             "with one row for each item."
         )
-    return Table.of_frame(pd.DataFrame(array.astype(np.float64)))
+    return replace(Table.of_frame(pd.DataFrame(array.astype(np.float64))), is_array=True)

@@ -32,6 +32,7 @@ class Table:
     fixed: bool = False  # whether the format itself makes "text" the text, and any "id" the id
     absent: Mapping[str, str] = field(default_factory=dict)  # a column, and a file without it
     bags: BagsOfWords | None = None  # in place of a column of text
+    is_array: bool = False  # whether its columns have no names, and are taken to share a unit
 
     @classmethod
     def of_texts(

@@ -11,8 +11,8 @@ from stickbreak.analysis.output.spreadsheet import write_csv
 from stickbreak.arrays import Array, Flags, Floats, Ints
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import Corpus
-from stickbreak.fitted.units import LARGEST_VALUE
 from stickbreak.storage import nested
+from stickbreak.table.columns import within_range
 from stickbreak.text_store import PackedTexts, Texts, take_texts
 
 _STATUSES = np.array(["ok", "empty", "no_known_words", "invalid"], object)
@@ -40,8 +40,9 @@ class Batch:
 
     @classmethod
     def of_numbers(cls, rows: pd.DataFrame, values: Floats) -> Self:
-        tokens = (np.abs(values) <= LARGEST_VALUE).sum(axis=1)
-        status = _STATUSES.take(np.where(tokens < values.shape[1], 3, 0))
+        values = within_range(values)
+        tokens = np.isfinite(values).sum(axis=1)
+        status = _STATUSES.take(np.where(tokens, 0, 3))
         no_words = Corpus.of_words(np.zeros(0), np.zeros(len(rows), np.int64), 0)
         return cls(rows, tokens, status, no_words, values)
 

@@ -13,11 +13,10 @@ from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.data.text import Text
 from stickbreak.analysis.describe.by_words import ByWords
 from stickbreak.analysis.describe.description import WordRanking
-from stickbreak.arrays import CountMatrix
+from stickbreak.arrays import Array, CountMatrix
 from stickbreak.errors import InputError
 from stickbreak.fitted.documents.word_counts import enlarged
 from stickbreak.fitted.protocol import FittedModel, WordProfile
-from stickbreak.inference.threads import Threads
 from stickbreak.storage import Archive, counts_from_arrays, counts_to_arrays, nested, within
 
 
@@ -68,10 +67,12 @@ class EmbeddedText(NumberColumns):
     def account(self, batch: Batch, facts: dict[str, Any]) -> dict[str, Any]:
         return super().account(batch, facts) | self.text.account(batch, facts)
 
-    def after_fit(self, batch: Batch, model: FittedModel, threads: Threads) -> Self:
-        labels = model.explain(self._points(batch.values), threads).shares.argmax(axis=1)
+    def after_fit(
+        self, batch: Batch, labels: Array | None, n_components: int, is_first: bool
+    ) -> Self:
+        assert labels is not None
         cells = np.ones(len(batch)), (labels, np.arange(len(batch)))
-        members = sparse.csr_array(cells, (model.n_components, len(batch)))
+        members = sparse.csr_array(cells, (n_components, len(batch)))
         counts = sparse.csr_array(members @ batch.corpus.counts()).astype(np.float32)
         counts = sparse.csr_array(counts + enlarged(self.word_counts, *counts.shape))
         return replace(self, word_counts=counts.sorted_indices())

@@ -11,7 +11,7 @@ from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.describe.description import Description, WordRanking
 from stickbreak.analysis.workspace import Workspace
-from stickbreak.arrays import Floats, Ints
+from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.fitted.items import Items
 from stickbreak.fitted.protocol import FittedModel, Scoring
 from stickbreak.inference.held_out.likelihood import Likelihoods
@@ -87,8 +87,10 @@ class DataKind(ABC):
         """Prepare an estimator to be updated with a batch; return facts about that."""
         return {}
 
-    def after_fit(self, batch: Batch, model: FittedModel, threads: Threads) -> Self:
-        """Keep whatever `describe` needs of the fitted rows."""
+    def after_fit(
+        self, batch: Batch, labels: Array | None, n_components: int, is_first: bool
+    ) -> Self:
+        """Keep whatever `describe` needs of the fitted rows, given their clusters or classes."""
         return self
 
     def plotted(

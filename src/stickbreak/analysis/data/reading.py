@@ -5,16 +5,17 @@ from typing import Any, NamedTuple, Self
 
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.embedded import EmbeddedText, with_words
+from stickbreak.analysis.data.first_table import read_table
 from stickbreak.analysis.data.kind import DataKind
 from stickbreak.analysis.data.numbers import NumberColumns
 from stickbreak.analysis.data.source import Reader
+from stickbreak.analysis.data.tables import TableColumns
 from stickbreak.analysis.data.text import Text
 from stickbreak.analysis.options import CleaningOptions, LearnOptions
 from stickbreak.analysis.provenance import Provenance
 from stickbreak.arrays import Ints
 from stickbreak.inference.held_out.structure import Structure
 from stickbreak.sources import Documents
-from stickbreak.sources.cells.columns import NoText
 from stickbreak.storage import Archive
 
 
@@ -50,30 +51,32 @@ def read_text(
 def read_any(
     command: str, reader: Reader, options: LearnOptions, dimensions: int | None, **rules: Any
 ) -> Intake:
-    """Read text with embeddings, text alone, or else numbers."""
-    may_be_text = reader.number_options.columns is None and not reader.is_array
-    if may_be_text and reader.number_options.embeddings is not None:
-        documents, table = reader.embedded()
+    """Read text with embeddings, text alone, or else a table."""
+    given = options.given.keys()
+    may_be_text = not (given & {"columns", "categories"} or reader.is_array)
+    if may_be_text and "embeddings" in given:
+        options.refuse("These rows are text", "ignore")
+        documents, numbers = reader.embedded()
         text, words, facts = Text.learn(
             documents, reader.work, **options.preparing.parsed(), **rules
         )
-        vectors, batch, sizes = NumberColumns.learn(table, dimensions, reader.work)
+        vectors, batch, sizes = NumberColumns.learn(numbers, dimensions, reader.work)
         provenance = Provenance.of(command, reader.source, options, documents, facts | sizes)
         return Intake(EmbeddedText.of(vectors, text), with_words(batch, words), provenance)
-    if may_be_text:
-        try:
-            return read_text(command, reader, options, reader.documents(), **rules)
-        except NoText:
-            if reader.is_piped:  # It cannot be read again.
-                raise
-    table = reader.numbers()
-    options.refuse("These rows are numbers", *options.preparing.given, *CleaningOptions.keywords())
-    numbers, batch, sizes = NumberColumns.learn(table, dimensions, reader.work)
-    return Intake(numbers, batch, Provenance.of(command, reader.source, options, table, sizes))
+    if may_be_text and (given & {"text", "vocabulary"} or not reader.may_be_table):
+        return read_text(command, reader, options, reader.documents(), **rules)
+    loaded = reader.loaded()
+    if may_be_text and loaded.holds_text():
+        return read_text(command, reader, options, loaded.documents(), **rules)
+    options.refuse("These rows are not text", *options.preparing.given, *CleaningOptions.keywords())
+    data, batch, table, facts = read_table(loaded, dimensions)
+    return Intake(data, batch, Provenance.of(command, reader.source, options, table, facts))
 
 
 def stored_kind(archive: Archive) -> DataKind:
     if not archive.manifest["columns"]:
         return Text.from_archive(archive)
+    if "schema" in archive.manifest:
+        return TableColumns.from_archive(archive)
     kind = EmbeddedText if archive.manifest["preparation"] else NumberColumns
     return kind.from_archive(archive)

@@ -1,4 +1,4 @@
-"""Describing clusters and classes of numbers by their columns, in the user's units."""
+"""Describing clusters and classes of numbers by their Gaussians, for models without tallies."""
 
 import math
 from collections.abc import Callable, Sequence

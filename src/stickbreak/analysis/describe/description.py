@@ -38,6 +38,13 @@ class Description(ABC):
     def words_table(self) -> pd.DataFrame:
         raise AttributeError("This analysis is of numbers, so it has no words.")
 
+    def profiles_table(self) -> pd.DataFrame:
+        raise AttributeError("This analysis has kept no profiles of its columns.")
+
+    def separations(self) -> dict[str, float]:
+        """How well each column tells the components apart, from the best down."""
+        return {}
+
     def coherence(self, batch: Batch, first: int) -> list[float]:
         """That of the components from `first` on, in some rows."""
         return []

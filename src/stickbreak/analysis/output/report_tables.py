@@ -92,6 +92,7 @@ class ReportState:
             compared = comparisons.compare(self.options, shares, rows, provenance.id_column)
         parts: dict[str, Any] = {"components": pooled, **compared, **self.options.parsed()}
         parts |= file.description.for_report(pooled) | file.task.for_report(file)
+        parts["column_roles"] = file.column_roles()
         parts |= file.data.scatter_plot(file.model, self.points)
         parts["title"] = str(self.options.title or _title(file))
         content = report.Content(

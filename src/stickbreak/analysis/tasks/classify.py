@@ -12,12 +12,13 @@ from stickbreak.analysis.analysis import Analysis
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.reading import Intake, read_any
 from stickbreak.analysis.data.source import Reader
+from stickbreak.analysis.data.tables import TableColumns
 from stickbreak.analysis.data.text import Text
 from stickbreak.analysis.describe.by_words import by_count, spelled
 from stickbreak.analysis.documents import AnswerColumns
 from stickbreak.analysis.job import Job
 from stickbreak.analysis.model_file import ModelFile
-from stickbreak.analysis.options import FitOptions, Limits, NumberOptions
+from stickbreak.analysis.options import FitOptions, Limits, NumberOptions, RoleOptions
 from stickbreak.analysis.output.comparisons import user_labels
 from stickbreak.analysis.run import run
 from stickbreak.analysis.tasks.task import Task
@@ -29,6 +30,7 @@ from stickbreak.fitted.history import plain, recipe_of
 from stickbreak.inference.calibration import calibration_error
 from stickbreak.models.classifier import USUAL_CANDIDATES, GenerativeClassifier, usual_estimator
 from stickbreak.models.dp_gaussian import DPGaussianMixture
+from stickbreak.models.dp_table import DPTableMixture
 from stickbreak.models.gaussian_mixture import GaussianMixture
 from stickbreak.models.support.labels import MAX_CLASSES
 from stickbreak.sources.cells.columns import folded, listed
@@ -46,6 +48,7 @@ _REFUSALS = {
 class ClassOptions(FitOptions):
     k: Annotated[int | None, partial(whole_number, most=1000)] = None
     numbers: NumberOptions
+    roles: RoleOptions
     label: str = ""
     folds: Annotated[int, partial(whole_number, least=2, most=100)] = 3
     dimensions: Annotated[int | None, whole_number] = None
@@ -81,6 +84,8 @@ class Classify(Task[ClassOptions]):
 
     def estimator(self, intake: Intake, options: ClassOptions) -> GenerativeClassifier:
         k, classifier = options.k, partial(GenerativeClassifier, cv=options.folds, candidates={})
+        if isinstance(intake.data, TableColumns):
+            return classifier(DPTableMixture(k))
         if not isinstance(intake.data, Text):
             return classifier(GaussianMixture(k) if k else DPGaussianMixture())
         if k:
@@ -102,8 +107,8 @@ class Classify(Task[ClassOptions]):
         classifier, intake = cast(GenerativeClassifier, job.estimator), job.intake
         assert classifier.estimator is not None
         parameters = limits.parameters()
-        if limits.max_time is not None:  # Numbers are tried in two scalings.
-            n_scalings = 1 if isinstance(intake.data, Text) else 2
+        if limits.max_time is not None:  # Plain numbers are tried in two scalings.
+            n_scalings = 1 if isinstance(intake.data, Text | TableColumns) else 2
             n_tried = max(map(len, (classifier.candidates or {}).values()), default=n_scalings)
             parameters["max_time"] /= len(intake.names) * (n_tried * classifier.cv + 1)
         before = recipe_of(classifier)
@@ -175,7 +180,7 @@ def classify(source: Any, *, dry_run: Literal[True], **options: Any) -> dict[str
 def classify(source: Any, *, dry_run: bool = False, **options: Any) -> Analysis | dict[str, Any]:
     """Learn the labels in the column `label`, and predict one for every row.
 
-    Each class gets LDA for text, or an infinite Gaussian mixture for numbers. Held-out folds
+    Each class gets LDA for text, or a Dirichlet-process mixture for a table. Held-out folds
     choose the topics a class, unless `k` fixes them, and calibrate the probabilities. The rest is
     as for `cluster`.
     """

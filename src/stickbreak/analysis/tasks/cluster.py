@@ -1,4 +1,4 @@
-"""Clusters: one for each row, of text or of numbers."""
+"""Clusters: one for each row, of text or of a table."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,28 +12,39 @@ from stickbreak.analysis.analysis import Analysis
 from stickbreak.analysis.data.numbers import NumberColumns
 from stickbreak.analysis.data.reading import Intake, read_any
 from stickbreak.analysis.data.source import Reader
-from stickbreak.analysis.data.text import Text
+from stickbreak.analysis.data.tables import TableColumns
 from stickbreak.analysis.model_file import ModelFile
-from stickbreak.analysis.options import CleaningOptions, FitOptions, NumberOptions, level
+from stickbreak.analysis.options import (
+    CleaningOptions,
+    FitOptions,
+    NumberOptions,
+    RoleOptions,
+    level,
+)
 from stickbreak.analysis.run import run
 from stickbreak.analysis.tasks.screening import structure_doubts, with_structure
 from stickbreak.analysis.tasks.task import Task
 from stickbreak.analysis.workspace import Workspace
+from stickbreak.fitted.items import as_points
 from stickbreak.inference.em.ngram_models import MAX_ORDER
+from stickbreak.inference.held_out.groups import LEAST_TESTED_ROWS
 from stickbreak.models.base import AnyEstimator
 from stickbreak.models.dp_gaussian import DPGaussianMixture
 from stickbreak.models.dp_multinomial import DPMultinomialMixture
+from stickbreak.models.dp_table import DPTableMixture
 from stickbreak.models.gaussian_mixture import GaussianMixture
 from stickbreak.models.ngram_mixture import NGramMixture
+from stickbreak.report.methods import groups_doubt
 from stickbreak.validation import whole_number
 
-DETAIL = {"coarse": 3.0, "normal": 1.0, "fine": 0.4}  # Times the usual word prior.
+DETAIL = {"coarse": 3.0, "normal": 1.0, "fine": 0.4}  # For text, times the usual word prior.
 
 
 @dataclass(frozen=True, kw_only=True)
 class ClusterOptions(FitOptions):
     k: Annotated[int | None, partial(whole_number, most=100_000)] = None
     numbers: NumberOptions
+    roles: RoleOptions
     cleaning: CleaningOptions
     detail: Annotated[float, partial(level, DETAIL)] = DETAIL["normal"]
     order: Annotated[int, partial(whole_number, most=MAX_ORDER)] = 1
@@ -54,8 +65,11 @@ class FindClusters(Task[ClusterOptions]):
         reader, in_order = Reader(source, options, options.numbers, work), options.order > 1
         rules = options.cleaning.rules() | {"keep_function_words": in_order}
         intake = read_any("cluster", reader, options, options.dimensions, **rules)
+        if isinstance(intake.data, NumberColumns):
+            is_tested = int(intake.batch.usable.sum()) >= LEAST_TESTED_ROWS
+            return intake if options.k else intake.noting(groups_tested=is_tested)
         # The test for structure is blind to word order, and to groups of one-word answers.
-        if not isinstance(intake.data, Text) or in_order:
+        if in_order:
             return intake
         tokens = intake.batch.tokens
         return with_structure(intake, work) if np.median(tokens[tokens > 0]) > 1 else intake
@@ -63,11 +77,17 @@ class FindClusters(Task[ClusterOptions]):
     def estimator(self, intake: Intake, options: ClusterOptions) -> AnyEstimator:
         data, k, scale = intake.data, options.k, None
         if isinstance(data, NumberColumns):
-            options.refuse("The model is of numbers", "detail", "order", "hard")
+            options.refuse("The model is of numbers", "order", "hard")
+            if isinstance(data, TableColumns):
+                return DPTableMixture(k, detail=options.detail)
             if data.reduction:  # Scaling each component would blow the least up to the most.
-                points, _ = data.encode(intake.batch)
+                points = as_points(data.encode(intake.batch)[0])
                 scale = float(np.sqrt(points.var(axis=0).mean())) or None
-            return GaussianMixture(k, scale=scale) if k else DPGaussianMixture(scale=scale)
+            return (
+                GaussianMixture(k, scale=scale)
+                if k
+                else DPGaussianMixture(scale=scale, detail=options.detail)
+            )
         if k:
             return NGramMixture(
                 k, order=options.order, assignment="hard" if options.hard else "soft"
@@ -75,12 +95,16 @@ class FindClusters(Task[ClusterOptions]):
         return DPMultinomialMixture(word_prior_scale=options.detail)
 
     def doubts(self, file: ModelFile) -> Iterator[str]:
-        return structure_doubts(file)
+        yield from structure_doubts(file)
+        summary = {"input": file.provenance.to_json(), "n_major": int(file.model.major.sum())}
+        if doubt := groups_doubt(summary, file.column_roles()):
+            yield doubt
 
     def doubts_of_answers(self, file: ModelFile, documents: pd.DataFrame) -> Iterator[str]:
-        if n_empty := len(file.names) - documents["cluster"].nunique():
+        n_wanted = file.estimator.get_params().get("n_components") or len(file.names)
+        if n_empty := n_wanted - documents["cluster"].nunique():
             yield (
-                f"No row falls in {n_empty:,} of the {len(file.names):,} clusters, so the rows "
+                f"No row falls in {n_empty:,} of the {n_wanted:,} clusters, so the rows "
                 "hold fewer than that; try a smaller number with -k."
             )
 
@@ -94,10 +118,10 @@ def cluster(source: Any, *, dry_run: Literal[False] = False, **options: Any) -> 
 def cluster(source: Any, *, dry_run: Literal[True], **options: Any) -> dict[str, Any]: ...
 @ClusterOptions.shown_on
 def cluster(source: Any, *, dry_run: bool = False, **options: Any) -> Analysis | dict[str, Any]:
-    """Put each text, or each row of numbers, in one cluster.
+    """Put each text, or each row of a table or an array, in one cluster.
 
-    Without `k` a Dirichlet-process mixture finds their number; with it, a finite mixture finds
-    that many. Numbers are an array, a .npy file, the `columns` of a table, or `embeddings`
-    beside its text. The rest is as for `topics`.
+    Without `k` a Dirichlet-process mixture finds their number. What a table's columns hold decides
+    how they are used, unless `text`, `columns`, `ignore` or `categories` say. Texts may come with
+    `embeddings`. The rest is as for `topics`.
     """
     return run(TASK, source, ClusterOptions.parse(options), dry_run)

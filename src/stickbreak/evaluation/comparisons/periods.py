@@ -69,11 +69,12 @@ def _number_divisions(times: Array) -> Iterator[tuple[Array, Array, float]]:
     """Yield the times, the start of each one's period, and the width, from fine to coarse."""
     whole = bool((times == times.round()).all())
     values = times.astype(np.int64) if whole else times
-    finest = 0 if whole else math.floor(math.log10(max(np.ptp(times), 1e-6) / MAX_PERIODS))
+    span = max(np.ptp(times), 1e-6 * np.abs(times).max(), 1e-6)  # Floats can tell no finer.
+    finest = 0 if whole else math.floor(math.log10(span / MAX_PERIODS))
     for power in count(finest):
         for width in (factor * 10.0**power for factor in _ROUND_WIDTHS):
             if not whole:  # Rounded, or 0.3 would fall just short of three tenths.
-                yield values, (np.floor((values / width).round(9)) * width).round(1 - power), width
+                yield values, (np.floor((values / width).round(6)) * width).round(1 - power), width
             elif width.is_integer():
                 yield values, values - values % int(width), int(width)
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from stickbreak.arrays import CountMatrix, Counts, Ints
+from stickbreak.inference.moments import one_hot
 
 
 def memberships(reference: Counts, samples: Sequence[Counts], n_anchored: int) -> CountMatrix:
@@ -31,12 +32,11 @@ def memberships(reference: Counts, samples: Sequence[Counts], n_anchored: int) -
 
 def without_unchosen(shares: CountMatrix, chosen: Ints, n_anchored: int) -> CountMatrix:
     """Merge each cluster that no item has `chosen` into the one that most of its members chose."""
-    n_items, n_clusters = shares.shape
-    choices = sparse.csr_array((np.ones(n_items), chosen, np.arange(n_items + 1)), shares.shape)
+    n_clusters = shares.shape[1]
+    choices = one_hot(chosen, n_clusters)
     stays = (np.bincount(chosen, minlength=n_clusters) > 0) | (np.arange(n_clusters) < n_anchored)
     targets = np.where(stays, np.arange(n_clusters), (shares.T @ choices).argmax(axis=1))
-    cells = np.ones(n_clusters), targets, np.arange(n_clusters + 1)
-    merged = shares @ sparse.csr_array(cells, (n_clusters, n_clusters))
+    merged = shares @ one_hot(targets, n_clusters)
     return _largest_first(sparse.csr_array(merged[:, stays]), n_anchored)
 
 

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, cast, runtime_checkable
 
 import numpy as np
 from scipy.special import gammaln
@@ -53,6 +53,26 @@ class Sliceable(Protocol):
         """Redraw all labels at once, given drawn components. The labels must have no gaps."""
 
 
+@runtime_checkable
+class Tunable(Protocol):
+    def tune(self, family: Any) -> float:
+        """Set the prior that suits the present clusters; return what choosing it costs."""
+
+
+class Augmented(Protocol):
+    """Components whose items, if `is_augmented`, have latent values."""
+
+    is_augmented: bool
+
+    @property
+    def latents(self) -> Floats: ...
+
+    def redraw_latents(
+        self, family: Any, labels: Counts, rng: np.random.Generator, threads: Threads
+    ) -> None:
+        """In place, and some labels with them. The labels must have no gaps, and get none."""
+
+
 class PartitionSample(NamedTuple):
     labels: Counts
     concentration: float
@@ -92,6 +112,9 @@ class PartitionSampler:
     def sweep(self, step: Step, threads: Threads) -> None:
         rng = np.random.default_rng([self.seed, step.number])
         self._recount()  # So a resumed fit has the same slots, and no rounding error builds up.
+        if augmented := self._augmented:
+            augmented.redraw_latents(self.family, self.labels, rng, threads)
+            self._recount()
         if "gibbs" in self.moves:
             self._reseat(_seed(rng))
         if "slice" in self.moves:
@@ -107,6 +130,7 @@ class PartitionSampler:
             partition_moves.split_merge(*self._state, _PROPOSALS, _seed(rng))
         if step.stage is not Stage.SAMPLE and step.number % SEARCH_EVERY == 0:
             if step.stage is Stage.SEARCH:
+                self.tune()
                 self._split(rng)
             self._merge(rng)
         if self.learn_priors:
@@ -115,6 +139,14 @@ class PartitionSampler:
                 self.concentration, self.n_clusters, n_items, rng
             )
             self.family = self.components.learn(self.family, rng)
+
+    def tune(self) -> float:
+        """As `Tunable.tune`, if the priors are learned. It is not exact."""
+        if not (self.learn_priors and isinstance(self.components, Tunable)):
+            return 0.0
+        cost = self.components.tune(self.family)
+        self._recount()
+        return cost
 
     def polish(self) -> None:
         """Reseat and merge greedily, from the present sample towards a local mode.
@@ -138,6 +170,11 @@ class PartitionSampler:
         self.labels = np.zeros_like(self.labels)
         self.samples = deque(sample._replace(labels=self.labels) for sample in self.samples)
         self._recount()
+
+    @property
+    def _augmented(self) -> Augmented | None:
+        is_augmented = getattr(self.components, "is_augmented", False)
+        return cast(Augmented, self.components) if is_augmented else None
 
     @property
     def _state(self) -> tuple[Any, Partition, float]:
@@ -194,19 +231,21 @@ class PartitionSampler:
         }
 
     def collect(self, threads: Threads) -> None:
-        self.samples.append(self._present())
+        self.samples.append(self.present())
 
-    def _present(self) -> PartitionSample:
+    def present(self) -> PartitionSample:
         return PartitionSample(
             self.labels.copy(), self.concentration, self.components.hyperparameters
         )
 
     def snapshot(self) -> dict[str, Array]:
-        columns = zip(*self.samples, self._present(), strict=True)
+        columns = zip(*self.samples, self.present(), strict=True)
         arrays = {
             name: np.array(column)
             for name, column in zip(PartitionSample._fields, columns, strict=True)
         }
+        if augmented := self._augmented:
+            arrays["latents"] = augmented.latents.copy()
         return arrays | {"seed": np.array(self.seed)}
 
     def restore(self, snapshot: Mapping[str, Array]) -> None:
@@ -220,6 +259,9 @@ class PartitionSampler:
         *samples, present = map(PartitionSample, labels, concentrations.tolist(), hyperparameters)
         self.samples.extend(samples)
         self.labels, self.concentration, self.components.hyperparameters = present
+        if augmented := self._augmented:
+            latents = np.asarray_chkfinite(snapshot["latents"], float)
+            augmented.latents[:] = latents.reshape(augmented.latents.shape)
         self.seed = int(checked(snapshot["seed"], np.int64, ()))
         self._recount()
 

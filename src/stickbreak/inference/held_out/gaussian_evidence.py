@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from stickbreak.arrays import Floats
-from stickbreak.inference.dp_mixture.gaussian_components import GaussianPrior
+from stickbreak.inference.dp_mixture.rows.gaussian_prior import GaussianPrior
 from stickbreak.inference.moments import Moments
 from stickbreak.kernels.mixtures.gaussian import Gaussian
 from stickbreak.kernels.mixtures.scores import extend_particles

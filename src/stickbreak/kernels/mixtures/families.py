@@ -5,6 +5,7 @@ slot. An empty slot has the statistics of no items, so it stands for a new clust
 are plain Python, which is compiled into each kernel that calls them.
 """
 
+import math
 from functools import wraps
 from typing import Any, Protocol
 
@@ -12,7 +13,7 @@ from numba import types
 from numba.extending import overload_method
 
 from stickbreak.arrays import Floats, Ints
-from stickbreak.kernels.compiler import INLINED
+from stickbreak.kernels.compiler import INLINED, inlined
 
 
 class Family(Protocol):
@@ -28,6 +29,18 @@ class Family(Protocol):
 
     def predictives(self, item: int, out: Floats) -> float:
         """Fill `out` with f(item | slot) for the first slots, over a scale; return its log."""
+
+
+@inlined
+def predictives_by_logs(family: Family, item: int, out: Floats) -> float:
+    """`Family.predictives`, for a family with no faster way than one slot after another."""
+    largest = -math.inf
+    for slot in range(len(out)):
+        out[slot] = family.log_predictive(item, slot)
+        largest = max(largest, out[slot])
+    for slot in range(len(out)):
+        out[slot] = math.exp(out[slot] - largest) if out[slot] > largest - 600 else 0
+    return largest
 
 
 def _expose(name: str) -> None:

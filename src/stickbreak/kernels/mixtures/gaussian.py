@@ -11,6 +11,7 @@ import numpy as np
 
 from stickbreak.arrays import Flags, Floats, Ints
 from stickbreak.kernels.compiler import inlined, kernel, subroutine
+from stickbreak.kernels.mixtures.families import predictives_by_logs
 from stickbreak.kernels.mixtures.partition_moves import choose
 
 _LEAST_PIVOT = 1e-14  # Times the prior's. Only rounding can bring a pivot below the prior's own.
@@ -69,13 +70,7 @@ class Gaussian(NamedTuple):
         return float(self.log_peaks[slot] - power * (log + math.log(product)))
 
     def predictives(self, item: int, out: Floats) -> float:
-        largest = -np.inf
-        for slot in range(len(out)):
-            out[slot] = self.log_predictive(item, slot)
-            largest = max(largest, out[slot])
-        for slot in range(len(out)):
-            out[slot] = math.exp(out[slot] - largest) if out[slot] > largest - 600 else 0
-        return largest
+        return predictives_by_logs(self, item, out)
 
 
 @inlined
@@ -127,7 +122,7 @@ def refresh(family: Gaussian, slot: int) -> None:
     family.outdated[slot] = False
 
 
-@kernel
+@subroutine
 def log_marginal(family: Gaussian, slot: int) -> float:
     """Subtract an empty slot's, and half of ln π for each coordinate, to get ln m(points)."""
     if family.outdated[slot]:
@@ -148,6 +143,7 @@ def slice_assign(
     centres: Floats,
     whiteners: Floats,
     log_peaks: Floats,
+    log_offsets: Floats,
     least_distances: Floats,
     draws: Floats,
     labels: Ints,
@@ -157,6 +153,7 @@ def slice_assign(
     `weights` must descend, and `whiteners` are lower triangular. A Gaussian is dropped as soon as
     it falls 40 nats behind the best so far, which no 53-bit draw could notice. For most,
     `least_distances` shows that at once: it bounds each point's Mahalanobis distance from each.
+    `log_offsets` is the rest of its likelihood under each, such as that of its categories.
     """
     (_, n_blocks, size), densities = points.shape, np.empty(len(weights))
     offset = np.empty(size)
@@ -166,7 +163,7 @@ def slice_assign(
             n += 1
         for turn in range(n):
             k = own if turn == 0 else turn - (turn <= own)
-            log = log_peaks[k]
+            log = log_peaks[k] + log_offsets[item, k]
             if log - max(least_distances[item, k], 0) ** 2 / 2 < floor:
                 densities[k] = -np.inf
                 continue

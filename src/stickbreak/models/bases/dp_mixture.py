@@ -9,6 +9,7 @@ import numpy as np
 from stickbreak import validation
 from stickbreak.arrays import Array, CountMatrix, Counts, Floats
 from stickbreak.errors import InputError
+from stickbreak.fitted.items import item_lengths
 from stickbreak.fitted.partition import PartitionSummary
 from stickbreak.inference.dp_mixture.consensus import memberships
 from stickbreak.inference.dp_mixture.sampler import Components, PartitionSampler
@@ -16,6 +17,7 @@ from stickbreak.inference.driver import Run
 from stickbreak.kernels.mixtures.scores import score_left_out
 from stickbreak.models.base import FitRequest, Fitted, endless_sweeps
 from stickbreak.models.bases.mixture import Mixture
+from stickbreak.table.repeats import Repeats
 
 
 class DPMixture(Mixture[Fitted]):
@@ -32,16 +34,21 @@ class DPMixture(Mixture[Fitted]):
     def chain(self, X: Any) -> Iterator[Counts]:
         """Yield, without end, every row's component after each sweep of the exact moves."""
         request = self._request(X)
-        return endless_sweeps(self._start(request), request)
+        rows = self._repeats(request).stand_ins
+        return (labels[rows] for labels in endless_sweeps(self._start(request), request))
+
+    def _repeats(self, request: FitRequest[Fitted]) -> Repeats:
+        return Repeats.none(len(item_lengths(request.items)))
 
     def _sampler(
         self,
         components: Components,
         labels: Array,
         usual_moves: tuple[str, ...],
-        previous: PartitionSummary | None,
+        previous: float | None,
         rng: np.random.Generator,
     ) -> PartitionSampler:
+        """`previous` is the concentration of a model that is being updated."""
         moves, possible = self.moves, self._possible_moves
         moves = (moves,) if isinstance(moves, str) else usual_moves if moves is None else moves
         if not (isinstance(moves, Sequence) and moves):
@@ -50,7 +57,7 @@ class DPMixture(Mixture[Fitted]):
         return PartitionSampler(
             components,
             labels.astype(np.int32),
-            previous.concentration if previous else given,
+            previous or given,
             tuple(validation.one_of("Each of moves", move, possible) for move in moves),
             learn_priors=self.learn_priors and not previous,
             seed=int(rng.integers(2**63)),

@@ -31,7 +31,7 @@ class Candidate:
     def fit(self, rows_by_class: Sequence[Ints], threads: Threads) -> list[AnyEstimator]:
         def fit_class(rows: Ints) -> AnyEstimator:
             estimator: AnyEstimator = clone(self.estimator)
-            if isinstance(estimator, Mixture) and "n_components" in estimator.get_params():
+            if isinstance(estimator, Mixture) and estimator.get_params().get("n_components"):
                 estimator.set_params(n_components=min(estimator.n_components, len(rows)))
             return estimator.fit(take_rows(self.items, rows))
 

@@ -1,21 +1,20 @@
-"""What a Gaussian mixture starts from: its units, its first clusters and its base measure."""
+"""What a Gaussian mixture starts from: its units and its base measure."""
 
 from typing import Any
 
 import numpy as np
-import sklearn  # Its parts load on first use, which spares `apply` a second.
 
 from stickbreak import validation
-from stickbreak.arrays import Floats, Ints
+from stickbreak.arrays import Floats
 from stickbreak.errors import InputError
+from stickbreak.fitted.subspace import WIDE, Subspace
 from stickbreak.fitted.units import Units, column_scales
-from stickbreak.inference.dp_mixture.gaussian_components import GaussianPrior
+from stickbreak.inference.dp_mixture.rows.gaussian_prior import GaussianPrior
 from stickbreak.inference.moments import outer
-from stickbreak.memory import require_memory
+from stickbreak.table.repeats import FEW_DISTINCT
 
 _USUAL_VARIANCE = 0.05  # Of a cluster, as a share of that of all the points.
-_BLUR_RANGE = 1e-4, 0.1  # In standard deviations of the column.
-_SAMPLED_POINTS = 20_000  # Among which the first centres are chosen.
+_LEAST_BLUR, _SLIGHT_BLUR = 1e-4, 0.1  # In standard deviations of the column.
 
 
 def is_diagonal(covariance_type: str) -> bool:
@@ -28,34 +27,34 @@ def units_of(X: Floats, scale: float | None, covariance_type: str) -> Units:
     return Units(X.mean(axis=0), scales, is_diagonal(covariance_type))
 
 
-def nearest_centres(
-    points: Floats, n_centres: int, rng: np.random.Generator, n_trials: int | None = None
-) -> Ints:
-    """Label points by the nearest of some centres that k-means++ picks."""
-    flat = points.reshape(len(points), -1)
-    require_memory(
-        80 * n_centres * flat.shape[1] * points.shape[2],
-        f"A mixture in {flat.shape[1]:,} dimensions",
-        "reduce them first, or use diagonal covariances",
-    )
-    some = flat[rng.permutation(len(flat))[: max(_SAMPLED_POINTS, n_centres)]]
-    centres, _ = sklearn.cluster.kmeans_plusplus(
-        some, n_centres, random_state=int(rng.integers(2**31)), n_local_trials=n_trials
-    )
-    return np.asarray(sklearn.metrics.pairwise_distances_argmin(flat, centres))
+def with_subspace(units: Units, X: Floats) -> Units:
+    """Leave out what a full covariance cannot learn from these rows."""
+    if units.diagonal:
+        return units
+    (n, d), rows = X.shape, units.scaled(X)
+    if d > WIDE and n < d * d:
+        return units._replace(subspace=Subspace.above_noise(rows))
+    return units._replace(subspace=Subspace.of_independent_columns(rows))
+
+
+def usual_base_measure(shape: tuple[int, int]) -> GaussianPrior:
+    """For standardised points."""
+    freedom = 2.0 * shape[1] + 2
+    scatter = np.tile(_USUAL_VARIANCE * freedom * np.eye(shape[1]), (shape[0], 1, 1))
+    return GaussianPrior(np.zeros(shape), scatter, _USUAL_VARIANCE, freedom)
 
 
 def base_measure(
     units: Units, mean: Any, mean_precision: Any, freedom: Any, covariance: Any
 ) -> GaussianPrior:
     """From priors in the user's units to the base measure over standardised points."""
-    n_features, size = len(units.scale), units.shape[1]
+    n_features, size, usual = len(units.scale), units.shape[1], usual_base_measure(units.shape)
     if freedom is None:
-        freedom = 2 * size + 2
+        freedom = usual.degrees_of_freedom
     elif validation.prior("degrees_of_freedom_prior", freedom) <= size - 1:
         raise InputError(f"degrees_of_freedom_prior must be above {size - 1}.")
     mean_precision = validation.prior(
-        "mean_precision_prior", _USUAL_VARIANCE if mean_precision is None else mean_precision
+        "mean_precision_prior", usual.mean_precision if mean_precision is None else mean_precision
     )
     try:
         centre = np.broadcast_to(
@@ -65,7 +64,7 @@ def base_measure(
     except (ValueError, TypeError):
         raise InputError(f"mean_prior must hold {n_features} finite numbers.") from None
     if covariance is None:
-        scatter = np.tile(_USUAL_VARIANCE * freedom * np.eye(size), (units.shape[0], 1, 1))
+        scatter = usual.scatter * (freedom / usual.degrees_of_freedom)
     else:
         scatter = _scatter(covariance, units)
     return GaussianPrior(units.standardised(centre)[0], scatter, mean_precision, float(freedom))
@@ -91,12 +90,16 @@ def _scatter(covariance: Any, units: Units) -> Floats:
     )
 
 
-def blurred(points: Floats, rng: np.random.Generator) -> Floats:
-    """Undo rounding: add noise of half a step, within `_BLUR_RANGE`, to columns with ties.
+def blurred(X: Floats, units: Units, rng: np.random.Generator) -> Floats:
+    """Undo rounding: add noise of half a step to columns with ties.
 
-    Equal values have an unbounded density, so a learned base measure would shrink onto them.
+    Equal values have an unbounded density, so a learned base measure would shrink onto them. A
+    constant has no step, and nor has a handful of distinct points: those get slight noise.
     """
-    gaps = np.diff(np.sort(points, axis=0), axis=0)
+    gaps = np.diff(np.sort(X, axis=0), axis=0) / units.scale
     steps = np.where(gaps > 0, gaps, np.inf).min(axis=0, initial=np.inf)
-    blur = np.where((gaps == 0).any(axis=0), np.clip(steps / 2, *_BLUR_RANGE), 0)
-    return np.asarray(points + blur * rng.standard_normal(points.shape))
+    is_handful = (gaps > 0).sum(axis=0).max() < FEW_DISTINCT > len(np.unique(X, axis=0))
+    most = np.where(np.isinf(steps) | is_handful, _SLIGHT_BLUR, np.inf)
+    blur = np.where((gaps == 0).any(axis=0), np.clip(steps / 2, _LEAST_BLUR, most), 0)
+    noise = rng.spawn(1)[0].standard_normal(X.shape)  # X itself may have come from the same seed.
+    return np.asarray(X + blur * units.scale * noise)

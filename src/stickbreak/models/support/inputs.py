@@ -1,4 +1,4 @@
-"""The forms in which users give X: a matrix of counts, points, or lists of tokens."""
+"""The forms in which users give X: a matrix of counts, points, a table, or lists of tokens."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Set
@@ -17,7 +17,10 @@ from stickbreak.arrays import CountMatrix, Floats
 from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
 from stickbreak.fitted.documents.ngrams import Token, Vocabulary, numbered
-from stickbreak.fitted.items import Items, as_corpus
+from stickbreak.fitted.items import Items, as_corpus, as_table
+from stickbreak.sources.table import Table
+from stickbreak.table.roles import Choices
+from stickbreak.table.schema import Schema, TableRows
 
 _NOT_LISTS = str, bytes, Mapping, Set, pd.DataFrame, sparse.sparray, sparse.spmatrix
 
@@ -38,6 +41,42 @@ class InputForm(ABC):
 class Points(InputForm):
     def check(self, X: Any, fitted: BaseEstimator | None = None) -> Floats:
         return np.asarray(_checked(X, fitted, dtype=np.float64))
+
+
+@dataclass(frozen=True)
+class Tables(InputForm):
+    choices: Choices = Choices()  # noqa: RUF009 - it is frozen
+    schema: Schema | None = None
+
+    def check(self, X: Any, fitted: BaseEstimator | None = None) -> TableRows:
+        assert self.schema is not None
+        return X if isinstance(X, TableRows) else self.schema.read(self._frame(X, fitted))
+
+    def learn(self, X: Any, fitted: BaseEstimator | None = None) -> tuple[Self, Items]:
+        if not isinstance(X, TableRows):
+            frame, known = self._frame(X, fitted), self.schema
+            X = known.widened(frame).read(frame) if known else Schema.learn(frame, self.choices)
+        return type(self)(self.choices, X.schema), X
+
+    def as_given(self, generated: Items) -> pd.DataFrame:
+        return as_table(generated).to_frame()
+
+    def _frame(self, X: Any, fitted: BaseEstimator | None) -> pd.DataFrame:
+        """An array's columns are those that were fitted, or only those of them that are used."""
+        if not isinstance(X, pd.DataFrame):
+            cells, names = check_array(X, dtype=None, ensure_all_finite=False), None
+            if self.schema:
+                used, every = self.schema.used, self.schema.columns
+                names = [column.name for column in (used if len(used) == cells.shape[1] else every)]
+                if len(names) != cells.shape[1]:
+                    raise InputError(
+                        f"X has {cells.shape[1]} features, but {type(fitted).__name__} is "
+                        f"expecting {len(names)} features as input."
+                    )
+            X = pd.DataFrame(cells, columns=names).infer_objects()
+        if X.empty:
+            raise InputError("X has no rows or no columns, so there is nothing to model.")
+        return Table.of_frame(X).frame
 
 
 class CountMatrices(InputForm):

@@ -1,6 +1,8 @@
 """Choose the text and id columns: by the name given, or else by what they hold."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -16,14 +18,13 @@ _SPREADSHEET_ERROR = regex.compile(r"#[A-Z/0]+[!?]")
 _SAMPLE_ROWS = 2000
 _SAMPLE_CHARACTERS = 20_000
 _NAMES_LISTED = 30
+_FEW_LABELS, _LABEL_WORDS, _LABEL_USES = 50, 3, 5  # At most, and on average.
 _LETTER = regex.compile(r"\p{L}")
+_FLOAT = regex.compile(r"(?i)\s*[-+]?([\d.,]+e[-+]?\d+|inf(inity)?)\s*")
+_NAME_START = regex.compile(r"(?<!\S)[^\s\p{Ll}\p{Lo}]")
 _UNSPACED_PAIR = regex.compile(r"[\p{Ideographic}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]{2}")
 _OWN_ID = regex.compile(r"(?i)_?id|uuid|guid|identifier|doc(ument)?[ _.-]?id")
 _ANY_ID = regex.compile(r".+[ _.-](?i:id)|.*\p{Ll}I[dD]")  # ticket_id or TicketID, but not paid
-
-
-class NoText(InputError):
-    """A table has no column of words, so it may be one of numbers."""
 
 
 def find_column(names: Iterable[str], wanted: str) -> str:
@@ -32,6 +33,14 @@ def find_column(names: Iterable[str], wanted: str) -> str:
     found = match_column(names, wanted)
     if found is None:
         raise InputError(f"There is no column called {wanted!r}; choose one of {listed(names)}.")
+    return found
+
+
+def find_columns(names: list[str], wanted: str | Sequence[str]) -> list[str]:
+    wanted = split_names(names, wanted) if isinstance(wanted, str) else wanted
+    found = [find_column(names, str(name)) for name in wanted]
+    if repeated := [name for name, uses in Counter(found).items() if uses > 1]:
+        raise InputError(f"The column {repeated[0]!r} is named twice; name each column once.")
     return found
 
 
@@ -59,12 +68,12 @@ def guess_text_column(frame: pd.DataFrame) -> str:
     names = list(frame.columns)
     if len(names) == 1 and (folded(names[0]) == "text" or not _count_figures(frame[names[0]])):
         return names[0]
-    words = {name: _count_words(frame[name]) for name in names}
+    words = {name: count_words(frame[name]) for name in names}
     most = max(words.values())
     if most == 0:
-        raise NoText(
-            f"None of the columns {listed(names)} holds any words; give a table with some text, "
-            "or cluster its numbers with --columns."
+        raise InputError(
+            f"None of the columns {listed(names)} holds any words but a few labels; name the text "
+            "with --text, or find the table's groups with `stickbreak cluster`."
         )
     best = [name for name in names if words[name] >= NEAR_TIE * most]
     if len(best) > 1:
@@ -84,6 +93,18 @@ def guess_id_column(frame: pd.DataFrame) -> str | None:
         if len(ids - {""}) == len(frame):
             return name
     return None
+
+
+def is_named_like_an_id(name: str) -> bool:
+    return bool(_OWN_ID.fullmatch(name) or _ANY_ID.fullmatch(name))
+
+
+def count_filled(column: "pd.Series[Any]") -> int:
+    """Count the cells that are neither empty nor say that they have no value."""
+    if column.dtype.kind in "biufM":
+        return int(column.replace([math.inf, -math.inf], math.nan).count())
+    uses = Counter(each_string(column))
+    return sum(n for cell, n in uses.items() if not is_missing(cell))
 
 
 def each_string(column: "pd.Series[Any]") -> Iterator[str]:
@@ -112,17 +133,27 @@ def is_missing(cell: str) -> bool:
     return cell.strip().lower() in _MISSING or bool(_SPREADSHEET_ERROR.fullmatch(cell))
 
 
-def _count_words(column: "pd.Series[Any]") -> float:
-    """Estimate the words in a column from evenly spaced cells. Numbers and dates have none."""
+def count_words(column: "pd.Series[Any]", name_weight: float = 1) -> float:
+    """Estimate the words in a column from evenly spaced cells.
+
+    Numbers, dates and a few short labels have none. A word that starts with a capital or a figure
+    counts as `name_weight`.
+    """
     cells = [cell for cell in column.tolist() if isinstance(cell, str | LongCell) and cell]
     sample = [str(cell)[:_SAMPLE_CHARACTERS] for cell in cells[:: len(cells) // _SAMPLE_ROWS + 1]]
+    filled = [cell for cell in sample if not is_missing(cell)]
+    worded = [cell for cell in filled if _LETTER.search(cell) and not _FLOAT.fullmatch(cell)]
     # Chinese, Japanese and Thai have no spaces to count, and about two characters a word.
     words = sum(
         len(cell.split()) + (0 if cell.isascii() else len(_UNSPACED_PAIR.findall(cell)))
-        for cell in sample
-        if _LETTER.search(cell)
+        for cell in worded
     )
-    return words * len(cells) / max(len(sample), 1)
+    if words <= _LABEL_WORDS * len(worded):
+        n_labels = len(set(map(folded, worded)))
+        if n_labels <= min(_FEW_LABELS, len(worded) / _LABEL_USES) or len(worded) < len(filled) / 2:
+            return 0
+    n_names = 0 if name_weight == 1 else sum(len(_NAME_START.findall(cell)) for cell in worded)
+    return (words - (1 - name_weight) * n_names) * len(cells) / len(sample)
 
 
 def _count_figures(column: "pd.Series[Any]") -> int:

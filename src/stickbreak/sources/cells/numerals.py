@@ -4,6 +4,8 @@ import math
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -15,8 +17,9 @@ from stickbreak.arrays import Floats
 from stickbreak.errors import InputError
 
 _MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
-_MAX_CHARACTERS = 400
+_MAX_CHARACTERS, _REMEMBERED_CELLS = 400, 10_000
 _UNIT = regex.compile(r"(?<=^[-+]?)\p{Sc} ?| ?[\p{Sc}%]$")
+_LIMIT = regex.compile(r"^(?:[<>]=?|[≤≥]) ?")  # As of detection. The order is still right.
 _UNMARKED = regex.compile(r"[-+]?[0-9]*\.?[0-9]+")
 
 
@@ -41,10 +44,14 @@ class Numerals:
 
     @classmethod
     def of(cls, cells: "pd.Series[Any]") -> "Numerals":
+        if cells.dtype.kind == "m":
+            cells = cells.dt.total_seconds() / 86_400  # In days.
         if cells.dtype.kind in "biuf":
             values = cells.to_numpy(np.float64, na_value=np.nan)
             return cls(cells, dict.fromkeys(".,", np.where(np.isfinite(values), values, np.nan)))
-        both = np.array([_read_both_ways(cell) for cell in cells.tolist()]).reshape(-1, 2)
+        read = lru_cache(_REMEMBERED_CELLS)(_read_both_ways)
+        pairs = [read(c) if isinstance(c, str) else _read_both_ways(c) for c in cells.tolist()]
+        both = np.array(pairs).reshape(-1, 2)
         both[np.isinf(both)] = np.nan
         return cls(cells, {".": both[:, 0], ",": both[:, 1]})
 
@@ -80,6 +87,12 @@ class Numerals:
         )
 
 
+def common_mark(columns: Iterable[Numerals]) -> str | None:
+    """The mark that is evident in some columns, unless they disagree."""
+    marks = {column.evident_mark() for column in columns} - {None}
+    return marks.pop() if len(marks) == 1 else None
+
+
 def find_mark(name: str) -> str:
     mark = _MARKS.get(str(name).strip().lower())
     if mark is None:
@@ -90,13 +103,14 @@ def find_mark(name: str) -> str:
 def _read_both_ways(cell: object) -> tuple[float, float]:
     """Return a cell's value if a point starts the decimals, and if a comma does."""
     if not isinstance(cell, str):
-        value = float(cell) if isinstance(cell, Real) else math.nan
+        value = float(cell) if isinstance(cell, Real | Decimal) else math.nan
         return value, value
     if len(cell) > _MAX_CHARACTERS:
         return math.nan, math.nan
     if _UNMARKED.fullmatch(cell):  # the common case
         return float(cell), _read(cell, ",") if "." in cell else float(cell)
     cell = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
+    cell = _LIMIT.sub("", cell)
     if cell.startswith("(") and cell.endswith(")"):  # an accountant's minus
         cell = "-" + cell[1:-1]
     elif cell.endswith("-"):

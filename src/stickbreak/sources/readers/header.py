@@ -34,8 +34,8 @@ def find_header(rows: Sequence[Row]) -> int | None:
 
     # Export details, such as "Created,2024-03-01", are set off from the table by an empty row.
     starts = [first, *(place for place in range(first + 1, len(rows)) if not widths[place - 1])]
-    if first + 1 < len(rows) and "" in rows[first] and is_familiar(rows[first + 1]):
-        starts.append(first + 1)  # below a row that names groups of columns
+    if _names_groups_of_columns(rows[first:]):
+        starts[0] += 1
     for place in sorted(starts, key=lambda place: not is_familiar(rows[place])):
         if widths[place] >= usual_width > 1 and _holds_names(rows[place]):
             return place
@@ -44,6 +44,18 @@ def find_header(rows: Sequence[Row]) -> int | None:
     above = [row for row in rows[:first] if used_width(row)]
     is_title = not above or len(above[0]) > 1 or (usual_width > 1 and _holds_names(rows[first]))
     return first if is_title else None
+
+
+def _names_groups_of_columns(rows: Sequence[Row]) -> bool:
+    """Whether the first row has gaps, and the names of the columns are in the second."""
+    if len(rows) < 2 or "" not in rows[0] or not _holds_names(rows[1]):
+        return False
+    top, names, *below = rows
+    if is_familiar(names):
+        return not is_familiar(top)
+    is_sparse = 2 * sum(map(bool, top)) <= len(top) and not any(map(is_missing, names))
+    columns = zip(*(row for row in below if len(row) == len(names)), strict=True)
+    return is_sparse and any(len(cells) > 2 and all(map(is_figure, cells)) for cells in columns)
 
 
 def name_columns(

@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from stickbreak.arrays import Array, Floats
-from stickbreak.fitted.units import column_scales
 
 _SAMPLED_ROWS = 20_000
+_FILLING_STEPS = 10
 
 
 class Projection(NamedTuple):
@@ -18,9 +18,9 @@ class Projection(NamedTuple):
     residual: Floats  # (n_columns,) the scaled variance that the axes leave out
 
     @classmethod
-    def principal(cls, values: Floats, n_dimensions: int, shared_unit: bool) -> Self:
+    def principal(cls, values: Floats, n_dimensions: int, scale: Floats) -> Self:
         values = values[np.random.default_rng(0).permutation(len(values))[:_SAMPLED_ROWS]]
-        centre, scale = values.mean(axis=0), column_scales(values, 1 if shared_unit else None)
+        centre = values.mean(axis=0)
         scaled = (values - centre) / scale
         axes = np.linalg.svd(scaled, full_matrices=False)[2][:n_dimensions]
         axes *= np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]
@@ -43,8 +43,7 @@ class Projection(NamedTuple):
         return projection
 
     def __call__(self, values: Floats) -> Floats:
-        # Not by BLAS, whose result for a row depends on the rows around it.
-        return np.asarray(np.einsum("nc,dc->nd", (values - self.centre) / self.scale, self.axes))
+        return coordinates((values - self.centre) / self.scale, self.axes, self.axes)
 
     def restore(self, points: Floats) -> Floats:
         return np.asarray(points @ self.axes * self.scale + self.centre)
@@ -57,3 +56,17 @@ class Projection(NamedTuple):
     def kept_variance(self, values: Floats) -> float:
         total = (values / self.scale).var(axis=0).sum()
         return float(max(1 - self.residual.sum() / total, 0)) if total else 1.0
+
+
+def coordinates(rows: Floats, axes: Floats, loadings: Floats) -> Floats:
+    """Project centred rows, with each missing value where the row's others put it."""
+    missing = np.isnan(rows)
+    filled = np.where(missing, 0, rows)
+    for _ in range(_FILLING_STEPS if missing.any() else 0):
+        filled = np.where(missing, times(times(filled, axes.T), loadings), rows)
+    return times(filled, axes.T)
+
+
+def times(rows: Floats, matrix: Floats) -> Floats:
+    # Not by BLAS, whose result for a row depends on the rows around it.
+    return np.asarray(np.einsum("ni,ij->nj", rows, matrix))

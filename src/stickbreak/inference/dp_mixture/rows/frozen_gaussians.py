@@ -7,13 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from stickbreak.arrays import Array, Floats, Ints
-from stickbreak.inference.dp_mixture.gaussian_components import (
-    GaussianComponents,
-    GaussianPrior,
-    point_tasks,
-)
-from stickbreak.inference.dp_mixture.gaussian_grouping import group_gaussians
-from stickbreak.inference.dp_mixture.sampler import PartitionSample
+from stickbreak.inference.dp_mixture.rows.gaussian_prior import GaussianPrior
+from stickbreak.inference.dp_mixture.rows.slice_step import point_tasks
 from stickbreak.inference.moments import Moments
 from stickbreak.inference.threads import Threads
 from stickbreak.kernels.mixtures.scores import score_items
@@ -24,12 +19,6 @@ class FrozenGaussians(NamedTuple):
     base: GaussianPrior
     moments: Moments
     concentration: float
-
-    @classmethod
-    def of(cls, sample: PartitionSample, components: GaussianComponents) -> Self:
-        moments = components.moments(sample.labels)
-        base = GaussianPrior.unpacked(sample.hyperparameters, moments.means.shape[1:])
-        return cls(base, moments.take(moments.counts > 0), sample.concentration)
 
     def score(
         self, points: Floats, threads: Threads, keep_shares: bool = True
@@ -49,22 +38,6 @@ class FrozenGaussians(NamedTuple):
 
     def log_density(self, points: Floats, threads: Threads) -> Floats:
         return self.score(np.ascontiguousarray(points), threads, keep_shares=False)[1]
-
-    def clusters(self, threads: Threads, earlier: Ints | None = None) -> Ints:
-        """Return each Gaussian's cluster. After any `earlier` ones, they come largest first."""
-        counts, means, scatters = self.expected()
-        clusters = group_gaussians(
-            means,
-            scatters / counts[:, None, None, None],
-            lambda x: self.log_density(x, threads),
-            earlier,
-        )
-        n_fixed = 0 if earlier is None else earlier.max() + 1
-        sizes = np.bincount(clusters, self.moments.counts)
-        order = np.concatenate(
-            [np.arange(n_fixed), n_fixed + np.argsort(-sizes[n_fixed:], kind="stable")]
-        )
-        return np.asarray(np.argsort(order)[clusters])
 
     def expected(self) -> Moments:
         """The Gaussians as moments: posterior means, and the inverse of the mean precision."""

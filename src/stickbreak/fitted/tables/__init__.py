@@ -1,0 +1,1 @@
+"""The fitted mixture of a table's rows."""
