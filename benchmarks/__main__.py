@@ -15,6 +15,7 @@ from benchmarks import (
     report,
     scale,
     steadiness,
+    tables,
     topics,
 )
 from benchmarks.datasets import Datasets, MissingError
@@ -46,6 +47,9 @@ BENCHMARKS = {
     "novelty": (clusters.novelty,),
     "gaussians": (clusters.gaussians,),
     "many-points": (clusters.many_points,),
+    "tables-labelled": (tables.labelled,),
+    "tables-overlapping": (tables.overlapping,),
+    "tables-large": (tables.large,),
     "choose-k": (choices.planted_k,),
     "classify-text": (choices.newsgroups,),
     "classify-numbers": (choices.numbers,),
