@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import gammaln, softmax
 
-from stickbreak.arrays import CountMatrix, Counts, Floats, Ints
+from stickbreak.arrays import Array, CountMatrix, Counts, Floats, Ints
 from stickbreak.kernels.mixtures.categorical import Categorical
 
 STRENGTHS = 2.0 ** np.arange(-1, 10)  # A column's is one of these, all equally likely a priori.
@@ -105,6 +105,12 @@ class CategoryComponents:
         counts = (memberships.T @ self.indicators).toarray()
         counts[: len(self.anchors)] += self.anchors
         return np.asarray(counts)
+
+    def log_likelihoods(self, rows: Array, log_shares: Floats) -> Floats:
+        """Of some rows' levels under each component's shares: shape (len(rows), n_components)."""
+        if not self.levels.size:  # Picking sparse rows is slow even when they are empty.
+            return np.zeros((len(rows), len(log_shares)))
+        return np.ascontiguousarray(self.indicators[rows] @ log_shares.T)
 
     def family(self, counts: Floats) -> Categorical:
         base = self.base

@@ -105,9 +105,9 @@ def _with_factors(shape: Floats, variances: Floats, n: float) -> tuple[Floats, f
     values, axes = np.maximum(values[::-1], _LEAST_VARIANCE), axes[:, ::-1]
     n_left = size - np.arange(size)  # By the number of factors, as are the next three.
     noises = values[::-1].cumsum()[::-1] / n_left
-    log_volumes = np.r_[0, np.log(values[:-1]).cumsum()] + n_left * np.log(noises)
+    log_volumes = np.append(0, np.log(values[:-1]).cumsum()) + n_left * np.log(noises)
     narrowing = np.log1p(n / size * (values[:-1] / noises[1:]))
-    costs = np.r_[0, (n_left[:-1] * (1 + narrowing) / 2).cumsum()]
+    costs = np.append(0, (n_left[:-1] * (1 + narrowing) / 2).cumsum())
     merits = -n / 2 * (log_volumes + np.log(variances).sum() + size) - costs
     rank = int(np.argmax(merits[: max(int(n / 2), 1)]))
     values[rank:] = noises[rank]

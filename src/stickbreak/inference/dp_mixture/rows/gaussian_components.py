@@ -62,5 +62,6 @@ class GaussianComponents:
 
 
 def moments_of(family: Gaussian) -> Moments:
-    upper = np.triu(family.scatters)
-    return Moments(family.counts, family.means, upper + np.triu(upper, 1).mT)
+    """The kernels keep only the upper triangles of the scatters."""
+    is_lower, scatters = np.tri(family.means.shape[-1], dtype=bool), family.scatters
+    return Moments(family.counts, family.means, np.where(is_lower, scatters.mT, scatters))

@@ -53,8 +53,8 @@ class GaussianPrior(NamedTuple):
         size = means.shape[-1]
         # Bartlett's decomposition, with the dimensions in reverse so that W stays triangular.
         bartlett = np.tril(rng.standard_normal(scatters.shape), -1)
-        freedoms = np.broadcast_to(freedoms[:, None, None] - np.arange(size)[::-1], means.shape)
-        bartlett += np.sqrt(np.maximum(rng.chisquare(freedoms), 1e-100))[..., None] * np.eye(size)
+        squares = rng.chisquare(freedoms[:, None, None] - np.arange(size)[::-1], means.shape)
+        bartlett += np.sqrt(np.maximum(squares, 1e-100))[..., None] * np.eye(size)
         whiteners = bartlett @ np.tril(np.linalg.inv(np.linalg.cholesky(scatters)))
         noise = rng.standard_normal(means.shape) / np.sqrt(precisions)[:, None, None]
         return means + np.linalg.solve(whiteners, noise[..., None])[..., 0], whiteners

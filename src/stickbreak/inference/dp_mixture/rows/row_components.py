@@ -82,7 +82,7 @@ class RowComponents:
 
     def family(self, labels: Counts, n_slots: int) -> Product:
         n_empty = n_slots - len(self.anchor_sizes)
-        counts = np.pad(self.categories.anchors, [(0, n_empty), (0, 0)])
+        counts = _with_empty(self.categories.anchors, n_empty)
         family = self._family(self.gaussians.anchors, counts, n_empty)
         add_all(family, labels)
         return family
@@ -111,7 +111,8 @@ class RowComponents:
         rng: np.random.Generator,
         threads: Threads,
     ) -> Counts:
-        sizes, rows = occupied(family)[0].counts, (self.latents, self.categories.indicators)
+        sizes = family.gaussian.counts[family.gaussian.counts > 0]
+        rows = self.latents, self.categories
         return slice_step(
             *rows, labels, sizes, concentration, lambda n: self._draw(family, n, rng), rng, threads
         )
@@ -124,7 +125,7 @@ class RowComponents:
         if len(self.incomplete):
             rows = rng.permutation(self.incomplete)[:_RESEATED_ROWS]
             roots, sizes = np.linalg.inv(whiteners), family.gaussian.counts[: len(means)].copy()
-            offsets = np.ascontiguousarray(self.categories.indicators[rows] @ log_shares.T)
+            offsets = self.categories.log_likelihoods(rows, log_shares)
             state = rows, points, lower, upper, labels, sizes
             intervals.reseat_with_missing_values(
                 *state, means, roots @ roots.mT, offsets, int(rng.integers(2**63))
@@ -145,7 +146,7 @@ class RowComponents:
     def _draw(self, family: Product, n_fresh: int, rng: np.random.Generator) -> Drawn:
         moments, counts = occupied(family)
         moments = Moments.joined([moments, Moments.empty(n_fresh, self.latents.shape[1:])])
-        shares = self.categories.base.draw(np.pad(counts, [(0, n_fresh), (0, 0)]), rng)
+        shares = self.categories.base.draw(_with_empty(counts, n_fresh), rng)
         return Drawn(*self.gaussians.base.draw(moments, rng), np.log(shares))
 
 
@@ -153,3 +154,8 @@ def occupied(family: Product) -> tuple[Moments, Floats]:
     """The moments and the counts of levels of the slots that have items."""
     slots = family.gaussian.counts > 0
     return moments_of(family.gaussian).take(slots), family.categorical.counts[slots]
+
+
+def _with_empty(counts: Floats, n_empty: int) -> Floats:
+    """Add slots. On small tables `np.pad` would take a seventh of a sweep."""
+    return np.concatenate([counts, np.zeros((n_empty, counts.shape[1]))])

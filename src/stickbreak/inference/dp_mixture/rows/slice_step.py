@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stickbreak.arrays import CountMatrix, Counts, Floats, Ints
+from stickbreak.arrays import Counts, Floats, Ints
+from stickbreak.inference.dp_mixture.rows.category_components import CategoryComponents
 from stickbreak.inference.threads import Threads
 from stickbreak.kernels.mixtures.gaussian import slice_assign
 
@@ -23,7 +24,7 @@ class Drawn(NamedTuple):
 
 def slice_step(
     points: Floats,
-    indicators: CountMatrix,
+    categories: CategoryComponents,
     labels: Counts,
     sizes: Floats,
     concentration: float,
@@ -46,7 +47,7 @@ def slice_step(
 
     def assign(items: Ints) -> None:
         own, bounds = ranks[items], least_distances(points[items], means, whiteners)
-        offsets = np.ascontiguousarray(indicators[items] @ log_shares.T)
+        offsets = categories.log_likelihoods(items, log_shares)
         slice_assign(points[items], slices[items], *drawn, offsets, bounds, draws[items], own)
         ranks[items] = own
 
