@@ -27,7 +27,7 @@ class Units(NamedTuple):
     def from_arrays(cls, arrays: Mapping[str, Array], diagonal: bool) -> Self:
         scale = checked(arrays["scale"], np.float64, (None,))
         centre = arrays["centre"].astype(float).reshape(scale.shape)
-        if not (scale.all() and np.isfinite(centre).all()):
+        if not (scale.min() > 0 and np.isfinite(centre).all()):
             raise ValueError("the units are out of range")
         parts = within("subspace", arrays)
         return cls(
