@@ -112,7 +112,7 @@ class DPGaussianMixture(RowMixture[InfiniteGaussians]):
         of p(X) is unbiased, so its log is low on average, and the more so the larger the error.
         """
         request = self._request(X, previous=getattr(self, "_fitted", None))
-        units, base = self._units_and_base(request)
+        units, base = self._units_and_base(request, self._repeats(request).kept)
         points = units.standardised(as_points(request.items))
         given = self.concentration_ if request.previous else self.concentration
         concentration = validation.prior("concentration", given)
@@ -162,11 +162,11 @@ class DPGaussianMixture(RowMixture[InfiniteGaussians]):
         )
 
     def _units_and_base(
-        self, request: FitRequest[InfiniteGaussians]
+        self, request: FitRequest[InfiniteGaussians], kept: Ints
     ) -> tuple[Units, GaussianPrior]:
         if request.previous:
             return request.previous.units, request.previous.gaussians.base
-        X = as_points(request.items)[self._repeats(request).kept]
+        X = as_points(request.items)[kept]
         units = gaussian_start.units_of(X, self.scale, self.covariance_type)
         given = self.mean_prior, self.degrees_of_freedom_prior, self.covariance_prior
         if self.learn_priors and all(prior is None for prior in given):
@@ -178,8 +178,8 @@ class DPGaussianMixture(RowMixture[InfiniteGaussians]):
         return Repeats.among(X) if self.learn_priors else Repeats.none(len(X))
 
     def _start(self, request: FitRequest[InfiniteGaussians]) -> PartitionSampler:
-        (units, base), previous = self._units_and_base(request), request.previous
-        X = as_points(request.items)[self._repeats(request).kept]
+        kept, previous = self._repeats(request).kept, request.previous
+        (units, base), X = self._units_and_base(request, kept), as_points(request.items)[kept]
         X = gaussian_start.blurred(X, units, request.rng) if self.learn_priors else X
         anchors = previous.gaussians.anchors() if previous else Moments.empty(0, units.shape)
         gaussians = GaussianComponents(
@@ -197,7 +197,7 @@ class DPGaussianMixture(RowMixture[InfiniteGaussians]):
     ) -> Outcome[InfiniteGaussians]:
         previous, (kept, stand_ins) = request.previous, self._repeats(request)
         found = self._grouped(sampler, previous.clusters if previous else None, request, run)
-        units, _ = self._units_and_base(request)
+        units, _ = self._units_and_base(request, kept)
         model = InfiniteGaussians(
             history=History.of(self, run.position),
             units=units,

@@ -123,15 +123,15 @@ class DPTableMixture(RowMixture[Segments]):
         rows = as_table(request.items)
         return rows.repeats() if self.learn_priors else Repeats.none(len(rows))
 
-    def _encoding(self, request: FitRequest[Segments]) -> Encoding:
+    def _encoding(self, request: FitRequest[Segments], kept: Ints) -> Encoding:
         rows = as_table(request.items)
         if request.previous:
             return request.previous.encoding._replace(schema=rows.schema)
-        return Encoding.of(rows[self._repeats(request).kept])
+        return Encoding.of(rows[kept])
 
     def _start(self, request: FitRequest[Segments]) -> PartitionSampler:
-        encoding, previous = self._encoding(request), request.previous
-        values = as_table(request.items).values[self._repeats(request).kept]
+        kept, previous = self._repeats(request).kept, request.previous
+        encoding, values = self._encoding(request, kept), as_table(request.items).values[kept]
         if self.n_components is not None:
             n = validation.whole_number("n_components", self.n_components)
             if not previous and n > (n_rows := len(as_table(request.items))):
@@ -169,7 +169,7 @@ class DPTableMixture(RowMixture[Segments]):
             )
         model = Segments(
             history=History.of(self, run.position),
-            encoding=self._encoding(request),
+            encoding=self._encoding(request, kept),
             components=frozen,
             clusters=clusters,
             partition=None if self.n_components else found.partition,
