@@ -62,10 +62,8 @@ def read_numbers(
     if names == []:
         raise InputError("No column is named; name at least one.")
     records = read_records(table, id, usual_id, names or ())
-    frame, own = (
-        records.frame,
-        [name for name in records.frame.columns if name != records.id_column],
-    )
+    frame = records.frame
+    own = [name for name in frame.columns if name != records.id_column]
     numerals = {name: Numerals.of(frame[name]) for name in names or own}
     spared = {match_column(own, name) for name in apart}
     names = names or [name for name in own if name not in spared and _is_numeric(numerals[name])]

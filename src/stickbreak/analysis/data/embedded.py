@@ -17,6 +17,7 @@ from stickbreak.arrays import Array, CountMatrix
 from stickbreak.errors import InputError
 from stickbreak.fitted.documents.word_counts import enlarged
 from stickbreak.fitted.protocol import FittedModel, WordProfile
+from stickbreak.inference.moments import one_hot
 from stickbreak.storage import Archive, counts_from_arrays, counts_to_arrays, nested, within
 
 
@@ -71,8 +72,7 @@ class EmbeddedText(NumberColumns):
         self, batch: Batch, labels: Array | None, n_components: int, is_first: bool
     ) -> Self:
         assert labels is not None
-        cells = np.ones(len(batch)), (labels, np.arange(len(batch)))
-        members = sparse.csr_array(cells, (n_components, len(batch)))
+        members = one_hot(labels, n_components).T
         counts = sparse.csr_array(members @ batch.corpus.counts()).astype(np.float32)
         counts = sparse.csr_array(counts + enlarged(self.word_counts, *counts.shape))
         return replace(self, word_counts=counts.sorted_indices())

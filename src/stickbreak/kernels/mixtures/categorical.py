@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from stickbreak.arrays import Counts, Floats, Ints
-from stickbreak.kernels.mixtures.families import predictives_by_logs
+from stickbreak.kernels.mixtures.families import predictives_by_logs, transfer_one_by_one
 from stickbreak.kernels.mixtures.gaussian import Gaussian
 
 
@@ -32,12 +32,7 @@ class Categorical(NamedTuple):
                 self.totals[slot, column] -= 1
 
     def transfer(self, items: Ints, source: int, target: int) -> float:
-        rise = 0.0
-        for item in items:
-            self.remove(item, source)
-            rise += self.log_predictive(item, target) - self.log_predictive(item, source)
-            self.add(item, target)
-        return rise
+        return transfer_one_by_one(self, items, source, target)
 
     def log_predictive(self, item: int, slot: int) -> float:
         log, product = 0.0, 1.0
@@ -50,6 +45,9 @@ class Categorical(NamedTuple):
                 if product < 1e-200:
                     log, product = log + math.log(product), 1.0
         return log if product == 1 else log + math.log(product)
+
+    def predictives(self, item: int, out: Floats) -> float:
+        return predictives_by_logs(self, item, out)
 
 
 class Product(NamedTuple):

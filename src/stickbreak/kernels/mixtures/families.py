@@ -32,6 +32,17 @@ class Family(Protocol):
 
 
 @inlined
+def transfer_one_by_one(family: Family, items: Ints, source: int, target: int) -> float:
+    """`Family.transfer`, by the chain rule, for a family with no faster way."""
+    rise = 0.0
+    for item in items:
+        family.remove(item, source)
+        rise += family.log_predictive(item, target) - family.log_predictive(item, source)
+        family.add(item, target)
+    return rise
+
+
+@inlined
 def predictives_by_logs(family: Family, item: int, out: Floats) -> float:
     """`Family.predictives`, for a family with no faster way than one slot after another."""
     largest = -math.inf

@@ -6,6 +6,7 @@ import numpy as np
 from numpy import uint64
 
 from stickbreak.arrays import Array, Floats, Ints, WordIds
+from stickbreak.kernels.mixtures.families import transfer_one_by_one
 from stickbreak.kernels.vectors import LANES, prefetch
 
 _RUN = 12  # Tokens whose factors, each from 1e-10 to 1e10, can be multiplied without overflow.
@@ -50,12 +51,7 @@ class Multinomial(NamedTuple):
         self.totals[slot] -= end - start
 
     def transfer(self, items: Ints, source: int, target: int) -> float:
-        rise = 0.0
-        for item in items:
-            self.remove(item, source)
-            rise += self.log_predictive(item, target) - self.log_predictive(item, source)
-            self.add(item, target)
-        return rise
+        return transfer_one_by_one(self, items, source, target)
 
     def log_predictive(self, item: int, slot: int) -> float:
         start, mass = self.item_starts[item], self.totals[slot] + self.prior_mass

@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 
 from stickbreak.arrays import Counts, Flags, Floats, Ints
 from stickbreak.inference.dp_mixture.rows.frozen_rows import FrozenRows
-from stickbreak.inference.dp_mixture.rows.gaussian_grouping import largest_first
+from stickbreak.inference.dp_mixture.rows.gaussian_grouping import before_joining, largest_first
 from stickbreak.inference.dp_mixture.rows.row_components import RowComponents
 from stickbreak.inference.dp_mixture.rows.start import coordinates, k_means, number_coordinates
 from stickbreak.inference.moments import one_hot
@@ -74,9 +74,7 @@ def _joined(places: Floats, sizes: Floats, natural: Ints, n: int, earlier: Ints 
 
     `earlier` clusters stay apart.
     """
-    earlier = np.zeros(0, np.int64) if earlier is None else earlier
-    n_earlier = int(earlier.max(initial=-1)) + 1
-    clusters = np.r_[earlier, n_earlier + np.arange(len(sizes) - len(earlier))]
+    clusters, n_earlier = before_joining(len(sizes), earlier)
     while clusters.max() >= n:
         members = one_hot(clusters).T * sizes
         rows = members.sum(axis=1)

@@ -72,6 +72,13 @@ def largest_first(clusters: Ints, sizes: Floats, earlier: Ints | None) -> Ints:
     return np.asarray(np.argsort(np.r_[:n_fixed, n_fixed + by_size])[clusters])
 
 
+def before_joining(n_components: int, earlier: Ints | None) -> tuple[Ints, int]:
+    """Give each new component a cluster of its own. Also return how many are `earlier` ones."""
+    earlier = np.zeros(0, np.int64) if earlier is None else earlier
+    n_earlier = int(earlier.max(initial=-1)) + 1
+    return np.r_[earlier, n_earlier + np.arange(n_components - len(earlier))], n_earlier
+
+
 def group_gaussians(landscape: Landscape, earlier: Ints | None = None, detail: float = 1) -> Ints:
     """Number the clusters that Gaussians form when those with no valley between them are joined.
 
@@ -80,10 +87,9 @@ def group_gaussians(landscape: Landscape, earlier: Ints | None = None, detail: f
     The first Gaussians keep their `earlier` clusters, which are never joined to each other.
     """
     sizes, means, covariances, marks, log_density, shortfall = landscape
-    earlier = np.zeros(0, np.int64) if earlier is None else earlier
-    n, n_earlier = len(means), int(earlier.max(initial=-1)) + 1
-    clusters = np.r_[earlier, n_earlier + np.arange(n - len(earlier))]
-    places = np.hstack([means.reshape(n, -1), marks])
+    clusters, n_earlier = before_joining(len(means), earlier)
+    is_new = clusters >= n_earlier
+    places = np.hstack([means.reshape(len(means), -1), marks])
     pairs = _neighbours(places)
     paths = _paths(means[pairs], covariances[pairs], marks[pairs])
     passes = log_density(paths.reshape(-1, places.shape[1])).reshape(len(pairs), -1).min(axis=1)
@@ -110,7 +116,7 @@ def group_gaussians(landscape: Landscape, earlier: Ints | None = None, detail: f
         np.unique(clusters, return_inverse=True)[1],
         Moments(sizes, means, covariances * sizes[:, None, None, None]),
         marks,
-        reaches[reaches[:, 0] >= len(earlier)],
+        reaches[is_new[reaches[:, 0]]],
     )
 
 
