@@ -3,8 +3,6 @@
 import errno
 import json
 import math
-import os
-import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -50,19 +48,6 @@ class Archive(NamedTuple):
         return Archive({**self.manifest, **manifest}, {**self.arrays, **arrays})
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a place to write to, which becomes `path` only once it is whole."""
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
-    try:
-        yield draft
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def write_archive(path: Path, kind: str, archive: Archive, compress: bool = True) -> None:
     """Write an archive whose bytes depend on its content alone."""
     method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
@@ -95,6 +80,11 @@ def reading_archive(path: Path, kind: str) -> Iterator[Archive]:
                 if member.filename != _MANIFEST
             }
         yield Archive(manifest, arrays)
+
+
+def read_manifest(path: Path) -> dict[str, Any]:
+    with reporting_damage(path), zipfile.ZipFile(path) as file:
+        return dict(json.loads(file.read(_MANIFEST)))
 
 
 @contextmanager

@@ -1,9 +1,19 @@
-"""Counted nouns, and headings that the terminal and the report share."""
+"""Counted nouns, headings that the terminal and the report share, and text that is safe to show."""
+
+import re
 
 APART = {  # The topics that are listed apart, by their column.
     "general": "General, and spread over all kinds of document",
     "narrow": "Found in only a handful of long documents",
 }
+
+# Control codes but the line feed, and the marks that reverse the direction of what follows them.
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    """Let no file's name or cell control the terminal."""
+    return _CONTROLS.sub(" ", text)
 
 
 def plural(noun: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import platform
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, partial
 from importlib.metadata import version
@@ -15,10 +16,12 @@ from stickbreak._version import __version__
 from stickbreak.analysis.data.batch import source_rows
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.evaluate import EvaluateOptions, evaluate
-from stickbreak.analysis.job import Job
+from stickbreak.analysis.job import Job, is_unfinished
 from stickbreak.analysis.model_file import ModelFile
-from stickbreak.analysis.options import ApplyOptions, PathLike, ReportOptions
+from stickbreak.analysis.options import ApplyOptions, PathLike, ReportOptions, input_paths
 from stickbreak.analysis.output import comparisons, folder, spreadsheet
+from stickbreak.analysis.output.commits import Writer, write_text
+from stickbreak.analysis.output.home import Home
 from stickbreak.analysis.output.report_tables import Report, ReportState
 from stickbreak.analysis.update import UpdateOptions, learn_more, numbered_on
 from stickbreak.analysis.workspace import Workspace, working
@@ -28,7 +31,7 @@ from stickbreak.models.base import AnyEstimator
 from stickbreak.storage import write_archive
 from stickbreak.wording import counted, plural
 
-_TABLES = "topics", "clusters", "classes", "words", "confusion", "trends", "groups", "documents"
+_TABLES = "topics", "clusters", "classes", "words", "confusion", "documents"
 _COLUMN_TABLES = {"column_roles": "columns", "column_profiles": "profiles"}  # And their properties.
 _LONGEST_NAME = 200
 
@@ -46,12 +49,11 @@ class Analysis:
         *,
         path: Path | None = None,
         job: Job | None = None,
+        inputs: Iterable[Path] = (),
         answers: tuple[pd.DataFrame, ReportState] | None = None,
     ) -> None:
-        """It was either read from `path`, or fitted by `job` with these answers."""
-        self._file, self._job = file, job
-        self._home = path.parent.resolve() if path and path.name == folder.MODEL else None
-        self._own_files = {folder.digest(path)} if path else set()  # Models that it may replace.
+        """It was either read from `path`, or fitted by `job` to `inputs`, with these answers."""
+        self._file, self._job, self._home = file, job, Home(path, inputs)
         if answers:
             self._change(file, *answers)
 
@@ -179,7 +181,8 @@ class Analysis:
             table = new.columns.appended(self._documents, table)
             _check_columns(state.options, new, table)
         self._change(new, table, replace(state, changes=changes))
-        self._job = self._home = None  # No checkpoint leads to this model.
+        self._job = None  # No checkpoint leads to this model.
+        self._home.inputs += input_paths(source, options)
         return changes
 
     def rename(self, id: int, name: str) -> None:
@@ -224,31 +227,21 @@ class Analysis:
             )
         made = self._make_report(state) if changed else self._report
         if output is not None:
-            self._check_own(Path(output), force=False)
-            stale = folder.stale_tables(Path(output), ("trends", "groups"))
-            folder.write_files(Path(output), stale | made.writers())
+            with self._home.writing(output, force=False) as place:
+                folder.write_files(place, made.writers(), self._home.inputs)
         self._report_state, self._report = state, made
         return report.render(made.content)
 
     def save(self, output: PathLike, *, force: bool = False) -> None:
         """Write the output folder. Another model in it is replaced only with `force`."""
-        output, summary = Path(output), json.dumps(self.summary, indent=1, ensure_ascii=False)
-        self._check_own(output, force)
-        writers: dict[str, folder.Writer | None] = {
-            folder.MODEL: partial(write_archive, kind="model", archive=self._file.to_archive()),
-            folder.SUMMARY: partial(folder.write_text, summary + "\n"),
-            **folder.stale_tables(output, [*_TABLES, *_COLUMN_TABLES]),
-        }
-        if self._home != output.resolve():  # Only there does a checkpoint lead to this model.
-            writers[folder.CHECKPOINT] = self._job.write if self._job else None
-        tables = {"words": getattr(self, "words", None), "documents": self._documents}
-        tables |= {stem: getattr(self, name, None) for stem, name in _COLUMN_TABLES.items()}
-        tables |= {plural(self.kind): self._file.components(), **self._file.task.tables(self._file)}
-        for stem, table in tables.items():
-            if table is not None:
-                writers[f"{stem}.csv"] = partial(spreadsheet.write_csv, table)
-        folder.write_files(output, writers | self._report.writers())
-        self._own_files.add(folder.digest(output / folder.MODEL))
+        writers = self._writers()
+        with self._home.writing(output, force) as place:
+            if not self._home.is_saved_in(place):
+                writers[folder.CHECKPOINT] = self._job.write if self._job else None
+            elif self._file.provenance.updates and not is_unfinished(place / folder.CHECKPOINT):
+                writers[folder.CHECKPOINT] = None  # It led to the model before its updates.
+            folder.write_files(place, writers, self._home.inputs)
+            self._home.note_saved(place)
 
     def __repr__(self) -> str:
         found, rows = counted(len(self._file.names), self.kind), self._file.provenance.n_rows
@@ -260,19 +253,16 @@ class Analysis:
     # A saved analysis reads these from its folder only when they are needed.
     @cached_property
     def _documents(self) -> pd.DataFrame | None:
-        path = self._saved(folder.DOCUMENTS)
-        return self._file.columns.read(path) if path else None
+        return self._home.read(folder.DOCUMENTS, self._file.columns.read)
 
     @cached_property
     def _report_state(self) -> ReportState:
-        return ReportState.open(self._file, self._saved(folder.REPORT_DATA))
+        saved = self._home.read(folder.REPORT_DATA, partial(ReportState.open, self._file))
+        return saved or ReportState(ReportOptions.among(self._file.provenance.options))
 
     @cached_property
     def _report(self) -> Report:
         return self._make_report(self._report_state)
-
-    def _saved(self, name: str) -> Path | None:
-        return self._home / name if self._home and (self._home / name).is_file() else None
 
     def _make_report(self, state: ReportState) -> Report:
         compares = state.options.time or state.options.by
@@ -286,10 +276,21 @@ class Analysis:
         fitted = self._file.provenance
         return Reader(source, options, options.numbers, work, fitted.text_column, fitted.id_column)
 
-    def _check_own(self, output: Path, force: bool) -> None:
-        model_file = output / folder.MODEL
-        ours = model_file.is_file() and folder.digest(model_file) in self._own_files
-        folder.check_output(output, force or ours)
+    def _writers(self) -> dict[str, Writer | None]:
+        """Of every file but the checkpoint. None removes what another kind of model left."""
+        summary = json.dumps(self.summary, indent=1, ensure_ascii=False)
+        writers: dict[str, Writer | None] = {
+            folder.MODEL: partial(write_archive, kind="model", archive=self._file.to_archive()),
+            folder.SUMMARY: partial(write_text, summary + "\n"),
+        }
+        tables: dict[str, pd.DataFrame | None] = dict.fromkeys(_TABLES)
+        tables |= {"words": getattr(self, "words", None), "documents": self._documents}
+        tables |= {stem: getattr(self, name, None) for stem, name in _COLUMN_TABLES.items()}
+        tables |= {plural(self.kind): self._file.components(), **self._file.task.tables(self._file)}
+        for stem, table in tables.items():
+            write = None if table is None else partial(spreadsheet.write_csv, table)
+            writers[f"{stem}.csv"] = write
+        return writers | self._report.writers()
 
     def _table(self, stem: str, of_kind: str) -> pd.DataFrame:
         if stem == plural(self.kind):

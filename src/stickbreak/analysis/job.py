@@ -1,6 +1,7 @@
 """A fit that is ready to run. Its checkpoint holds all of it, so resuming needs no input file."""
 
 import io
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -16,13 +17,14 @@ from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.tasks.task import Task, task_that_finds
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import Array
+from stickbreak.errors import InputError
 from stickbreak.fitted.history import recipe_of
 from stickbreak.fitted.novelty import NoveltyScale
 from stickbreak.inference.driver import Checkpoint, Hooks
 from stickbreak.inference.schedule import FitPosition
 from stickbreak.models import catalogue
 from stickbreak.models.base import AnyEstimator, Screening, learn
-from stickbreak.storage import Archive, checked, nested, within, write_archive
+from stickbreak.storage import Archive, checked, nested, read_manifest, within, write_archive
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,9 @@ class Job:
     checkpoint: Checkpoint | None = None
     finished_at: int | None = None  # The last sweep, once the fit has run its course.
 
-    def run(self, output: Path | None, work: Workspace) -> tuple[ModelFile, Self]:
+    def run(
+        self, output: Path | None, work: Workspace, on_saved: Callable[[], None]
+    ) -> tuple[ModelFile, Self]:
         """Fit, with checkpoints in `output`; return the result, and the job with its last one."""
         data, _, provenance, names, _ = self.intake
         batch, labels = self.task.training_rows(self.intake)
@@ -46,15 +50,11 @@ class Job:
             latest = replace(latest, checkpoint=checkpoint)
             if output:
                 write_files(output, {CHECKPOINT: lambda path: latest.write(path, batch_arrays())})
+                on_saved()
 
-        try:
-            with work.progress(self.task.kind) as show:
-                hooks = Hooks(show, keep, self.checkpoint)
-                outcome = learn(self.estimator, items, labels, hooks=hooks, screening=screening)
-        except KeyboardInterrupt as stop:
-            if output and latest.checkpoint:
-                stop.add_note(f"The work is saved; continue with `stickbreak resume {output}`.")
-            raise
+        with work.progress(self.task.kind) as show:
+            hooks = Hooks(show, keep, self.checkpoint)
+            outcome = learn(self.estimator, items, labels, hooks=hooks, screening=screening)
         if outcome.model.history.stop_reason != "max_time":
             latest = replace(latest, finished_at=outcome.model.history.n_iter)
         bare = ModelFile(self.task, self.estimator, data, provenance, names, NoveltyScale.empty())
@@ -99,3 +99,11 @@ class Job:
             None if is_outdated else checkpoint,
             None if manifest["finished_at"] is None else int(manifest["finished_at"]),
         )
+
+
+def is_unfinished(checkpoint: Path) -> bool:
+    """Whether it holds a fit that was stopped. A finished one is saved along with its model."""
+    try:
+        return read_manifest(checkpoint).get("finished_at") is None
+    except InputError:  # It is missing or damaged.
+        return False

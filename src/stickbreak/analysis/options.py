@@ -11,6 +11,7 @@ from typing import Annotated, Any, Self, TypeAlias, TypeVar
 
 from stickbreak.errors import InputError
 from stickbreak.sources import read_word_list
+from stickbreak.sources.loading import STANDARD_INPUT, as_path, as_paths
 from stickbreak.validation import number, whole_number
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -18,6 +19,7 @@ Seed: TypeAlias = Annotated[int, partial(whole_number, least=0, most=2**64)]
 
 _SIZE = re.compile(r"(?i)\s*(\d+[.,]?\d*(?:e\+?\d+)?)\s*(?:([kmgt])i?)?(b?)\s*")
 _LEAST_MEMORY = 1e6
+_FILE_OPTIONS = "vocabulary", "embeddings", "stop_words", "keep_words", "seed_words"
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -107,6 +109,19 @@ def _bytes(name: str, value: Any) -> float:
     if size < _LEAST_MEMORY:
         raise InputError(f"{name} must be 1MB or more, such as 500MB or 4GB, not {value!r}.")
     return size
+
+
+def output_path(name: str, value: PathLike) -> Path:
+    if not os.fspath(value).strip():  # As an unset variable of a script gives.
+        raise InputError(f"{name} is empty; give a name, or . for the current folder.")
+    return as_path(value)
+
+
+def input_paths(source: Any, keywords: Mapping[str, Any]) -> list[Path]:
+    """The files and folders that a command reads."""
+    given = (source, *map(keywords.get, _FILE_OPTIONS))
+    paths = (path for value in given for path in as_paths(value) or [])
+    return [path if path == Path(STANDARD_INPUT) else path.absolute() for path in paths]
 
 
 def _word_list(_: str, value: Any) -> Any:
@@ -204,7 +219,7 @@ class LearnOptions(SourceOptions):
     preparing: TextOptions
     limits: Limits
     seed: Seed = 0
-    output: Annotated[Path | None, lambda _, path: Path(path).expanduser()] = None
+    output: Annotated[Path | None, output_path] = None
     force: bool = False
 
 

@@ -1,22 +1,37 @@
 """The one runner of every task: read, fit, answer and save. It also reopens an output folder."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from stickbreak import interrupts
 from stickbreak.analysis.analysis import Analysis
 from stickbreak.analysis.data.reading import Intake
 from stickbreak.analysis.job import Job
 from stickbreak.analysis.model_file import ModelFile
-from stickbreak.analysis.options import Limits, MachineOptions, Options, PathLike
-from stickbreak.analysis.output import folder
-from stickbreak.analysis.output.report_tables import ReportState
+from stickbreak.analysis.options import (
+    Limits,
+    MachineOptions,
+    Options,
+    PathLike,
+    ReportOptions,
+    input_paths,
+    output_path,
+)
+from stickbreak.analysis.output import folder, locks
+from stickbreak.analysis.output.comparisons import compared_columns
+from stickbreak.analysis.output.report_tables import ReportState, read_report
+from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.tasks.task import Task, TaskOptions
 from stickbreak.analysis.workspace import Workspace, working
 from stickbreak.errors import InputError, StickbreakWarning
+from stickbreak.sources.loading import as_path
 from stickbreak.storage import reading_archive
+from stickbreak.wording import plural
 
 _LEAST_SHARE, _ENOUGH_ROWS = 0.05, 30  # Of rows with something to model. Either will do.
 
@@ -41,14 +56,32 @@ def run(
         _require_content(intake)
         estimator = task.estimator(intake, options)
         estimator.set_params(n_jobs=options.machine.jobs, random_state=options.seed)
-        return _finish(task.limited(Job(task, estimator, intake), options.limits), output, work)
+        job = task.limited(Job(task, estimator, intake), options.limits)
+        inputs = input_paths(source, options.given)
+        if output is None:
+            return _finish(job, options.report, None, work, inputs)
+        folder.check_names(output, _file_names(job, options.report), inputs)
+        with locks.writing(output):
+            folder.check_output(output, options.force)  # Another fit may have come first.
+            return _finish(job, options.report, output, work, inputs)
 
 
 def load(path: PathLike) -> Analysis:
     """Open the analysis in an output folder, or in a model file on its own."""
-    path = folder.find_model(Path(path).expanduser())
-    with reading_archive(path, "model") as archive:
-        return Analysis(ModelFile.from_archive(archive), path=path)
+    path = as_path(path)
+    with locks.reading(path if path.is_dir() else path.parent):
+        path = folder.find_model(path)
+        with reading_archive(path, "model") as archive:
+            return Analysis(ModelFile.from_archive(archive), path=path)
+
+
+@contextmanager
+def changing(path: PathLike) -> Iterator[Analysis]:
+    """Open the analysis in an output folder, and keep other writers waiting meanwhile."""
+    if (output := output_path("The folder", path)).is_file():
+        raise InputError(f"{output} is a file; give the folder that holds the model.")
+    with _holding(output):
+        yield load(output)
 
 
 @ResumeOptions.shown_on
@@ -58,33 +91,36 @@ def resume(path: PathLike, **options: Any) -> Analysis:
     The result is that of a fit that was never stopped. `sweeps` is a new total, which can also
     lengthen a finished fit. An earlier `max_time` no longer applies.
     """
-    output, asked = Path(path).expanduser(), ResumeOptions.parse(options)
-    if not (output / folder.CHECKPOINT).is_file():
-        raise InputError(
-            f"{output} holds no {folder.CHECKPOINT}, so there is no fit to resume; "
-            "an updated model has none."
-        )
-    with working(asked.machine, output) as work:
-        with reading_archive(output / folder.CHECKPOINT, "checkpoint") as archive:
-            job = Job.from_archive(archive)
-        done, saved = job.finished_at, output / folder.MODEL
-        if done and asked.limits.sweeps in (None, done) and saved.exists():
+    output, asked = output_path("The folder", path), ResumeOptions.parse(options)
+    with _holding(output), working(asked.machine, output) as work:
+        job, saved = _saved_job(output), _saved_analysis(output)
+        if (done := job.finished_at) and asked.limits.sweeps in (None, done) and saved:
             work.say(f"This fit finished after {done:,} sweeps; a larger --sweeps lengthens it.")
-            return load(output)
+            return saved
         if asked.scheduler is not None:
             if "scheduler" not in job.estimator.get_params():
                 raise InputError("Only LDA and the HDP run on a cluster; drop --scheduler.")
             job.estimator.set_params(scheduler=asked.scheduler)
         job.estimator.set_params(n_jobs=asked.machine.jobs)
         job = job.task.limited(job, asked.limits)
-        if not asked.force and _has_given_names(saved):
-            raise InputError(
-                f"More sweeps can renumber the {job.task.kind}s, so the names that you gave would "
-                "be lost; add --force to go on without them."
-            )
+        origin = Provenance.from_json(saved.summary["input"]) if saved else None
+        if origin and not asked.force:
+            _check_nothing_is_lost(origin, job.task.kind)
+        report = _report_options(job, origin, output)
+        folder.check_names(output, _file_names(job, report), ())
         done = job.checkpoint.position.iteration if job.checkpoint else 0
         work.say(f"Resuming from {job.task.step} {done:,}.")
-        return _finish(job, output, work)
+        return _finish(job, report, output, work, [])
+
+
+def _holding(output: Path) -> AbstractContextManager[object]:
+    """Lock a folder of ours. Any other is left as it is, for the caller to refuse."""
+    with locks.reading(output):
+        is_ours = any((output / name).exists() for name in (folder.MODEL, folder.CHECKPOINT))
+    if not (is_ours or locks.holder(output)):
+        return nullcontext()
+    folder.check_writable(output)
+    return locks.writing(output)
 
 
 def _require_content(intake: Intake) -> None:
@@ -97,19 +133,76 @@ def _require_content(intake: Intake) -> None:
         )
 
 
-def _finish(job: Job, output: Path | None, work: Workspace) -> Analysis:
-    file, job = job.run(output, work)
-    answers = ReportState.open(file, None).answering(file, job.intake.batch, work.threads)
-    for message in chain(job.task.doubts(file), job.task.doubts_of_answers(file, answers[0])):
-        warnings.warn(message, StickbreakWarning, stacklevel=4)
-    analysis = Analysis(file.having_answered(answers[0]), job=job, answers=answers)
-    if output:
-        analysis.save(output, force=True)
-    return analysis
+def _finish(
+    job: Job, report: ReportOptions, output: Path | None, work: Workspace, inputs: list[Path]
+) -> Analysis:
+    with interrupts.advising() as advise:
+        advice = f"The work is saved; continue with `stickbreak resume {output}`."
+        if job.checkpoint and not job.finished_at:
+            advise(advice)
+        file, job = job.run(output, work, on_saved=lambda: advise(advice))
+        answers = ReportState(report).answering(file, job.intake.batch, work.threads)
+        for message in chain(job.task.doubts(file), job.task.doubts_of_answers(file, answers[0])):
+            warnings.warn(message, StickbreakWarning, stacklevel=4)
+        file = file.having_answered(answers[0])
+        analysis = Analysis(file, job=job, inputs=inputs, answers=answers)
+        if output:
+            analysis.save(output, force=True)
+        return analysis
 
 
-def _has_given_names(model_file: Path) -> bool:
+def _file_names(job: Job, report: ReportOptions) -> list[str]:
+    """What a fit will write, so that a clash is refused before it and not after."""
+    kind, intake = job.task.kind, job.intake
+    is_written = {
+        plural(kind): True,
+        "words": intake.data.vocabulary,
+        "column_roles": intake.provenance.facts.get("column_roles"),
+        "column_profiles": not intake.data.vocabulary,
+        "trends": report.time,
+        "groups": report.by,
+    }
+    stems = [*filter(is_written.get, is_written), *job.task.table_names(intake)]
+    always = folder.DOCUMENTS, folder.SUMMARY, folder.REPORT, folder.REPORT_DATA
+    return [*always, *(f"{stem}.csv" for stem in stems)]
+
+
+def _saved_job(output: Path) -> Job:
+    if not (output / folder.CHECKPOINT).is_file():
+        raise InputError(
+            f"{output} holds no {folder.CHECKPOINT}, so there is no fit to resume; "
+            "an updated model has none."
+        )
+    with reading_archive(output / folder.CHECKPOINT, "checkpoint") as archive:
+        return Job.from_archive(archive)
+
+
+def _saved_analysis(output: Path) -> Analysis | None:
     try:
-        return "renamed" in load(model_file).summary["input"]
+        return load(output)
     except InputError:  # Resuming is the cure for a missing or damaged model.
-        return False
+        return None
+
+
+def _check_nothing_is_lost(saved: Provenance, kind: str) -> None:
+    if saved.updates:
+        raise InputError(
+            "This fit would replace the saved model, so the rows that `update` added would be "
+            "lost; add --force to go on without them."
+        )
+    if saved.renamed:
+        raise InputError(
+            f"More sweeps can renumber the {kind}s, so the names that you gave would "
+            "be lost; add --force to go on without them."
+        )
+
+
+def _report_options(job: Job, saved: Provenance | None, output: Path) -> ReportOptions:
+    """Those that `report` last gave to this fit, if its rows allow them; or else its first."""
+    fit = job.intake.provenance
+    if saved and replace(saved, updates=[], renamed=False) == fit:
+        with suppress(InputError, FileNotFoundError):
+            options = ReportOptions.among(vars(read_report(output / folder.REPORT_DATA)))
+            compared_columns(options, job.intake.batch.rows, fit.id_column)
+            return options
+    return ReportOptions.among(fit.options)

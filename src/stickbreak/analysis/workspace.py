@@ -14,7 +14,7 @@ from stickbreak.inference.threads import Threads
 from stickbreak.kernels.compiler import on_compilation
 from stickbreak.memory import within_budget
 from stickbreak.validation import n_threads
-from stickbreak.wording import counted
+from stickbreak.wording import counted, harmless
 
 _COMPILING = "Compiling for this processor. This happens once for each kind of model."
 _SECONDS_BETWEEN_LINES = 5.0
@@ -28,7 +28,7 @@ class Workspace:
         )
 
     def say(self, sentence: str) -> None:
-        self._console.print(sentence)
+        self._console.print(harmless(sentence))
 
     @contextmanager
     def progress(self, noun: str) -> Iterator[Callable[[Progress], None]]:

@@ -9,49 +9,60 @@ from collections.abc import Sequence
 import click
 
 from stickbreak.cli.commands import stickbreak
+from stickbreak.cli.watchdog import Watchdog
 from stickbreak.errors import InputError, StickbreakWarning
+from stickbreak.wording import harmless
 
-_BAD_INPUT, _INTERRUPTED = 2, 130
+_BAD_INPUT = 2
 
 
 def launch() -> int:
     """The program. Imports make objects by the million, and hardly any that could be collected."""
     gc.set_threshold(200_000)
-    status = main()
+    status = _run(None, Watchdog().start())
     gc.freeze()  # Spares a last, useless collection on the way out.
     return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Every refusal is one sentence."""
+    return _run(arguments, Watchdog())
+
+
+def _run(arguments: Sequence[str] | None, watchdog: Watchdog) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", StickbreakWarning)
             warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
             stickbreak.main(arguments, "stickbreak", standalone_mode=False)
-    except click.exceptions.NoArgsIsHelpError as error:
-        error.show()
+    except (Exception, KeyboardInterrupt) as raised:
+        error = raised.__cause__ or raised if isinstance(raised, click.Abort) else raised
+        # Some libraries turn a signal into an error of their own.
+        if isinstance(error, KeyboardInterrupt) or watchdog.was_signalled:
+            return watchdog.report_stop(getattr(error, "__notes__", []))
+        if isinstance(error, click.exceptions.NoArgsIsHelpError):
+            error.show()
+        else:
+            _tell(f"Error: {_refusal(error)}")
         return _BAD_INPUT
-    except click.ClickException as error:
-        return _refuse(error.format_message())
-    except InputError as error:
-        return _refuse(str(error))
-    except MemoryError:
-        return _refuse("The machine ran out of memory; keep fewer words, or ask for fewer topics.")
-    except OSError as error:
-        if error.errno == errno.ENOSPC:
-            return _refuse("The disk is full, and what was saved before is whole; free some space.")
-        return _refuse(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.")
-    except (click.Abort, KeyboardInterrupt) as error:
-        _tell(" ".join(["Stopped.", *getattr(error.__cause__ or error, "__notes__", [])]))
-        return _INTERRUPTED
     return 0
 
 
-def _refuse(sentence: str) -> int:
-    _tell(f"Error: {sentence}")
-    return _BAD_INPUT
+def _refusal(error: BaseException) -> str:
+    """The sentence for an error that the user can cure. Any other is raised again."""
+    match error:
+        case click.ClickException():
+            return error.format_message()
+        case InputError():
+            return str(error)
+        case MemoryError():
+            return "The machine ran out of memory; keep fewer words, or ask for fewer topics."
+        case OSError(errno=errno.ENOSPC):
+            return "The disk is full, and what was saved before is whole; free some space."
+        case OSError():
+            return f"{error.filename or 'A file'} cannot be used: {error.strerror or error}."
+    raise error
 
 
 def _tell(line: str) -> None:
-    print(line, file=sys.stderr)
+    print(harmless(line), file=sys.stderr)

@@ -1,5 +1,6 @@
 """The commands: each parses its arguments, calls the library and prints."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -93,7 +94,7 @@ def apply(
     folder: str, source: list[Path], output: str | None, force: bool, json: bool, **keywords: Any
 ) -> None:
     """Apply a saved model to new rows, without changing it."""
-    target = printing.checked_target(output, force)
+    target = printing.checked_target(output, force, source, keywords)
     printing.deliver(sb.load(folder).apply(source, **keywords), target, json)
 
 
@@ -107,9 +108,9 @@ def apply(
 @options.printing
 def update(folder: str, source: list[Path], json: bool, **keywords: Any) -> None:
     """Learn from more rows, keeping every id and name."""
-    analysis = _load_to_change(folder)
-    changes = analysis.update(source, **keywords)
-    analysis.save(folder)
+    with _changing(folder) as analysis:
+        changes = analysis.update(source, **keywords)
+        analysis.save(folder)
     listing.show_changes(changes, analysis.kind, json, folder)
 
 
@@ -162,7 +163,8 @@ def show(folder: str, everything: bool, json: bool) -> None:
 @options.printing
 def report(folder: str, json: bool, quiet: bool, **keywords: Any) -> None:
     """Build the report again, without refitting."""
-    _load_to_change(folder).report(folder, **keywords)
+    with _changing(folder) as analysis:
+        analysis.report(folder, **keywords)
     listing.show_report_path(folder, json)
 
 
@@ -173,9 +175,9 @@ def report(folder: str, json: bool, quiet: bool, **keywords: Any) -> None:
 @options.printing
 def rename(folder: str, id: int, name: str, json: bool, quiet: bool) -> None:
     """Name a topic or cluster. Those of one name are reported together."""
-    analysis = _load_to_change(folder)
-    analysis.rename(id, name)
-    analysis.save(folder)
+    with _changing(folder) as analysis:
+        analysis.rename(id, name)
+        analysis.save(folder)
     listing.show_report_path(folder, json)
 
 
@@ -201,7 +203,7 @@ def sample(
     folder: str, output: str | None, force: bool, json: bool, quiet: bool, **keywords: Any
 ) -> None:
     """Generate documents or rows from a saved model."""
-    target = printing.checked_target(output, force)
+    target = printing.checked_target(output, force, None, {})
     given = {n: v for n, v in keywords.items() if v is not None}
     printing.deliver(sb.load(folder).sample(**given), target, json)
 
@@ -229,7 +231,7 @@ def demo(json: bool, **keywords: Any) -> None:
     listing.show_fit(sb.topics(sotu.load(), **focus, **keywords), json, keywords["output"])
 
 
-def _load_to_change(folder: str) -> "sb.Analysis":
-    if Path(folder).is_file():
-        raise sb.InputError(f"{folder} is a file; give the folder that holds the model.")
-    return sb.load(folder)
+def _changing(folder: str) -> AbstractContextManager["sb.Analysis"]:
+    from stickbreak.analysis.run import changing
+
+    return changing(folder)

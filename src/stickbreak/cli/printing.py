@@ -1,5 +1,6 @@
 """Standard output: lines, aligned tables, JSON and CSV."""
 
+import io
 import json
 import math
 import shutil
@@ -9,45 +10,48 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from stickbreak.errors import InputError
+from stickbreak.wording import harmless
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def checked_target(output: str | None, force: bool) -> Path | None:
+def checked_target(
+    output: str | None, force: bool, source: Any, keywords: dict[str, Any]
+) -> Path | None:
+    from stickbreak.analysis.options import input_paths, output_path
+    from stickbreak.analysis.output.folder import check_table
+
     if output is None:
         return None
-    target = Path(output)
-    if target.is_dir() or not target.parent.is_dir():
-        raise InputError(f"{target} cannot be written; give a file in a folder that exists.")
-    if target.suffix == ".sbk":
-        raise InputError(f"{target} is named like a model; give the table a name of its own.")
-    if target.exists() and not force:
-        raise InputError(f"{target} already exists; choose another name, or add --force.")
+    check_table(target := output_path("--output", output), force, input_paths(source, keywords))
     return target
 
 
 def deliver(table: "pd.DataFrame", target: Path | None, as_json: bool) -> None:
     """Write a table to a file as CSV, or print it."""
-    from stickbreak.analysis.output.folder import write_files
+    from stickbreak.analysis.output.commits import write_whole
     from stickbreak.analysis.output.spreadsheet import write_csv
 
     if target:
-        write_files(target.parent, {target.name: partial(write_csv, table)})
+        write_whole(target.resolve(), partial(write_csv, table))
     if as_json:
         say(table.to_json(orient="records"))
     elif target:
         say(f"Saved in {target}")
-    else:
+    elif sys.stdout.isatty():
+        write_csv(table, text := io.StringIO())
+        say(text.getvalue().replace("\r\n", "\n").removesuffix("\n"))
+    else:  # A pipe gets the cells as they are, whatever the code page and the system's line end.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
         write_csv(table, sys.stdout)
 
 
 def say(text: str) -> None:
-    """Print, whatever the terminal's encoding, and let no name control the terminal."""
-    text = "".join(c if c.isprintable() or c >= "\xa0" or c == "\n" else " " for c in text)
+    """Print, whatever the terminal's encoding."""
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding))
+    print(harmless(text).encode(encoding, "replace").decode(encoding))
 
 
 def say_json(result: Any) -> None:

@@ -1,7 +1,6 @@
 """The one loop that runs every model: burn-in, stopping, restarts, checkpoints and Ctrl-C."""
 
 import copy
-import signal
 import threading
 import time
 from collections import deque
@@ -11,6 +10,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple, Protocol, runtime_checkable
 
+from stickbreak import interrupts
 from stickbreak.arrays import Array
 from stickbreak.inference.schedule import Budget, FitPosition, Measures, Stage, Step
 from stickbreak.inference.threads import Threads
@@ -99,7 +99,7 @@ def run(chains: Sequence[Sampler], budget: Budget, threads: Threads, hooks: Hook
     position = _start(chains, hooks.resume_from, threads)
     saver = _Saver(chains, position, hooks.on_checkpoint)
     started, collected, durations = time.monotonic(), False, deque[float](maxlen=21)
-    guard = _immediate_interrupt(saver) if budget.atomic_steps else _deferred_interrupt()
+    guard = _immediate_interrupt(saver) if budget.atomic_steps else interrupts.deferred()
     with guard as interrupted:
         while position.iteration < position.end(budget):
             seconds = time.monotonic() - started
@@ -221,25 +221,3 @@ def _immediate_interrupt(saver: _Saver) -> Iterator[threading.Event]:
     except KeyboardInterrupt:
         saver.save()
         raise
-
-
-@contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Note the first Ctrl-C instead of raising in mid-sweep. A second one raises at once."""
-    interrupted = threading.Event()
-
-    def note(*_: object) -> None:
-        interrupted.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    ours = (
-        threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    )
-    if ours:
-        signal.signal(signal.SIGINT, note)
-    try:
-        yield interrupted
-    finally:
-        if ours:
-            signal.signal(signal.SIGINT, signal.default_int_handler)

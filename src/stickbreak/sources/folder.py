@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NoReturn
 
+from stickbreak import ownership
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.sources.archives import (
     File,
@@ -104,7 +105,10 @@ def _is_hidden(parts: Iterable[str]) -> bool:
 def _walk(folder: Path) -> Iterator[Path]:
     for parent, subfolders, names in os.walk(folder, onerror=_refuse):
         subfolders[:] = [name for name in subfolders if not _is_hidden([name])]
-        yield from (path for name in names if (path := Path(parent, name)).is_file())
+        own = ownership.own_files(Path(parent))  # The results of an earlier run are no input.
+        for path in (Path(parent, name) for name in names):
+            if path.is_file() and (path.name not in own or ownership.is_edited(path, own)):
+                yield path
 
 
 def _refuse(error: OSError) -> NoReturn:

@@ -16,6 +16,7 @@ from stickbreak.analysis.data.kind import ExplainedRows
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import ReportOptions
 from stickbreak.analysis.output import comparisons, folder, spreadsheet
+from stickbreak.analysis.output.commits import Writer, write_text
 from stickbreak.errors import InputError
 from stickbreak.inference.threads import Threads
 from stickbreak.wording import plural
@@ -27,11 +28,12 @@ class Report(NamedTuple):
     content: report.Content
     tables: dict[str, pd.DataFrame]  # Trends and groups, as far as they were asked for.
 
-    def writers(self) -> dict[str, folder.Writer | None]:
+    def writers(self) -> dict[str, Writer | None]:
         data = json.dumps(self.content.to_json(), ensure_ascii=False, separators=(",", ":"))
         return {
-            folder.REPORT: partial(folder.write_text, report.render(self.content)),
-            folder.REPORT_DATA: partial(folder.write_text, data),
+            folder.REPORT: partial(write_text, report.render(self.content)),
+            folder.REPORT_DATA: partial(write_text, data),
+            **dict.fromkeys(["trends.csv", "groups.csv"]),
             **{f"{n}.csv": partial(spreadsheet.write_csv, t) for n, t in self.tables.items()},
         }
 
@@ -46,18 +48,8 @@ class ReportState:
     changes: pd.DataFrame | None = None
 
     @classmethod
-    def open(cls, file: ModelFile, path: Path | None) -> Self:
-        """Without a file, start from the options of the fit."""
-        if path is None:
-            return cls(ReportOptions.among(file.provenance.options))
-        try:
-            content = report.Content.from_json(json.loads(path.read_bytes()))
-            if len(content.leaders) != len(file.names):
-                raise ValueError("it is another model's")
-        except (ValueError, RecursionError):
-            raise InputError(
-                f"{path} is damaged; restore it, or delete it for a report without quotations."
-            ) from None
+    def open(cls, file: ModelFile, path: Path) -> Self:
+        content = read_report(path, len(file.names))
         options = ReportOptions.among(vars(content))
         return cls(options, content.quotations, content.points, content.changes)
 
@@ -110,6 +102,18 @@ class ReportState:
             if stem != "shifts"
         }
         return Report(content, tables)
+
+
+def read_report(path: Path, n_components: int | None = None) -> report.Content:
+    try:
+        content = report.Content.from_json(json.loads(path.read_bytes()))
+        if n_components not in (None, len(content.leaders)):
+            raise ValueError("it is another model's")
+    except (ValueError, RecursionError):
+        raise InputError(
+            f"{path} is damaged; restore it, or delete it for a report without quotations."
+        ) from None
+    return content
 
 
 def _reported(components: pd.DataFrame) -> pd.DataFrame:

@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Annotated, Any
 
 from stickbreak.analysis.data.source import Reader
-from stickbreak.analysis.options import NumberOptions, level
-from stickbreak.analysis.output import folder, spreadsheet
+from stickbreak.analysis.options import NumberOptions, input_paths, level
+from stickbreak.analysis.output import folder, locks, spreadsheet
+from stickbreak.analysis.output.commits import write_text
 from stickbreak.analysis.tasks.screening import TopicTextOptions, read_for_topics
 from stickbreak.analysis.tasks.topics import DETAIL, word_prior
 from stickbreak.analysis.workspace import working
@@ -47,12 +49,9 @@ def choose_k(source: Any, **options: Any) -> search.Choice:
     tokens that are left. With `output`, the table and its curves are written to that folder.
     """
     asked = ChoiceOptions.parse(options)
+    inputs = input_paths(source, options)
     if output := asked.output:
-        folder.check_output(output, force=True)
-        if (output / TABLE).exists() and not asked.force:
-            raise InputError(
-                f"{output / TABLE} already exists; choose another folder, or add --force."
-            )
+        _check_output(output, asked.force, inputs)
     with working(asked.machine, output) as work:
         reader = Reader(source, asked, NumberOptions({}), work)
         intake = read_for_topics("choose_k", reader, asked)
@@ -69,5 +68,14 @@ def choose_k(source: Any, **options: Any) -> search.Choice:
         )
     if output:
         table, curves = partial(spreadsheet.write_csv, choice.table), choice.to_svg()
-        folder.write_files(output, {TABLE: table, CURVES: partial(folder.write_text, curves)})
+        with locks.writing(output):
+            _check_output(output, asked.force, inputs)
+            folder.write_files(output, {TABLE: table, CURVES: partial(write_text, curves)})
     return choice
+
+
+def _check_output(output: Path, force: bool, inputs: list[Path]) -> None:
+    folder.check_writable(output)
+    folder.check_names(output, [TABLE, CURVES], inputs)
+    if (output / TABLE).exists() and not force:
+        raise InputError(f"{output / TABLE} already exists; choose another folder, or add --force.")

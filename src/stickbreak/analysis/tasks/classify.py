@@ -121,6 +121,9 @@ class Classify(Task[ClassOptions]):
     def check_change(self, change: Literal["update", "rename"]) -> None:
         raise InputError(_REFUSALS[change])
 
+    def table_names(self, intake: Intake) -> list[str]:
+        return ["confusion", "topics"] if isinstance(intake.data, Text) else ["confusion"]
+
     def tables(self, file: ModelFile) -> dict[str, pd.DataFrame]:
         model, actual = cast(Classes, file.model), pd.Index(file.names, name="actual")
         tables = {"confusion": pd.DataFrame(model.confusion, actual, actual.rename("predicted"))}

@@ -69,6 +69,10 @@ class Task(ABC, Generic[TaskOptions]):
     def check_change(self, change: Literal["update", "rename"]) -> None:
         """Refuse what cannot be done to this task's models."""
 
+    def table_names(self, intake: Intake) -> list[str]:
+        """The keys that `tables` will have."""
+        return []
+
     def tables(self, file: "ModelFile") -> dict[str, pd.DataFrame]:
         """Any beside the components, words and documents, by the stem of their file."""
         return {}
