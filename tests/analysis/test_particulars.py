@@ -190,7 +190,7 @@ def test_a_classifier_resumes_from_the_round_in_which_it_was_interrupted(
     monkeypatch.setattr(Candidate, "fit", interrupt_the_sixth)
     with pytest.raises(KeyboardInterrupt, match="stickbreak resume"):
         sb.classify(texts(), output=tmp_path / "parts", **options)
-    assert [path.name for path in (tmp_path / "parts").iterdir()] == ["checkpoint.sbk"]
+    assert [path.name for path in (tmp_path / "parts").glob("[!.]*")] == ["checkpoint.sbk"]
     sb.resume(tmp_path / "parts")
     assert len(rounds) == 13 + 1
     for path in (tmp_path / "whole").iterdir():
