@@ -26,6 +26,7 @@ MAX_UNPACKED_RATIO = 100
 MAX_UNPACKED_BYTES = 256 << 20
 
 _MANIFEST = "manifest.json"
+_RESTORE = "restore it from a copy, or fit again"
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -61,9 +62,9 @@ def write_archive(path: Path, kind: str, archive: Archive, compress: bool = True
 
 
 @contextmanager
-def reading_archive(path: Path, kind: str) -> Iterator[Archive]:
+def reading_archive(path: Path, kind: str, cure: str = _RESTORE) -> Iterator[Archive]:
     """Read an archive. A fault met while its content is checked is reported as damage too."""
-    with reporting_damage(path):
+    with reporting_damage(path, cure):
         with zipfile.ZipFile(path) as file:
             _check_size(path, file)
             manifest = json.loads(file.read(_MANIFEST))
@@ -88,7 +89,7 @@ def read_manifest(path: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def reporting_damage(path: Path | str) -> Iterator[None]:
+def reporting_damage(path: Path | str, cure: str = _RESTORE) -> Iterator[None]:
     try:
         yield
     except (InputError, PermissionError):
@@ -96,9 +97,7 @@ def reporting_damage(path: Path | str) -> Iterator[None]:
     except _DAMAGE as fault:
         if isinstance(fault, OSError) and fault.errno == errno.ENOSPC:  # While it was unpacked.
             raise
-        raise InputError(
-            f"{path} is damaged or is not a stickbreak file; restore it from a copy, or fit again."
-        ) from fault
+        raise InputError(f"{path} is damaged or is not a stickbreak file; {cure}.") from fault
 
 
 def _check_size(path: Path, file: zipfile.ZipFile) -> None:
@@ -106,7 +105,7 @@ def _check_size(path: Path, file: zipfile.ZipFile) -> None:
     if sum(sizes) > max(MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO * path.stat().st_size):
         raise InputError(
             f"{path} unpacks to over {MAX_UNPACKED_RATIO} times its size, which is the limit and "
-            "more than any model does; restore it from a copy, or fit again."
+            f"more than any model does; {_RESTORE}."
         )
     require_memory(sum(map(in_memory, sizes)), f"Opening {path}")
 

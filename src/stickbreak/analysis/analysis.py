@@ -16,14 +16,16 @@ from stickbreak._version import __version__
 from stickbreak.analysis.data.batch import source_rows
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.evaluate import EvaluateOptions, evaluate
-from stickbreak.analysis.job import Job, is_unfinished
+from stickbreak.analysis.job import Job, is_unfinished, readable_job
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import ApplyOptions, PathLike, ReportOptions, input_paths
 from stickbreak.analysis.output import comparisons, folder, spreadsheet
 from stickbreak.analysis.output.commits import Writer, write_text
 from stickbreak.analysis.output.home import Home
 from stickbreak.analysis.output.report_tables import Report, ReportState
-from stickbreak.analysis.update import UpdateOptions, learn_more, numbered_on
+from stickbreak.analysis.updating import changes
+from stickbreak.analysis.updating.ledger import Ledger
+from stickbreak.analysis.updating.update import UpdateOptions, learn_more, noting
 from stickbreak.analysis.workspace import Workspace, working
 from stickbreak.errors import InputError
 from stickbreak.fitted.history import plain
@@ -150,7 +152,18 @@ class Analysis:
         asked = ApplyOptions.parse(options)
         with working(asked.machine) as work:
             _, batch = self._file.data.read(self._reader(source, asked, work))
-            return self._file.answers(batch, work.threads)
+            answers = self._file.answers(batch, work.threads)
+            for line in changes.account_of_batch(self._file, self._file, answers):
+                work.say(line)
+            return answers
+
+    def compare(self, documents: pd.DataFrame) -> pd.DataFrame:
+        """Compare some rows of a documents table, as `apply` returns, with all the model's rows.
+
+        For each component it gives the share of either whose main one it is, and whether those
+        differ by half or more and beyond chance.
+        """
+        return changes.batch_shares(self._file, self._file, documents).reset_index()
 
     @EvaluateOptions.shown_on
     def evaluate(self, source: Any, **options: Any) -> dict[str, Any]:
@@ -164,26 +177,31 @@ class Analysis:
     def update(self, source: Any, **options: Any) -> pd.DataFrame:
         """Learn from more rows, in place; return what is new, what grew and what changed.
 
-        Ids and names stay. The new rows join `documents`, where the old ones keep the answers
-        that they had. If the update fails or is interrupted, nothing changes.
+        Ids and names stay, and rows that the model has already learned from are skipped. The others
+        join `documents`, where the old ones keep their answers, except those of the latest small
+        updates. If the update fails or is interrupted, nothing changes.
         """
         old, asked = self._file, UpdateOptions.parse(options)
         old.task.check_change("update")
         with working(asked.machine) as work:
-            data, batch = old.data.read(self._reader(source, asked, work), learning=True)
-            batch = numbered_on(batch, old.provenance)
-            new, changes = learn_more(old, data, batch, asked, work)
-            table, state = self._report_state.answering(new, batch, work.threads)
-        new = new.having_answered(table)
+            update = learn_more(old, self._ledger, self._reader(source, asked, work), asked)
+            if update is None:
+                return pd.DataFrame(columns=list(changes.COLUMNS))
+            table, state = self._report_state.answering(update.file, update.batch, work.threads)
+            new, added = update.file.having_answered(table), table.iloc[update.n_reopened :]
+            for line in changes.account_of_batch(old, new, added):
+                work.say(line)
+        state = replace(state, changes=(changed := changes.compare(old, new, added)))
         if self._documents is None:  # These rows alone would misrepresent the collection.
+            table = added.reset_index(drop=True)
             state = replace(state, options=ReportOptions.parse({"title": state.options.title}))
         else:
-            table = new.columns.appended(self._documents, table)
+            table = new.columns.appended(self._documents, table, update.n_reopened)
             _check_columns(state.options, new, table)
-        self._change(new, table, replace(state, changes=changes))
-        self._job = None  # No checkpoint leads to this model.
+        self._change(noting(new, changed), table, state)
+        self._job, self._ledger = None, update.ledger  # No checkpoint leads to this model.
         self._home.inputs += input_paths(source, options)
-        return changes
+        return changed
 
     def rename(self, id: int, name: str) -> None:
         """Name a topic or cluster, in place. Those of one name are reported together."""
@@ -261,6 +279,17 @@ class Analysis:
         return saved or ReportState(ReportOptions.among(self._file.provenance.options))
 
     @cached_property
+    def _ledger(self) -> Ledger:
+        origin = self._file.provenance
+        if saved := self._home.read(folder.LEDGER, partial(Ledger.read, origin)):
+            return saved
+        # A folder of format 1 has no ledger, but its checkpoint holds the fitted rows.
+        job = self._job or self._home.read(folder.CHECKPOINT, readable_job)
+        if job and job.intake.provenance.is_same_fit(origin):
+            return Ledger.of_fit(job.intake)
+        return Ledger(len(self.vocabulary))
+
+    @cached_property
     def _report(self) -> Report:
         return self._make_report(self._report_state)
 
@@ -282,6 +311,7 @@ class Analysis:
         writers: dict[str, Writer | None] = {
             folder.MODEL: partial(write_archive, kind="model", archive=self._file.to_archive()),
             folder.SUMMARY: partial(write_text, summary + "\n"),
+            folder.LEDGER: partial(self._ledger.write, self._file.provenance),
         }
         tables: dict[str, pd.DataFrame | None] = dict.fromkeys(_TABLES)
         tables |= {"words": getattr(self, "words", None), "documents": self._documents}

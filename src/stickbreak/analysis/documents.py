@@ -113,12 +113,20 @@ class AnswerColumns:
         theirs = rows.iloc[:, 1:].set_axis(names, axis=1)
         return pd.concat([rows.iloc[:, :1], answers, theirs], axis=1)
 
-    def appended(self, earlier: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
-        """Join two tables. The earlier rows have no share of the topics that came after them."""
+    def appended(self, earlier: pd.DataFrame, later: pd.DataFrame, n_again: int) -> pd.DataFrame:
+        """Join two tables. The earlier rows have no share of the topics that came after them.
+
+        The first `n_again` later rows are new answers for the last earlier ones.
+        """
         ours = [name for name in later.columns if self.dtype(name)]
         none = np.where(earlier["status"] == "ok", 0, np.nan)
         padding = pd.DataFrame({name: none for name in ours if name not in earlier}, earlier.index)
-        table = pd.concat([pd.concat([earlier, padding], axis=1), later], ignore_index=True)
+        earlier, start = pd.concat([earlier, padding], axis=1), max(len(earlier) - n_again, 0)
+        again, later = later.iloc[:n_again], later.iloc[n_again:]
+        if n_again and earlier["id"].iloc[start:].tolist() == again["id"].tolist():  # Or re-sorted.
+            theirs = earlier.iloc[start:].drop(columns=ours).reset_index(drop=True)
+            earlier = pd.concat([earlier.iloc[:start], pd.concat([again[ours], theirs], axis=1)])
+        table = pd.concat([earlier, later], ignore_index=True)
         return table[ours + [name for name in table.columns if not self.dtype(name)]]
 
     def dtype(self, column: str) -> Any:

@@ -24,7 +24,15 @@ from stickbreak.inference.driver import Checkpoint, Hooks
 from stickbreak.inference.schedule import FitPosition
 from stickbreak.models import catalogue
 from stickbreak.models.base import AnyEstimator, Screening, learn
-from stickbreak.storage import Archive, checked, nested, read_manifest, within, write_archive
+from stickbreak.storage import (
+    Archive,
+    checked,
+    nested,
+    read_manifest,
+    reading_archive,
+    within,
+    write_archive,
+)
 
 
 @dataclass(frozen=True)
@@ -82,6 +90,11 @@ class Job:
         write_archive(path, "checkpoint", Archive(manifest, arrays), compress=False)
 
     @classmethod
+    def read(cls, path: Path) -> Self:
+        with reading_archive(path, "checkpoint") as archive:
+            return cls.from_archive(archive)
+
+    @classmethod
     def from_archive(cls, archive: Archive) -> Self:
         manifest, arrays = archive
         data, names = stored_kind(archive), tuple(map(str, manifest["names"]))
@@ -99,6 +112,13 @@ class Job:
             None if is_outdated else checkpoint,
             None if manifest["finished_at"] is None else int(manifest["finished_at"]),
         )
+
+
+def readable_job(checkpoint: Path) -> Job | None:
+    try:
+        return Job.read(checkpoint)
+    except InputError:
+        return None
 
 
 def is_unfinished(checkpoint: Path) -> bool:

@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from stickbreak.analysis.options import Limits, MachineOptions, Options, flag
@@ -66,6 +66,10 @@ class Provenance:
     @property
     def n_rows(self) -> int:
         return self.rows + sum(int(update["rows"]) for update in self.updates)
+
+    def is_same_fit(self, other: Self) -> bool:
+        """Whether they differ only in what was done after the fit."""
+        return replace(self, updates=other.updates, renamed=other.renamed) == other
 
     def invocation(self, settings: dict[str, Any]) -> str:
         """A command line, or a Python call where something was given that only Python can give."""

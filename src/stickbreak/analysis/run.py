@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -173,8 +173,7 @@ def _saved_job(output: Path) -> Job:
             f"{output} holds no {folder.CHECKPOINT}, so there is no fit to resume; "
             "an updated model has none."
         )
-    with reading_archive(output / folder.CHECKPOINT, "checkpoint") as archive:
-        return Job.from_archive(archive)
+    return Job.read(output / folder.CHECKPOINT)
 
 
 def _saved_analysis(output: Path) -> Analysis | None:
@@ -200,7 +199,7 @@ def _check_nothing_is_lost(saved: Provenance, kind: str) -> None:
 def _report_options(job: Job, saved: Provenance | None, output: Path) -> ReportOptions:
     """Those that `report` last gave to this fit, if its rows allow them; or else its first."""
     fit = job.intake.provenance
-    if saved and replace(saved, updates=[], renamed=False) == fit:
+    if saved and saved.is_same_fit(fit):
         with suppress(InputError, FileNotFoundError):
             options = ReportOptions.among(vars(read_report(output / folder.REPORT_DATA)))
             compared_columns(options, job.intake.batch.rows, fit.id_column)

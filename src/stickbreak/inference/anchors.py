@@ -7,7 +7,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from stickbreak.arrays import CountMatrix, Floats, Ints
+from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
+
+_OUTWEIGHS = 0.5  # Times an anchor's tokens. With so many, others can change its top words.
+_AKIN = 0.35  # Nats a token.
 
 
 @dataclass(frozen=True)
@@ -39,3 +42,20 @@ class Anchors:
     def only(self, slot: int) -> Self:
         pins = None if self.pins is None else self.pins[[slot]]
         return type(self)(self.counts[[slot]], self.sizes[[slot]], pins)
+
+
+def taken_over(anchored: CountMatrix, joined: CountMatrix) -> Flags:
+    """Which anchored components many tokens on another subject have joined, which should leave.
+
+    Both are (n_components, n_words), and `joined` may have more components. Tokens are on the same
+    subject if mixing their words into all others' makes the anchor's words clearly likelier.
+    """
+    n, everything = anchored.shape[0], anchored.sum(axis=0) + joined.sum(axis=0)
+    sizes, gains = np.asarray(anchored.sum(axis=1)), np.asarray(joined.sum(axis=1))[:n]
+    taken = (gains > _OUTWEIGHS * sizes) & (sizes > 0)
+    for slot in np.flatnonzero(taken):
+        anchor, own = (counts[[slot]].toarray()[0].astype(float) for counts in (anchored, joined))
+        others = np.maximum(everything - anchor - own, 0) + 1
+        lifts = own / own.sum() / (others / others.sum())
+        taken[slot] = np.average(np.log((1 + lifts) / 2), weights=anchor) < _AKIN
+    return np.asarray(taken)

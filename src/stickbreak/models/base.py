@@ -61,6 +61,7 @@ class Screening(NamedTuple):
 
     structure: Structure | None = None  # None if it was not tested.
     full_lengths: Ints | None = None  # Their tokens before they were thinned.
+    least_new: int = 0  # An update leaves out a new component with fewer, as they will come again.
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from stickbreak.fitted.documents.word_counts import BYTES_A_CELL, enlarged
 from stickbreak.fitted.history import History
 from stickbreak.fitted.items import as_counts
 from stickbreak.fitted.partition import PartitionSummary
-from stickbreak.inference.anchors import Anchors
-from stickbreak.inference.dp_mixture.consensus import without_unchosen
+from stickbreak.inference.anchors import Anchors, taken_over
+from stickbreak.inference.dp_mixture.consensus import with_new_clusters, without_unchosen
 from stickbreak.inference.dp_mixture.sampler import SEARCH_EVERY, PartitionSampler
 from stickbreak.inference.dp_mixture.word_components import WordComponents
 from stickbreak.inference.driver import Run
@@ -169,6 +169,12 @@ class DPMultinomialMixture(WordCountsMixin[WordClusters], DPMixture[WordClusters
         counts, pooled = as_counts(request.items), request.screening.structure is Structure.NONE
         found, n_anchored = Consensus.of(sampler, run, pooled), sampler.partition.n_anchored
         worded = counts[rows]
+        if n_anchored:
+            assert isinstance(sampler.components, WordComponents)
+            joined = sparse.csr_array(found.memberships.T @ worded)
+            taken = taken_over(sampler.components.anchors.counts, joined)
+            settled = with_new_clusters(found.memberships, taken, request.screening.least_new)
+            found = found._replace(memberships=settled)
         while True:  # Identical documents spread over many clusters, yet all choose the same.
             model = self._clusters(sampler, found, worded, request.previous, run)
             parts = stretches(len(rows), model.n_components)

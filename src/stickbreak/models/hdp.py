@@ -13,6 +13,7 @@ from stickbreak.errors import InputError
 from stickbreak.fitted.documents.topics import HDPTopics
 from stickbreak.fitted.items import as_counts
 from stickbreak.inference import convergence
+from stickbreak.inference.anchors import taken_over
 from stickbreak.inference.driver import Run
 from stickbreak.inference.held_out.structure import Structure, find_structure
 from stickbreak.inference.topics.chain import TopicEstimate
@@ -150,6 +151,17 @@ class HDP(TopicModel[HDPTopics]):
             n_docs = np.count_nonzero(estimate.doc_counts.any(axis=1))
             return bool(is_major(estimate.sizes).sum() > n_docs)
         return found is Structure.NONE
+
+    def _with_new_topics(
+        self, estimate: TopicEstimate, request: FitRequest[HDPTopics]
+    ) -> TopicEstimate:
+        taken = taken_over(estimate.anchors.counts, estimate.word_counts)
+        taken &= taken.cumsum() <= self._cap() - len(estimate.doc_prior)
+        if taken.any():
+            estimate = estimate.freeing(taken)
+        n_led = np.bincount(estimate.doc_counts.argmax(axis=1), minlength=len(estimate.doc_prior))
+        stays = (np.arange(len(n_led)) < len(taken)) | (n_led >= request.screening.least_new)
+        return estimate if stays.all() else estimate.only(np.flatnonzero(stays))
 
     def _topics(self, others: list[TopicEstimate], **fields: Any) -> HDPTopics:
         topics = HDPTopics(**fields, n_seeded=self._n_seeded())

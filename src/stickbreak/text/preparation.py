@@ -1,7 +1,9 @@
 """The record of how texts became a corpus, which a model keeps in order to read new ones."""
 
+from collections import Counter
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import compress
 from numbers import Integral
 from typing import Any
 
@@ -43,12 +45,26 @@ class Preparation:
         """Return the corpus of some texts. No row's result depends on the others."""
         return self.restrict(self.tokenise(texts))
 
-    def extend(self, texts: Texts | BagsOfWords) -> tuple["Preparation", Corpus]:
-        """Append the new words that `min_count` of these documents hold, and encode them."""
-        tokens = self.tokenise(texts)
-        settled = tokens.among({*self.vocabulary, *self.too_common, *self.unwanted})
-        wanted = (tokens.document_frequencies() >= self.min_count) | tokens.among(self.keep_words)
-        extended = replace(self, vocabulary=self.vocabulary + tokens.spelled(wanted & ~settled))
+    def extend(
+        self, texts: Texts | BagsOfWords, rare_words: Counter[str] | None = None
+    ) -> tuple["Preparation", Corpus]:
+        """Append the new words that `min_count` documents hold, and encode these ones.
+
+        `rare_words` counts the earlier documents with each word that has been too rare so far. It
+        is brought up to date in place.
+        """
+        tokens, rare_words = self.tokenise(texts), Counter() if rare_words is None else rare_words
+        unsettled = ~tokens.among({*self.vocabulary, *self.too_common, *self.unwanted})
+        frequencies, kept, new = tokens.document_frequencies(), set(self.keep_words), []
+        for word, n in compress(
+            zip(tokens.spellings, frequencies.tolist(), strict=True), unsettled
+        ):
+            if n and (rare_words[word] + n >= self.min_count or word in kept):
+                new.append(word)
+                del rare_words[word]
+            elif n:
+                rare_words[word] += n
+        extended = replace(self, vocabulary=(*self.vocabulary, *sorted(new)))
         return extended, extended.restrict(tokens)
 
     def locate(self, text: str) -> list[tuple[int, int, int]]:

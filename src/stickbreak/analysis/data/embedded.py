@@ -1,5 +1,6 @@
 """Text with embeddings: the vectors are modelled, and the words describe the components."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -55,8 +56,12 @@ class EmbeddedText(NumberColumns):
                 "This model was fitted to embeddings; give the new ones with --embeddings."
             )
         documents, vectors = reader.embedded()
-        text, words = self.text.prepare(documents, learning)
-        return replace(self, text=text), with_words(self.batch(words.rows, vectors.values), words)
+        words = self.text.prepare(documents)
+        return self, with_words(self.batch(words.rows, vectors.values), words)
+
+    def extended(self, batch: Batch, rare_words: Counter[str]) -> tuple[Self, Batch]:
+        text, words = self.text.extended(batch, rare_words)
+        return replace(self, text=text), with_words(batch, words)
 
     def restore(self, rows: pd.DataFrame, archive: Archive) -> Batch:
         return with_words(super().restore(rows, archive), self.text.restore(rows, archive))

@@ -1,6 +1,7 @@
 """What the rest of the analysis asks of a kind of data."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -38,7 +39,7 @@ class DataKind(ABC):
 
     @abstractmethod
     def read(self, reader: Reader, learning: bool = False) -> tuple[Self, Batch]:
-        """When `learning`, the kind that is returned has gained the new words."""
+        """When `learning`, the kind that is returned has gained any new categories."""
 
     @abstractmethod
     def restore(self, rows: pd.DataFrame, archive: Archive) -> Batch:
@@ -83,9 +84,23 @@ class DataKind(ABC):
     ) -> Likelihoods:
         return model.likelihoods(self.encode(batch)[0], threads, scoring)
 
-    def make_room(self, batch: Batch, estimator: AnyEstimator, work: Workspace) -> dict[str, int]:
-        """Prepare an estimator to be updated with a batch; return facts about that."""
+    def contents(self, batch: Batch, n_words: int) -> Iterator[bytes]:
+        """What is modelled of each row. It stays the same while the first `n_words` do."""
+        return (
+            np.where(np.isnan(row), np.nan, row).astype("<f8").tobytes() for row in batch.values
+        )
+
+    def extended(self, batch: Batch, rare_words: Counter[str]) -> tuple[Self, Batch]:
+        """Gain words from a batch to learn from, as `Preparation.extend`, and read it with them."""
+        return self, batch
+
+    def additions(self, batch: Batch, earlier: "DataKind", work: Workspace) -> dict[str, int]:
+        """Say and return what an update adds, beyond its rows."""
         return {}
+
+    def with_room(self, estimator: AnyEstimator) -> AnyEstimator:
+        """An estimator like this one that takes the words gained."""
+        return estimator
 
     def after_fit(
         self, batch: Batch, labels: Array | None, n_components: int, is_first: bool

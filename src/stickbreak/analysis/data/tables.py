@@ -10,6 +10,7 @@ import pandas as pd
 from stickbreak.analysis.data.batch import Batch, source_rows
 from stickbreak.analysis.data.numbers import NumberColumns, plane_of
 from stickbreak.analysis.data.source import Reader
+from stickbreak.analysis.output.spreadsheet import spelled_rows
 from stickbreak.arrays import Array, Flags, Floats
 from stickbreak.errors import InputError
 from stickbreak.fitted.items import Items, as_table
@@ -74,6 +75,17 @@ class TableColumns(NumberColumns):
         loaded.review(records, *_unread(schema, frame, values))
         batch = Batch.of_numbers(source_rows(records.ids, records.columns), values)
         return replace(self, schema=schema), batch
+
+    def contents(self, batch: Batch, n_words: int) -> Iterator[bytes]:
+        """A category is taken as typed, since a rare one's code changes when it is learned."""
+        places = {
+            place: name
+            for place, column in enumerate(self.schema.used)
+            if column.is_categorical and (name := match_column(batch.rows.columns[1:], column.name))
+        }
+        numbers = replace(batch, values=np.delete(batch.values, list(places), axis=1))
+        categories = spelled_rows(batch.rows[list(places.values())])
+        return map(bytes.__add__, super().contents(numbers, n_words), categories)
 
     def generate(
         self, model: FittedModel, n: int, length: float | None, rng: np.random.Generator

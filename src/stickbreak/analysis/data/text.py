@@ -1,5 +1,7 @@
 """Rows of text, or bags of words: modelled and described by their words."""
 
+import copy
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self, cast
@@ -57,7 +59,8 @@ class Text(DataKind):
         preparation, corpus, removed = learn_preparation(texts, **rules)
         facts: dict[str, Any] = {"language": preparation.language, "removed": asdict(removed)}
         facts |= {"passages": len(corpus.passage_lengths), "tokens": len(corpus.words)}
-        batch = _batch(documents, preparation, corpus, again)
+        rows = source_rows(documents.ids, documents.columns)
+        batch = _batch(rows, documents.texts, preparation, corpus, again)
         facts |= _left_out(batch, preparation)
         for line in _account_of(facts, corpus.n_words):
             work.say(line)
@@ -89,19 +92,32 @@ class Text(DataKind):
 
     def read(self, reader: Reader, learning: bool = False) -> tuple[Self, Batch]:
         reader.options.refuse("This model was fitted to text", "columns", "embeddings")
-        return self.prepare(reader.documents(), learning)
+        return self, self.prepare(reader.documents())
 
-    def prepare(self, documents: Documents, learning: bool) -> tuple[Self, Batch]:
-        if not learning:
-            return self, _batch(
-                documents, self.preparation, self.preparation.encode(documents.texts)
-            )
-        texts, again = _distinct(documents.texts, self.drops_duplicates)
-        preparation, corpus = self.preparation.extend(texts)
+    def prepare(self, documents: Documents) -> Batch:
+        rows, texts = source_rows(documents.ids, documents.columns), documents.texts
+        return Batch.of_text(rows, self.preparation.encode(texts), texts, None)
+
+    def contents(self, batch: Batch, n_words: int) -> Iterator[bytes]:
+        if batch.prose:
+            return (text.strip().replace("\r", "").encode(errors="replace") for text in batch.prose)
+        corpus = batch.corpus
+        bags = np.split(corpus.words, corpus.passage_starts[corpus.row_starts[1:-1]])
+        return (np.sort(words[words < n_words]).astype("<u4").tobytes() for words in bags)
+
+    def extended(self, batch: Batch, rare_words: Counter[str]) -> tuple[Self, Batch]:
+        texts, again = _distinct(batch.texts, self.drops_duplicates)
+        preparation, corpus = self.preparation.extend(texts, rare_words)
         if (weights := self.word_weights) is not None:  # A new word was rare, so it counts in full.
             weights = np.pad(weights, (0, corpus.n_words - len(weights)), constant_values=1)
         extended = replace(self, preparation=preparation, word_weights=weights)
-        return extended, _batch(documents, preparation, corpus, again)
+        return extended, _batch(batch.rows, batch.texts, preparation, corpus, again)
+
+    def after(self, ids: list[str], texts: list[str], batch: Batch) -> Batch:
+        """Put some earlier texts before a batch to learn from."""
+        rows = pd.concat([pd.DataFrame({"id": ids}), batch.rows.astype(object)], ignore_index=True)
+        again = _distinct(texts := [*texts, *batch.prose], self.drops_duplicates)[1]
+        return Batch.of_text(rows, self.preparation.encode(texts), texts, again)
 
     def restore(self, rows: pd.DataFrame, archive: Archive) -> Batch:
         corpus = Corpus.from_arrays(within("corpus", archive.arrays), len(self.vocabulary))
@@ -174,11 +190,16 @@ class Text(DataKind):
         others = {name: facts[name] for name in facts if name not in ("removed", "tokens")}
         return others | describe(self.preparation, batch.corpus, removed, batch.texts)
 
-    def make_room(self, batch: Batch, estimator: AnyEstimator, work: Workspace) -> dict[str, int]:
-        n_tokens, n_words = len(batch.corpus.words), len(self.vocabulary) - estimator.n_features_in_
+    def additions(self, batch: Batch, earlier: DataKind, work: Workspace) -> dict[str, int]:
+        n_tokens = len(batch.distinct().corpus.words)
+        n_words = len(self.vocabulary) - len(earlier.vocabulary)
         work.say(f"Adding {counted(n_tokens, 'token')} and {counted(n_words, 'new word')}.")
-        estimator.extend_vocabulary(n_words)
         return {"tokens": n_tokens, "new_words": n_words}
+
+    def with_room(self, estimator: AnyEstimator) -> AnyEstimator:
+        wider = copy.copy(estimator)
+        wider.extend_vocabulary(len(self.vocabulary) - estimator.n_features_in_)
+        return wider
 
 
 def _distinct(texts: Texts | BagsOfWords, drop: bool) -> tuple[Texts | BagsOfWords, Flags | None]:
@@ -189,12 +210,15 @@ def _distinct(texts: Texts | BagsOfWords, drop: bool) -> tuple[Texts | BagsOfWor
 
 
 def _batch(
-    documents: Documents, preparation: Preparation, corpus: Corpus, again: Flags | None = None
+    rows: pd.DataFrame,
+    texts: Texts | BagsOfWords,
+    preparation: Preparation,
+    corpus: Corpus,
+    again: Flags | None,
 ) -> Batch:
     """`corpus` is of the rows that are not repeats."""
-    corpus = corpus if again is None else preparation.encode(documents.texts)
-    rows = source_rows(documents.ids, documents.columns)
-    return Batch.of_text(rows, corpus, documents.texts, again)
+    corpus = corpus if again is None else preparation.encode(texts)
+    return Batch.of_text(rows, corpus, texts, again)
 
 
 def _left_out(batch: Batch, preparation: Preparation) -> dict[str, Any]:

@@ -56,7 +56,8 @@ class Quoter:
                 marks = [place[:2] for place in self._preparation.locate(text) if place[2] in words]
                 table.append((id, sources.iloc[row], round(share, 3), *excerpt(text, marks)))
         new = pd.DataFrame(table, columns=["id", "source", "share", "text", "marks"])
-        return pd.concat([earlier, new], ignore_index=True).groupby("id").head(_QUOTATIONS)
+        both = pd.concat([earlier, new], ignore_index=True)  # An update may read a row again.
+        return both.drop_duplicates(["id", "source"]).groupby("id").head(_QUOTATIONS)
 
 
 def _highest(scores: Floats) -> Array:

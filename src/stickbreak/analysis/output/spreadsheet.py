@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -28,8 +28,18 @@ def write_csv(table: pd.DataFrame, target: Path | IO[str]) -> None:
         table = table.reset_index(allow_duplicates=True)
     writer = csv.writer(target)  # Its line end is CR LF, so a cell that holds either is quoted.
     writer.writerow(map(_guard, table.columns))
+    writer.writerows(_rows(table))
+
+
+def spelled_rows(table: pd.DataFrame) -> Iterator[bytes]:
+    """Each row's cells as they are written, whichever types they were read as."""
+    rows = _rows(table) if table.shape[1] else [()] * len(table)
+    return ("\0".join(cell or "" for cell in row).encode(errors="replace") for row in rows)
+
+
+def _rows(table: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
     for part in stretches(len(table), table.shape[1]):
-        writer.writerows(zip(*(_cells(c) for _, c in table.iloc[part].items()), strict=True))
+        yield from zip(*(_cells(c) for _, c in table.iloc[part].items()), strict=True)
 
 
 def _cells(column: pd.Series) -> list[Any]:

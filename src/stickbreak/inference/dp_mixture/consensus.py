@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from stickbreak.arrays import CountMatrix, Counts, Ints
+from stickbreak.arrays import CountMatrix, Counts, Flags, Ints
 from stickbreak.inference.moments import one_hot
 
 
@@ -38,6 +38,19 @@ def without_unchosen(shares: CountMatrix, chosen: Ints, n_anchored: int) -> Coun
     targets = np.where(stays, np.arange(n_clusters), (shares.T @ choices).argmax(axis=1))
     merged = shares @ one_hot(targets, n_clusters)
     return _largest_first(sparse.csr_array(merged[:, stays]), n_anchored)
+
+
+def with_new_clusters(shares: CountMatrix, taken: Flags, least: int) -> CountMatrix:
+    """Give the items of each anchored cluster that is `taken` to a new one.
+
+    New clusters of fewer than `least` items are left out, and their items' shares with them.
+    """
+    n_clusters, slots = shares.shape[1], np.flatnonzero(taken)
+    targets = np.arange(n_clusters)
+    targets[slots] = n_clusters + np.arange(len(slots))
+    moved = sparse.csr_array(shares @ one_hot(targets, n_clusters + len(slots)))
+    stays = (np.arange(moved.shape[1]) < len(taken)) | (moved.sum(axis=0).round() >= least)
+    return _largest_first(sparse.csr_array(moved[:, stays]), len(taken))
 
 
 def _largest_first(shares: CountMatrix, n_anchored: int) -> CountMatrix:

@@ -55,6 +55,27 @@ class TopicEstimate(NamedTuple):
         roots = root_shares(self.word_counts)
         return self._merged(np.where(lasts, lasts.cumsum() - 1, (roots @ roots[lasts].T).argmax(1)))
 
+    def freeing(self, taken: Flags) -> Self:
+        """Give the tokens of some anchored topics to new ones, after all the others."""
+        n, slots = len(self.doc_prior), np.flatnonzero(taken)
+        stays = np.r_[~np.pad(taken, (0, n - len(taken))), np.ones(len(slots), bool)]
+        both = self.only(np.r_[:n, slots])
+        both.doc_counts[:, slots] = 0
+        left = self.anchors.totals[slots] / (self.anchors.totals[slots] + self.sizes[slots])
+        both.doc_prior[slots] *= left
+        both.doc_prior[n:] *= 1 - left
+        return both._replace(word_counts=sparse.csr_array(both.word_counts * stays[:, None]))
+
+    def only(self, topics: Ints) -> Self:
+        doc_counts = scratch((len(self.doc_counts), len(topics)), np.float32)
+        for docs in stretches(len(doc_counts), len(topics)):
+            doc_counts[docs] = self.doc_counts[docs, topics]
+        return self._replace(
+            word_counts=self.word_counts[topics],
+            doc_counts=doc_counts,
+            doc_prior=self.doc_prior[topics],
+        )
+
     def _merged(self, targets: Ints) -> Self:
         joins = sparse.csr_array(
             (np.ones(len(targets), np.float32), (range(len(targets)), targets))

@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.special import gammaln
 
 from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
+from stickbreak.inference import anchors
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.splits import SplitProposal
@@ -50,7 +51,7 @@ def split_topics(
     picked = large & (
         rng.random(counts.width) < np.clip(_WANTED_SPLITS / max(large.sum(), 1), *_SPLIT_CHANCE)
     )
-    taken_over = np.pad(_taken_over(counts), (0, counts.width - len(counts.anchors)))
+    taken_over = _taken_over(counts)
     slots = rng.permutation(np.flatnonzero(picked | taken_over))[:room]
     seeds = rng.integers(2**62, size=len(slots))
     spares = counts.spare_slots(len(slots))
@@ -120,16 +121,11 @@ def _similar_pairs(counts: TopicCounts, table: CountMatrix) -> Ints:
 
 
 def _taken_over(counts: TopicCounts) -> Flags:
-    """Which anchored topics are outnumbered by tokens on another subject, which should leave.
-
-    They are on another subject if they predict the anchor worse than the whole corpus does.
-    """
-    anchors = counts.anchors
-    taken = counts.own_totals[: len(anchors)] > anchors.totals
-    if taken.any():
-        table, corpus = counts.table.to_sparse().tocsc(), counts.word_totals + counts.word_prior
-        for slot in np.flatnonzero(taken):
-            anchor = anchors.counts[[slot]].toarray()[0]
-            own = table[:, [slot]].toarray()[:, 0] - anchor + counts.word_prior
-            taken[slot] = (anchor * np.log(own / own.sum() / (corpus / corpus.sum()))).sum() < 0
-    return np.asarray(taken)
+    """By slot."""
+    n, taken = len(counts.anchors), np.zeros(counts.width, bool)
+    if n:
+        anchored = counts.anchors.counts
+        joined = sparse.csr_array(counts.table.to_sparse().T).astype(float)
+        own = sparse.vstack([joined[:n] - anchored, joined[n:]], "csr")
+        taken[:n] = anchors.taken_over(anchored, sparse.csr_array(own))
+    return taken

@@ -236,6 +236,12 @@ class TopicModel(
         """Whether all topics are to be given as one."""
         return False
 
+    def _with_new_topics(
+        self, estimate: TopicEstimate, request: FitRequest[_Topics]
+    ) -> TopicEstimate:
+        """Settle which topics an update adds, if the model can add any."""
+        return estimate
+
     def _n_unsorted(self, estimate: TopicEstimate) -> int:
         """How many of the first topics keep their place; the others are sorted by size."""
         return len(estimate.anchors)
@@ -250,6 +256,7 @@ class TopicModel(
         kept, *others = (
             map(TopicEstimate.pooled, found) if self._is_pooled(found[0], request, run) else found
         )
+        kept = self._with_new_topics(kept, request) if request.previous else kept
         sizes, n_topics, n_fixed = kept.sizes, len(kept.doc_prior), self._n_unsorted(kept)
         order = np.r_[:n_fixed, n_fixed + np.argsort(-sizes[n_fixed:], kind="stable")]
         sizes, n_docs = sizes[order], int(np.count_nonzero(kept.doc_counts.sum(axis=1)))

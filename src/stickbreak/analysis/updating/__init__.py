@@ -1,0 +1,1 @@
+"""Learning from further rows: which are new, what is kept between updates, and what changed."""

@@ -1,0 +1,140 @@
+"""Learning from a further batch, on a copy, so that a failure changes nothing.
+
+Earlier rows are frozen in the model's counts. A few texts at a time would each be frozen before
+they could show a new subject, so those stay open: they are learned afresh with each small batch,
+until they are many or have formed a component.
+"""
+
+import copy
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.data.source import Reader
+from stickbreak.analysis.data.text import Text
+from stickbreak.analysis.model_file import ModelFile
+from stickbreak.analysis.options import ApplyOptions, Limits, Seed
+from stickbreak.analysis.provenance import Provenance
+from stickbreak.analysis.updating.ledger import Ledger, OpenRows
+from stickbreak.analysis.workspace import Workspace
+from stickbreak.arrays import Ints
+from stickbreak.errors import InputError, StickbreakWarning
+from stickbreak.inference.driver import Hooks
+from stickbreak.major import LEAST_ROWS
+from stickbreak.models.base import RunSettings, Screening, fitted_model, learn
+from stickbreak.wording import counted
+
+_OPEN_ROWS, _OPEN_TOKENS = 100, 100_000  # Texts stay open while they are fewer than both.
+_AMPLE_PASSAGES = 20
+_OUTGROWN = 2  # Times the fitted rows, from which a fresh fit is advised.
+
+
+@dataclass(frozen=True, kw_only=True)
+class UpdateOptions(ApplyOptions):
+    limits: Limits
+    seed: Seed = 0
+
+
+class Update(NamedTuple):
+    file: ModelFile
+    ledger: Ledger
+    batch: Batch  # The open rows that were learned afresh, and then the new ones.
+    n_reopened: int
+
+
+def learn_more(
+    old: ModelFile, ledger: Ledger, reader: Reader, options: UpdateOptions
+) -> Update | None:
+    """Return None if the model has learned from all of these rows before."""
+    work, (data, given) = reader.work, old.data.read(reader, learning=True)
+    checksums = ledger.checksums(data, given, old.provenance)
+    rows = np.flatnonzero(~ledger.seen.sent_again(checksums, bool(old.provenance.id_column)))
+    if n_skipped := len(given) - len(rows):
+        work.say(f"Skipped {counted(n_skipped, 'row')} that the model has already learned from.")
+    if not len(rows):
+        return None
+    rare_words = ledger.rare_words.copy()
+    data, batch = data.extended(_taken(given, rows, old.provenance), rare_words)
+    if not batch.usable.any() and rare_words == ledger.rare_words:
+        raise InputError(f"None of the new rows has {data.needs}, so there is nothing to learn.")
+    record: dict[str, Any] = {"rows": len(batch)} | ({"skipped": n_skipped} if n_skipped else {})
+    record |= data.additions(batch, old.data, work)
+
+    base, n_reopened = old, 0
+    if isinstance(data, Text) and _is_few(batch) and (earlier := ledger.open_rows):
+        base, n_reopened = replace(earlier.base, names=old.names), len(earlier.ids)
+        batch = data.after(earlier.ids, earlier.texts, batch)
+    base = replace(base, estimator=data.with_room(base.estimator), data=data)
+    may_stay_open = isinstance(data, Text) and _is_few(batch)
+    new = _learned(base, batch, _least_new(batch) if may_stay_open else 0, options, work)
+
+    record["sweeps"] = 0 if new is base else new.model.history.n_iter
+    provenance = replace(old.provenance, updates=[*old.provenance.updates, record])
+    new, open_rows = replace(new, provenance=provenance), None
+    if may_stay_open and len(new.names) == len(old.names):
+        open_rows = OpenRows(batch.rows["id"].tolist(), list(batch.prose), base)
+    for message in (*new.task.doubts(new), *_advice(provenance)):
+        warnings.warn(message, StickbreakWarning, stacklevel=3)
+    ledger = Ledger(ledger.n_words, ledger.seen.adding(checksums, rows), rare_words, open_rows)
+    return Update(new, ledger, batch, n_reopened)
+
+
+def noting(file: ModelFile, changes: pd.DataFrame) -> ModelFile:
+    """Add the ids of what changed to the record of the last update."""
+    *earlier, last = file.provenance.updates
+    last = last | {str(kind): ids.tolist() for kind, ids in changes.groupby("change")["id"]}
+    return replace(file, provenance=replace(file.provenance, updates=[*earlier, last]))
+
+
+def _learned(
+    base: ModelFile, batch: Batch, least_new: int, options: UpdateOptions, work: Workspace
+) -> ModelFile:
+    if not batch.usable.any():  # Their words are all too rare so far.
+        return base
+    estimator, (items, fitted) = copy.copy(base.estimator), base.data.encode(batch.distinct())
+    screening = Screening(full_lengths=base.data.full_lengths(fitted), least_new=least_new)
+    usual = RunSettings.of(type(estimator)())  # The first fit's limits were for that fit alone.
+    settings = replace(
+        usual, n_jobs=options.machine.jobs, random_state=options.seed, **options.limits.parameters()
+    )
+    with work.progress(base.task.kind) as show:
+        previous, hooks = fitted_model(estimator), Hooks(show)
+        outcome = learn(
+            estimator, items, None, previous, hooks=hooks, settings=settings, screening=screening
+        )
+    return replace(base, estimator=estimator).having_fitted(items, fitted, outcome, work.threads)
+
+
+def _is_few(batch: Batch) -> bool:
+    return 0 < len(batch.prose) < _OPEN_ROWS and batch.tokens.sum() < _OPEN_TOKENS
+
+
+def _least_new(batch: Batch) -> int:
+    """The passages that a component needs to be founded by open rows: those of a few rows."""
+    n_passages = len(batch.corpus.passage_lengths)
+    return min(LEAST_ROWS * n_passages // len(batch), _AMPLE_PASSAGES)
+
+
+def _taken(batch: Batch, rows: Ints, earlier: Provenance) -> Batch:
+    """Some of the rows. Ids that are only row numbers count on from the earlier rows."""
+    numbers = np.arange(1, len(batch) + 1)
+    are_numbered = not earlier.id_column and batch.rows["id"].tolist() == list(map(str, numbers))
+    batch = batch if len(rows) == len(batch) else batch.take(rows)
+    table = batch.rows.reset_index(drop=True)
+    if are_numbered:
+        table = table.assign(id=list(map(str, earlier.n_rows + numbers[: len(rows)])))
+    return replace(batch, rows=table)
+
+
+def _advice(provenance: Provenance) -> list[str]:
+    if provenance.n_rows <= _OUTGROWN * provenance.rows:
+        return []
+    return [
+        f"The model was fitted to {counted(provenance.rows, 'row')} and now holds "
+        f"{provenance.n_rows:,}. Updates cannot revise what the first rows settled, so refit it "
+        "to all of them when you can."
+    ]
