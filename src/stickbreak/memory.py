@@ -4,7 +4,7 @@ import math
 import mmap
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
@@ -19,18 +19,36 @@ from stickbreak.errors import InputError
 CACHE_LINE = 64
 STRETCH = 1 << 20  # Items that are worked on at once. Results must not depend on the budget.
 _ARRAYS_IN_BUDGET = 32  # So many of the largest arrays that stay in memory would fill the budget.
+_LIMIT_FILES = {  # By controller, which version 2 leaves unnamed.
+    "": ("sys/fs/cgroup", "memory.max"),
+    "memory": ("sys/fs/cgroup/memory", "memory.limit_in_bytes"),
+}
 
 _largest: ContextVar[float] = ContextVar("largest", default=math.inf)
 _folder: ContextVar[Path | None] = ContextVar("folder", default=None)
 
 
 def require_memory(n_bytes: float, job: str, cure: str = "use a machine with more") -> None:
-    installed = psutil.virtual_memory().total
+    installed = min(psutil.virtual_memory().total, container_limit())
     if n_bytes > installed:
         raise InputError(
-            f"{job} needs about {n_bytes / 1e9:,.1f} GB of memory and this machine has "
+            f"{job} needs about {n_bytes / 1e9:,.1f} GB of memory and this machine allows "
             f"{installed / 1e9:,.1f} GB; {cure}."
         )
+
+
+def container_limit(root: Path = Path("/")) -> float:
+    """The least limit on memory of this process's Linux control groups and those above them."""
+    limits = [math.inf]
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if controllers in _LIMIT_FILES:
+                mount, file = _LIMIT_FILES[controllers]
+                for group in (Path(name), *Path(name).parents):
+                    with suppress(OSError, ValueError):  # It is not mounted, or says "max".
+                        limits.append(int((root / mount / str(group)[1:] / file).read_text()))
+    return min(limits)
 
 
 @contextmanager

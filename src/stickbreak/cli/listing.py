@@ -22,9 +22,12 @@ _FIGURES = {
     "id": "d",
     "share_before": ".1%",
     "share": ".1%",
+    "batch_share": ".1%",
     "documents": ",d",
     "rows": ",d",
 } | dict.fromkeys(["stability", "coherence", "exclusivity", "diversity"], ".2f")
+_HEADINGS = {"share_before": "was", "batch_share": "of these rows"}
+_NOTABLE_IN_BATCH = 0.02  # Such a new component is listed, however small a part of the whole.
 _SCORES = {
     "unknown_share": "Unknown words, which are not scored: {:.1%}",
     "log_density": "Mean log density: {:.3f}",
@@ -103,8 +106,7 @@ def show_changes(changes: "pd.DataFrame", noun: str, as_json: bool, output: str)
         say_json(changes)
         return
     new = changes[changes["change"] == "new"]
-    # The largest of the new ones matter even where a small batch leaves them all minor.
-    listed = new["major"] | (new["share"] >= new["share"].sum() / 10)
+    listed = new["major"] | (new["batch_share"] >= _NOTABLE_IN_BATCH)
     parts = {
         "New": new[listed],
         "Grew": changes[changes["change"] == "grew"],
@@ -196,7 +198,7 @@ def _list_apart(table: "pd.DataFrame") -> None:
 
 def _list(table: "pd.DataFrame") -> None:
     columns = {
-        "was" if name == "share_before" else name: formatted(table[name], form)
+        _HEADINGS.get(name, name): formatted(table[name], form)
         for name, form in _FIGURES.items()
         if name in table
     }

@@ -1,6 +1,6 @@
 """Counts that topics hold before any token joins them: an earlier fit's, or seed words'."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,6 +9,7 @@ from scipy import sparse
 
 from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
 
+_LEAST_WEIGHED = 100  # Documents. The earlier shares still guide a smaller batch.
 _OUTWEIGHS = 0.5  # Times an anchor's tokens. With so many, others can change its top words.
 _AKIN = 0.35  # Nats a token.
 
@@ -20,6 +21,7 @@ class Anchors:
     counts: CountMatrix  # (n_anchored, n_words), whole numbers
     sizes: Floats  # (n_anchored,) what they add to the HDP's tables, or a mixture's documents
     pins: CountMatrix | None = None  # Like `counts`: 1 where all of a word's tokens are a topic's.
+    weight: float = 1.0  # Of `sizes`, in the shares that new documents are expected to have.
 
     @classmethod
     def none(cls, n_words: int) -> Self:
@@ -31,6 +33,18 @@ class Anchors:
         running = np.r_[0, counts.data.cumsum(dtype=np.float64)].round()
         whole = np.diff(running).astype(np.int32)
         return cls(sparse.csr_array((whole, counts.indices, counts.indptr), counts.shape), sizes)
+
+    def for_batch(self, n_earlier: int, n_new: int) -> Self:
+        """Let the earlier documents' shares weigh no more than the new ones' own.
+
+        A batch is no random sample of the whole. At their full weight, the earlier shares would
+        hold a subject that fills a fifth of it to be all but impossible.
+        """
+        return replace(self, weight=min(max(n_new, _LEAST_WEIGHED) / n_earlier, 1.0))
+
+    @cached_property
+    def weighted_sizes(self) -> Floats:
+        return np.asarray(np.maximum((self.sizes * self.weight).round(), 1))
 
     @cached_property
     def totals(self) -> Ints:

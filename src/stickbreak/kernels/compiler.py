@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -27,15 +28,31 @@ _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.r
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
 
 
+class _ForgivingCache(FunctionCache):  # type: ignore[misc]
+    """A file that a crash or a full disk has spoilt costs a compilation, and nothing more."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # Unpickling can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):  # It reads the index too, which may be past mending.
+            super().save_overload(*arguments)
+
+
 def kernel(function: _Function) -> _Function:
     """Compile on first use, release the interpreter lock, and keep the machine code on disk."""
     # Numba notices edits only to a function's own file, but names cache entries after the
     # function. With every kernel source in the name, a changed helper leaves nothing stale.
     function.__qualname__ += f"_{_DIGEST}"
-    try:
-        return cast(_Function, njit(cache=True, **OPTIONS)(function))
-    except RuntimeError:  # No folder is writable.
-        return cast(_Function, njit(**OPTIONS)(function))
+    compiled = njit(**OPTIONS)(function)
+    with suppress(RuntimeError):  # No folder is writable.
+        compiled._cache = _ForgivingCache(function)  # noqa: SLF001 - as `cache=True` sets its own
+    return cast(_Function, compiled)
 
 
 def inlined(function: _Function) -> _Function:

@@ -146,7 +146,7 @@ class DPMultinomialMixture(WordCountsMixin[WordClusters], DPMixture[WordClusters
         )
         if previous:
             anchors = Anchors.rounding(previous.word_counts, np.maximum(previous.sizes.round(), 1))
-            prior = previous.word_prior
+            anchors, prior = anchors.for_batch(previous.n_docs, n_docs), previous.word_prior
         else:
             anchors = Anchors.none(n_words)
             prior = self._prior_for(tokens.frequencies, len(tokens.words) / n_docs)
@@ -169,12 +169,9 @@ class DPMultinomialMixture(WordCountsMixin[WordClusters], DPMixture[WordClusters
         counts, pooled = as_counts(request.items), request.screening.structure is Structure.NONE
         found, n_anchored = Consensus.of(sampler, run, pooled), sampler.partition.n_anchored
         worded = counts[rows]
-        if n_anchored:
+        if request.previous:
             assert isinstance(sampler.components, WordComponents)
-            joined = sparse.csr_array(found.memberships.T @ worded)
-            taken = taken_over(sampler.components.anchors.counts, joined)
-            settled = with_new_clusters(found.memberships, taken, request.screening.least_new)
-            found = found._replace(memberships=settled)
+            found = _updated(found, sampler.components.anchors, worded, request.screening.least_new)
         while True:  # Identical documents spread over many clusters, yet all choose the same.
             model = self._clusters(sampler, found, worded, request.previous, run)
             parts = stretches(len(rows), model.n_components)
@@ -226,3 +223,16 @@ class DPMultinomialMixture(WordCountsMixin[WordClusters], DPMixture[WordClusters
         super()._adopt(model)
         self._show_partition(model.partition)
         self.word_prior_ = model.word_prior
+
+
+def _updated(found: Consensus, anchors: Anchors, counts: CountMatrix, least_new: int) -> Consensus:
+    """Settle which clusters an update adds, and give the earlier ones their full sizes again."""
+    taken = taken_over(anchors.counts, sparse.csr_array(found.memberships.T @ counts))
+    unweighed = anchors.sizes - anchors.weighted_sizes
+    return found._replace(
+        memberships=with_new_clusters(found.memberships, taken, least_new),
+        sampled_sizes=[
+            sizes + np.pad(unweighed, (0, len(sizes) - len(anchors)))
+            for sizes in found.sampled_sizes
+        ],
+    )

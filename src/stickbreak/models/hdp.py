@@ -22,7 +22,7 @@ from stickbreak.inference.topics.hdp import HDPDirect, HDPSampler
 from stickbreak.inference.topics.hdp_franchise import HDPFranchise
 from stickbreak.inference.topics.sweeper import Sweeper
 from stickbreak.major import is_major, n_borderline
-from stickbreak.models.base import FitRequest, fitted_model, parameters
+from stickbreak.models.base import FitRequest, Screening, fitted_model, parameters
 from stickbreak.models.bases.topic_model import TopicModel
 from stickbreak.models.support.seed_words import SeedWords
 from stickbreak.probability.restaurant import serve
@@ -152,15 +152,21 @@ class HDP(TopicModel[HDPTopics]):
             return bool(is_major(estimate.sizes).sum() > n_docs)
         return found is Structure.NONE
 
-    def _with_new_topics(
-        self, estimate: TopicEstimate, request: FitRequest[HDPTopics]
+    def _updated(
+        self, estimate: TopicEstimate, previous: HDPTopics, screening: Screening
     ) -> TopicEstimate:
+        # The prior that is kept is of all documents, so the earlier ones regain their full weight.
+        unweighed = (1 - estimate.anchors.weight) * previous.n_docs
+        unweighed /= previous.n_docs + len(estimate.doc_counts)
+        prior = (1 - unweighed) * estimate.doc_prior
+        prior[: previous.n_components] += unweighed * previous.doc_prior
+        estimate = estimate._replace(doc_prior=prior)
         taken = taken_over(estimate.anchors.counts, estimate.word_counts)
         taken &= taken.cumsum() <= self._cap() - len(estimate.doc_prior)
         if taken.any():
             estimate = estimate.freeing(taken)
         n_led = np.bincount(estimate.doc_counts.argmax(axis=1), minlength=len(estimate.doc_prior))
-        stays = (np.arange(len(n_led)) < len(taken)) | (n_led >= request.screening.least_new)
+        stays = (np.arange(len(n_led)) < len(taken)) | (n_led >= screening.least_new)
         return estimate if stays.all() else estimate.only(np.flatnonzero(stays))
 
     def _topics(self, others: list[TopicEstimate], **fields: Any) -> HDPTopics:

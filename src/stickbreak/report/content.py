@@ -57,7 +57,7 @@ class Content:
         Cross-validated counts, by the labels' text.
     class_topics : id, share, words
         The topics within each class, with their shares of it.
-    changes : change, id, share_before, share
+    changes : change, id, share_before, share; and perhaps batch_share
         What the latest update did; `change` is "new", "grew" or "changed".
     """
 

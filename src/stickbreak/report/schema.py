@@ -102,7 +102,8 @@ TABLES: dict[str, dict[str, _Check]] = {
 }
 _OPTIONAL: dict[str, dict[str, _Check]] = {
     "components": {"words": _text, "stability": _measure, "coherence": _measure, "members": _ids}
-    | {"general": _flag, "narrow": _flag, "documents": _count, "rows": _count}
+    | {"general": _flag, "narrow": _flag, "documents": _count, "rows": _count},
+    "changes": {"batch_share": _share},
 }
 _SUMMARY: dict[str, type] = {
     **dict.fromkeys(["settings", "versions", "input", "priors", "trace"], dict),

@@ -40,6 +40,7 @@ _UNTHINNED = (
     "and is smoothed towards the corpus's word frequencies."
 )
 _QUOTED_SENTENCES, _QUOTED_CHARACTERS = 3, 100
+_LISTED_NEW_WORDS, _OFTEN, _OFTEN_SHARE = 8, 5, 0.02  # Those in so many passages, and this share.
 
 
 @dataclass(frozen=True)
@@ -191,9 +192,14 @@ class Text(DataKind):
         return others | describe(self.preparation, batch.corpus, removed, batch.texts)
 
     def additions(self, batch: Batch, earlier: DataKind, work: Workspace) -> dict[str, int]:
-        n_tokens = len(batch.distinct().corpus.words)
-        n_words = len(self.vocabulary) - len(earlier.vocabulary)
+        corpus, first = batch.distinct().corpus, len(earlier.vocabulary)
+        n_tokens, n_words = len(corpus.words), len(self.vocabulary) - first
         work.say(f"Adding {counted(n_tokens, 'token')} and {counted(n_words, 'new word')}.")
+        holders = np.bincount(corpus.counts().indices, minlength=corpus.n_words)[first:]
+        least = max(_OFTEN, _OFTEN_SHARE * len(corpus.passage_lengths))
+        commonest = np.argsort(-holders, kind="stable")[:_LISTED_NEW_WORDS]
+        if often := [self.vocabulary[first + n] for n in commonest if holders[n] >= least]:
+            work.say(f"New words that are common in these rows: {', '.join(often)}.")
         return {"tokens": n_tokens, "new_words": n_words}
 
     def with_room(self, estimator: AnyEstimator) -> AnyEstimator:

@@ -7,11 +7,13 @@ until they are many or have formed a component.
 
 import copy
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.source import Reader
@@ -23,14 +25,16 @@ from stickbreak.analysis.updating.ledger import Ledger, OpenRows
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import Ints
 from stickbreak.errors import InputError, StickbreakWarning
+from stickbreak.fitted.documents.word_counts import enlarged
+from stickbreak.inference.anchors import taken_over
 from stickbreak.inference.driver import Hooks
 from stickbreak.major import LEAST_ROWS
 from stickbreak.models.base import RunSettings, Screening, fitted_model, learn
-from stickbreak.wording import counted
+from stickbreak.wording import counted, plural
 
 _OPEN_ROWS, _OPEN_TOKENS = 100, 100_000  # Texts stay open while they are fewer than both.
 _AMPLE_PASSAGES = 20
-_OUTGROWN = 2  # Times the fitted rows, from which a fresh fit is advised.
+_OUTGROWN = 2.5  # Times the fitted rows, from which a fresh fit is advised.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +81,7 @@ def learn_more(
     new, open_rows = replace(new, provenance=provenance), None
     if may_stay_open and len(new.names) == len(old.names):
         open_rows = OpenRows(batch.rows["id"].tolist(), list(batch.prose), base)
-    for message in (*new.task.doubts(new), *_advice(provenance)):
+    for message in (*new.task.doubts(new), *_reasons_to_refit(base, new)):
         warnings.warn(message, StickbreakWarning, stacklevel=3)
     ledger = Ledger(ledger.n_words, ledger.seen.adding(checksums, rows), rare_words, open_rows)
     return Update(new, ledger, batch, n_reopened)
@@ -130,11 +134,19 @@ def _taken(batch: Batch, rows: Ints, earlier: Provenance) -> Batch:
     return replace(batch, rows=table)
 
 
-def _advice(provenance: Provenance) -> list[str]:
-    if provenance.n_rows <= _OUTGROWN * provenance.rows:
-        return []
-    return [
-        f"The model was fitted to {counted(provenance.rows, 'row')} and now holds "
-        f"{provenance.n_rows:,}. Updates cannot revise what the first rows settled, so refit it "
-        "to all of them when you can."
-    ]
+def _reasons_to_refit(base: ModelFile, new: ModelFile) -> Iterator[str]:
+    origin, kind = new.provenance, new.task.kind
+    if origin.n_rows > _OUTGROWN * origin.rows:
+        yield (
+            f"The model was fitted to {counted(origin.rows, 'row')} and now holds "
+            f"{origin.n_rows:,}. Updates cannot revise what the first rows settled, so refit it "
+            "to all of them when you can."
+        )
+    if isinstance(new.data, Text):  # Only a model that can add no component lets this happen.
+        before, after = base.model.word_profile.counts, new.model.word_profile.counts
+        joined = sparse.csr_array((after - enlarged(before, *after.shape)).maximum(0))
+        for id in np.flatnonzero(taken_over(before, joined)):
+            yield (
+                f"The {kind} {new.names[id]!r} has taken in another subject, since this model "
+                f"cannot add {plural(kind)}; refit it with more of them, or without -k."
+            )

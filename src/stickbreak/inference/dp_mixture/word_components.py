@@ -31,7 +31,7 @@ class WordComponents:
     search_budget: int = 2**62
 
     def __post_init__(self) -> None:
-        self.anchor_sizes = self.anchors.sizes
+        self.anchor_sizes = self.anchors.weighted_sizes
         # Start at the largest factor: a small one and many small clusters reinforce each other.
         self.hyperparameters = np.array([_MOST_FACTOR if self.learns else 1.0])
 

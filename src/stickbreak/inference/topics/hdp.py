@@ -73,13 +73,14 @@ class HDPSampler(TopicSampler):
             self.after_reassignment(rng)
 
     def with_anchors(self, tables: Ints) -> Floats:
-        anchored = self.counts.anchors.sizes
+        anchored = self.counts.anchors.weighted_sizes
         return np.pad(anchored, (0, len(tables) - len(anchored))) + tables
 
     def _redraw_weights(self, own_tables: Ints, step: Step, rng: np.random.Generator) -> None:
         """Redraw the concentrations, and only then τ, which the step for γ integrates out."""
         counts, tables = self.counts, self.with_anchors(own_tables)
-        live, self.n_tables = np.flatnonzero(tables), float(tables.sum())
+        live = np.flatnonzero(tables)
+        self.n_tables = float(own_tables.sum() + counts.anchors.sizes.sum())
         if self.learn_priors:
             self.corpus_concentration = resample_concentration(
                 self.corpus_concentration, len(live), np.array([self.n_tables]), rng

@@ -34,7 +34,7 @@ from stickbreak.inference.topics.sweeper import Backend, Sweeper, ThreadSweeper
 from stickbreak.kernels.vectors import LANES
 from stickbreak.memory import in_memory, require_memory, scratch, stretches
 from stickbreak.models import base
-from stickbreak.models.base import Estimator, FitRequest, Outcome, Plan, fitted_model
+from stickbreak.models.base import Estimator, FitRequest, Outcome, Plan, Screening, fitted_model
 from stickbreak.models.bases.word_counts import WordCountsMixin, training_counts
 from stickbreak.models.support import seed_words
 
@@ -208,6 +208,7 @@ class TopicModel(
         _require_memory(counts, len(prior), n_chains, is_sparse, variational)
         if previous:
             earlier = Anchors.rounding(previous.word_counts, tables)
+            earlier = earlier.for_batch(previous.n_docs, counts.shape[0])
             anchors = seed_words.anchors(seeds, n_words, earlier)
             word_prior = previous.word_prior
         else:
@@ -236,8 +237,8 @@ class TopicModel(
         """Whether all topics are to be given as one."""
         return False
 
-    def _with_new_topics(
-        self, estimate: TopicEstimate, request: FitRequest[_Topics]
+    def _updated(
+        self, estimate: TopicEstimate, previous: _Topics, screening: Screening
     ) -> TopicEstimate:
         """Settle which topics an update adds, if the model can add any."""
         return estimate
@@ -256,7 +257,9 @@ class TopicModel(
         kept, *others = (
             map(TopicEstimate.pooled, found) if self._is_pooled(found[0], request, run) else found
         )
-        kept = self._with_new_topics(kept, request) if request.previous else kept
+        kept = (
+            self._updated(kept, request.previous, request.screening) if request.previous else kept
+        )
         sizes, n_topics, n_fixed = kept.sizes, len(kept.doc_prior), self._n_unsorted(kept)
         order = np.r_[:n_fixed, n_fixed + np.argsort(-sizes[n_fixed:], kind="stable")]
         sizes, n_docs = sizes[order], int(np.count_nonzero(kept.doc_counts.sum(axis=1)))
