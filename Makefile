@@ -1,20 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+FLOORS := .venv-floors
 # The test processes already fill the cores, and BLAS's idle threads would spin beside them.
-PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -r fEs -n auto --maxprocesses 4
+PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -r fEs -n auto --maxprocesses 4
+QUICK := -m "not thorough" --dist loadfile --no-loadscope-reorder
 
 # Packages are installed without bytecode. Unless the part in use is then cached, each of the
 # tests' many processes spends seconds compiling pandas, SciPy and scikit-learn again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint test-thorough installation benchmarks format lock browser
+.PHONY: demo test lint test-thorough test-floors installation benchmarks format lock browser
 
 demo: $(INSTALLED)
 	$(BIN)/stickbreak demo --force
 
 test: lint browser
-	$(PYTEST) -m "not thorough" --dist loadfile --no-loadscope-reorder
+	$(PYTEST) $(QUICK)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -24,6 +26,16 @@ lint: $(INSTALLED)
 # The long statistical tests. Run them after any change to a sampler.
 test-thorough: $(INSTALLED)
 	$(PYTEST) -m thorough
+
+# Needs uv. Runs the tests with the oldest release of each dependency that pyproject.toml allows.
+test-floors: BIN := $(FLOORS)/bin
+test-floors: browser
+	uv venv --quiet --clear --python $(PYTHON) $(FLOORS)
+	uv pip compile pyproject.toml --extra cluster --extra examples --extra sotu --python $(FLOORS) \
+		--resolution lowest-direct --quiet -o $(FLOORS)/floors.txt
+	uv pip install --quiet --python $(FLOORS) -r $(FLOORS)/floors.txt -e . \
+		hypothesis openpyxl playwright pytest pytest-xdist
+	$(PYTEST) $(QUICK)
 
 # Installs outside the checkout and runs the main job. FROM=git takes the last commit instead.
 installation:

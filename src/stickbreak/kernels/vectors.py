@@ -7,7 +7,7 @@ exactly level across a weight of zero. The draws rely on that.
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -24,6 +24,7 @@ LANES = 16
 _INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTS = ir.VectorType(_INT, LANES)
+_POINTER = ir.PointerType()
 _ZEROS = ir.Constant(_FLOATS, [0.0] * LANES)
 
 _Emitter = Callable[..., Any]
@@ -47,13 +48,31 @@ _vector = _Vector("Vector")
 register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
 
 
+class _Cells(NamedTuple):
+    """An array's data. LLVM's pointers are opaque, so the type of a cell travels beside one."""
+
+    data: Any
+    type: Any
+
+    def address(self, builder: Any, index: Any) -> Any:
+        address = builder.gep(self.data, [index], source_etype=self.type)
+        address.type = _POINTER  # Numba may still hand over a typed one.
+        return address
+
+    def cell(self, builder: Any, index: Any) -> Any:
+        return builder.load(self.address(builder, index), typ=self.type)
+
+
 def _operation(result: Any, *parameters: Any) -> Callable[[_Emitter], _Emitter]:
-    """Make a Numba intrinsic of a function that emits LLVM. An array arrives as its address."""
+    """Make a Numba intrinsic of a function that emits LLVM. An array arrives as `_Cells`."""
 
     def decorate(emit: _Emitter) -> _Emitter:
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             arguments = (
-                context.make_array(kind)(context, builder, value).data
+                _Cells(
+                    context.make_array(kind)(context, builder, value).data,
+                    context.get_data_type(kind.dtype),
+                )
                 if isinstance(kind, types.Array)
                 else value
                 for kind, value in zip(signature.args, values, strict=True)
@@ -88,29 +107,28 @@ def broadcast(builder: Any, value: Any) -> Any:
 
 
 @_operation(_vector, types.Array, types.int64)
-def load(builder: Any, data: Any, start: Any) -> Any:
+def load(builder: Any, data: _Cells, start: Any) -> Any:
     """load(array, start): sixteen float32, int32 or uint16 cells from a flat index on."""
-    lanes = ir.VectorType(data.type.pointee, LANES)
-    cells = builder.load(builder.bitcast(builder.gep(data, [start]), lanes.as_pointer()), align=1)
+    lanes = ir.VectorType(data.type, LANES)
+    cells = builder.load(data.address(builder, start), align=1, typ=lanes)
     return cells if lanes == _FLOATS else builder.sitofp(builder.zext(cells, _INTS), _FLOATS)
 
 
 @_operation(_vector, types.Array, types.Array, types.int64)
-def gather(builder: Any, data: Any, indices: Any, start: Any) -> Any:
+def gather(builder: Any, data: _Cells, indices: _Cells, start: Any) -> Any:
     """gather(array, indices, start): the floats at sixteen uint16 indices from `start` on."""
     vector = _ZEROS
     for place in range(LANES):
-        index = builder.load(builder.gep(indices, [builder.add(start, start.type(place))]))
-        cell = builder.load(builder.gep(data, [builder.zext(index, start.type)]))
+        index = indices.cell(builder, builder.add(start, start.type(place)))
+        cell = data.cell(builder, builder.zext(index, start.type))
         vector = builder.insert_element(vector, cell, _INT(place))
     return vector
 
 
 @_operation(types.void, types.Array, types.int64, _vector)
-def store(builder: Any, data: Any, start: Any, vector: Any) -> None:
+def store(builder: Any, data: _Cells, start: Any, vector: Any) -> None:
     """store(array, start, vector): the reverse of `load`, for float32."""
-    address = builder.bitcast(builder.gep(data, [start]), _FLOATS.as_pointer())
-    builder.store(vector, address, align=1)
+    builder.store(vector, data.address(builder, start), align=1)
 
 
 @_operation(_vector, _vector, _vector, _vector)
@@ -184,13 +202,11 @@ def lowest_bit(builder: Any, bits: Any) -> Any:
 
 
 @_operation(types.void, types.Array, types.int64)
-def prefetch(builder: Any, data: Any, index: Any) -> None:
+def prefetch(builder: Any, data: _Cells, index: Any) -> None:
     """prefetch(array, index): start loading the cache line that holds a cell."""
-    byte = ir.IntType(8).as_pointer()
-    signature = ir.FunctionType(ir.VoidType(), [byte, _INT, _INT, _INT])
+    signature = ir.FunctionType(ir.VoidType(), [_POINTER, _INT, _INT, _INT])
     function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-    address = builder.bitcast(builder.gep(data, [index]), byte)
-    builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
+    builder.call(function, [data.address(builder, index), _INT(0), _INT(3), _INT(1)])
 
 
 def _define(symbol: Callable[[Any, Any], Any], instruction: str) -> None:
