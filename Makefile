@@ -28,6 +28,7 @@ test-thorough: $(INSTALLED)
 	$(PYTEST) -m thorough
 
 # Needs uv. Runs the tests with the oldest release of each dependency that pyproject.toml allows.
+# Those use what their own dependencies have since deprecated.
 test-floors: BIN := $(FLOORS)/bin
 test-floors: browser
 	uv venv --quiet --clear --python $(PYTHON) $(FLOORS)
@@ -35,7 +36,7 @@ test-floors: browser
 		--resolution lowest-direct --quiet -o $(FLOORS)/floors.txt
 	uv pip install --quiet --python $(FLOORS) -r $(FLOORS)/floors.txt -e . \
 		hypothesis openpyxl playwright pytest pytest-xdist
-	$(PYTEST) $(QUICK)
+	PYTEST_ADDOPTS="-W ignore::DeprecationWarning" $(PYTEST) $(QUICK)
 
 # Installs outside the checkout and runs the main job. FROM=git takes the last commit instead.
 installation:

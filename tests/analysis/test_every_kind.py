@@ -10,6 +10,7 @@ from pandas.testing import assert_frame_equal
 from sklearn.metrics import adjusted_rand_score
 
 import stickbreak as sb
+from stickbreak import ownership
 from stickbreak.wording import plural
 
 pytestmark = pytest.mark.filterwarnings("ignore:The restarts disagree")
@@ -89,6 +90,13 @@ def test_saving_or_reporting_again_changes_no_file(folder):
     assert {"trends.csv", "groups.csv", "report.json"} <= before.keys()
 
 
+def test_its_files_are_known_without_their_record(folder):
+    recorded = ownership.own_files(folder).keys()
+    assert recorded == {path.name for path in folder.glob("[!.]*") if path.suffix != ".sbk"}
+    (folder / ownership.RECORD).unlink()
+    assert ownership.own_files(folder).keys() == recorded
+
+
 def test_threads_and_the_memory_budget_change_no_file(kind, table, tmp_path):
     kind.fit(table, output=tmp_path / "a", jobs=1, sweeps=12)
     kind.fit(table, output=tmp_path / "b", jobs=3, sweeps=12, memory="1MB")
@@ -121,6 +129,15 @@ def test_unseen_rows_are_novel_and_an_update_keeps_ids_and_names(kind, folder):
     assert set(loaded.documents["name"][answers(loaded) == 0]) == {"Mine"}
     if "k" not in kind.options:
         assert set(answers(loaded)[len(before) :]) <= set(changes["id"][changes["change"] == "new"])
+
+
+def test_the_fitted_rows_are_recognised(kind, table, folder, capsys):
+    if kind.command != "classify":
+        before, analysis = files(folder), sb.load(folder)
+        assert analysis.update(table, **kind.beside(table)).empty
+        assert f"Skipped {len(table)} rows" in capsys.readouterr().err
+        analysis.save(folder)
+        assert files(folder) == before
 
 
 def test_evaluation_in_parts_adds_up(kind, original):

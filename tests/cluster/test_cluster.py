@@ -126,3 +126,17 @@ def test_a_cluster_that_cannot_work_gets_a_clear_error(monkeypatch):
     monkeypatch.setattr("stickbreak.distributed.find_spec", lambda _: None)
     with pytest.raises(sb.InputError, match=r"stickbreak\[cluster\]"):
         sb.LDA(2, scheduler="127.0.0.1:1").fit(COUNTS)
+
+
+def test_an_encrypted_address_without_certificates_is_explained():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(sb.InputError, match="certificates"):
+            sb.LDA(2, scheduler=f"tls://127.0.0.1:{unused.getsockname()[1]}").fit(COUNTS)
+
+
+def test_a_scheduler_that_is_lost_between_sweeps_is_reported(client):
+    with Client(client.scheduler.address, set_as_default=False) as own:
+        hooks = Hooks(lambda progress: progress.iteration == 2 and own.close())
+        with pytest.raises(sb.InputError, match="cluster was lost"):
+            learn(sb.LDA(2, scheduler=own), COUNTS, hooks=hooks)

@@ -4,11 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
+from types import FunctionType
 
 import pytest
 
 import stickbreak
+from stickbreak.kernels.compiler import kernel, on_compilation
 
 TESTS = Path(__file__).parents[1]
 PROBE = """
@@ -41,6 +44,30 @@ def test_kernels_compile_once_and_again_after_any_kernel_file_changes(package, t
     (package / "kernels/nested").mkdir()
     (package / "kernels/nested/helper.py").write_text("# changed\n")
     assert python("-c", PROBE, **variables) == "compiled\n"
+
+
+def test_a_spoilt_cache_is_compiled_again_and_mended(tmp_path, monkeypatch):
+    monkeypatch.setattr("numba.core.config.CACHE_DIR", str(tmp_path))
+
+    def is_compiled():
+        compilations = []
+        with on_compilation(lambda: compilations.append(1)):
+            assert kernel(fresh_copy(doubled))(21) == 42
+        return bool(compilations)
+
+    assert [is_compiled(), is_compiled()] == [True, False]
+    for pattern, spoilt in product(["*.nbi", "*.nbc"], [b"", b"\x80\x05nonsense"]):
+        (path,) = tmp_path.rglob(pattern)
+        path.write_bytes(spoilt)
+        assert [is_compiled(), is_compiled()] == [True, False]
+
+
+def doubled(n):
+    return 2 * n
+
+
+def fresh_copy(function):
+    return FunctionType(function.__code__, function.__globals__)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="moves the user's cache folder as Linux does")

@@ -75,3 +75,13 @@ def test_it_updates_and_keeps_its_rows_names_and_comparisons(saved, folder, tmp_
     assert names[1][names[0].index].equals(names[0])
     assert table(folder, "trends")["end"].max() > table(saved, "trends")["end"].max()
     assert set(report(saved)["quotations"]["text"]) <= set(report(folder)["quotations"]["text"])
+
+
+def test_its_rows_are_recognised_and_the_users_files_are_not_taken_for_its_own(saved, folder):
+    (folder / "clusters.csv").write_text("id,name\n1,mine\n")
+    analysis = sb.load(folder)
+    assert analysis.update(texts(n_each=12, length=20)[6:]).empty
+    analysis.rename(0, "Other")
+    analysis.save(folder)
+    assert (folder / "clusters.csv").read_text() == "id,name\n1,mine\n"
+    assert len(table(folder, "documents")) == len(table(saved, "documents"))

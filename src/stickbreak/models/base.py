@@ -186,9 +186,8 @@ def learn(
     request = estimator._request(X, y, previous, settings, screening)
     with request.resources:
         chains, budget, finish = estimator._plan(request)
-        run = driver.run(chains, budget, request.threads, hooks := hooks or Hooks())
-        # An unfinished update is not worth keeping, and a checkpoint already keeps a fit.
-        if previous or hooks.on_checkpoint:
+        run = driver.run(chains, budget, request.threads, hooks or Hooks())
+        if previous:  # An unfinished fit is worth keeping, and an unfinished update is not.
             run.raise_if_interrupted()
         outcome = finish(run)
     if not previous:

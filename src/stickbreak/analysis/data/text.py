@@ -116,7 +116,8 @@ class Text(DataKind):
 
     def after(self, ids: list[str], texts: list[str], batch: Batch) -> Batch:
         """Put some earlier texts before a batch to learn from."""
-        rows = pd.concat([pd.DataFrame({"id": ids}), batch.rows.astype(object)], ignore_index=True)
+        earlier = batch.rows.iloc[[0] * len(ids)].assign(id=ids)  # Their other cells go unused.
+        rows = pd.concat([earlier, batch.rows], ignore_index=True)
         again = _distinct(texts := [*texts, *batch.prose], self.drops_duplicates)[1]
         return Batch.of_text(rows, self.preparation.encode(texts), texts, again)
 

@@ -14,11 +14,11 @@ from typing import Self
 import numpy as np
 from scipy.special import bdtrc
 
-from stickbreak.arrays import Array, Flags, Ints
+from stickbreak.arrays import Array, Flags, Floats, Ints
 from stickbreak.storage import Archive, checked
 
 _CHANCE = 1e-3  # The most at which a coincidence is ruled out.
-_TIMES_EXPECTED = 3
+_TIMES_EXPECTED, _LEAST_SCATTERED = 3, 1 / 3  # Fewer scattered rows are duplicates, as a fit has.
 _SAME_UNDER_AN_ID = 0.9  # With fewer of the known ids on the same rows, each file counts anew.
 _DOUBLINGS = 6  # Stretches of up to 64 rows are compared.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -62,10 +62,13 @@ class SeenRows:
         any_chance, lone_chance = 1 - np.sum(counts == 1) / n, (2 * np.sum(counts == 2) + 1) / n
         if same.all() and any_chance ** len(same) < _CHANCE:
             return same
-        in_order = _in_repeated_stretches(self.keys, batch.keys, uses)
+        # A row that is like the one before it shows nothing, since a file may be sorted.
+        differs = np.r_[True, batch.contents[1:] != batch.contents[:-1]]
+        surprises = differs * np.log(n / np.maximum(uses, 1))
+        in_order = _in_repeated_stretches(self.keys, batch.keys, surprises)
         lone, n_rest = (uses == 1) & ~in_order, int(np.sum(~in_order))
-        n_lone, expected = int(lone.sum()), lone_chance * n_rest
-        if n_lone > _TIMES_EXPECTED * expected and bdtrc(n_lone - 1, n_rest, lone_chance) < _CHANCE:
+        n_lone, least = int(lone.sum()), max(_TIMES_EXPECTED * lone_chance, _LEAST_SCATTERED)
+        if n_lone > least * n_rest and bdtrc(n_lone - 1, n_rest, lone_chance) < _CHANCE:
             return np.asarray(in_order | lone)
         return in_order
 
@@ -84,11 +87,9 @@ class SeenRows:
         return cls(contents, contexts, tuple(map(str, archive.manifest["batches"])))
 
 
-def _in_repeated_stretches(earlier: Array, later: Array, uses: Ints) -> Flags:
+def _in_repeated_stretches(earlier: Array, later: Array, surprises: Floats) -> Flags:
     """Mark the later rows that lie in a stretch of the earlier ones, too unlikely for chance."""
-    # A row that is like the one before it shows nothing, since a file may be sorted.
-    differs = np.r_[True, later[1:] != later[:-1]]
-    nats = np.r_[0, np.cumsum(differs * np.log(len(earlier) / np.maximum(uses, 1)))]
+    nats = np.r_[0, surprises.cumsum()]
     least = np.log(len(earlier) * len(later) / _CHANCE)
     edges = np.zeros(len(later) + 1, np.int64)
     for half in 2 ** np.arange(_DOUBLINGS):
