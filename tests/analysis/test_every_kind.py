@@ -111,6 +111,7 @@ def test_resuming_gives_the_files_of_a_fit_that_was_never_stopped(kind, table, t
     assert [name for name in whole if parts[name] != whole[name]] == []
 
 
+@pytest.mark.filterwarnings("ignore:.*has taken in another subject")
 def test_unseen_rows_are_novel_and_an_update_keeps_ids_and_names(kind, folder):
     analysis, new = sb.load(folder), kind.unseen()
     assert analysis.apply(new, **kind.beside(new))["novelty"].min() > 0.95

@@ -35,8 +35,8 @@ def test_a_failed_update_changes_nothing(monkeypatch):
     analysis = sb.topics(texts())
     before = analysis.apply(texts(["space"])), analysis.summary, analysis.vocabulary
     with pytest.raises(sb.InputError, match="a word that"):
-        analysis.update(["the of", ""])
-    monkeypatch.setattr("stickbreak.analysis.update.compare", lambda *_: 1 / 0)
+        analysis.update(["the", ""])
+    monkeypatch.setattr("stickbreak.analysis.updating.changes.compare", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         analysis.update(texts(["space"]))
     assert_frame_equal(analysis.apply(texts(["space"])), before[0])
