@@ -17,6 +17,7 @@ from benchmarks import (
     steadiness,
     tables,
     topics,
+    updates,
 )
 from benchmarks.datasets import Datasets, MissingError
 
@@ -44,6 +45,9 @@ BENCHMARKS = {
     "seed-words": (steadiness.seed_words,),
     "short-texts": (clusters.short_texts,),
     "cluster": (clusters.commands,),
+    "update-few": (updates.few_at_a_time,),
+    "update-new-subject": (updates.new_subject,),
+    "update-drift": (updates.drift,),
     "novelty": (clusters.novelty,),
     "gaussians": (clusters.gaussians,),
     "many-points": (clusters.many_points,),
@@ -62,6 +66,7 @@ BENCHMARKS = {
     "planted-difference": (report.planted_difference,),
     "many-tokens": (scale.many_tokens,),
     "many-texts": (scale.many_texts,),
+    "stopping": (scale.stopping,),
     "workers": (scale.two_workers,),
     "memory": (footprint.sampler_memory,),
     "startup": (footprint.startup,),

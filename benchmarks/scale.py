@@ -1,10 +1,13 @@
 """Collections beyond memory, and beyond one machine."""
 
+import signal
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import psutil
@@ -53,6 +56,43 @@ def many_texts(_):
         seconds, peak = watched("cluster", source, "-o", f"{folder}/out")
         major = sb.load(f"{folder}/out").clusters["major"].sum()
     yield {"seconds": round(seconds), "GB": f"{peak / 1e9:.2f}", "major": major}
+
+
+def stopping(_):
+    """Seconds from SIGTERM or Ctrl-C to the exit, sent at ten moments spread over a whole run"""
+    jobs = {
+        "topics -k 100 --sweeps 6": (100_000, 200, 100, 3),
+        "cluster --sweeps 6": (1_000_000, 10, 100, 1),
+    }
+    for line, sizes in jobs.items():
+        with TemporaryDirectory() as folder:
+            write_texts(source := Path(folder, "texts.txt"), *sizes)
+            arguments = [*line.split(), source, "-o", f"{folder}/out", "--force"]
+            whole = watched(*arguments)[0]
+            delays = [
+                stopped(arguments, whole * (n + 0.5) / 11, (signal.SIGTERM, signal.SIGINT)[n % 2])
+                for n in range(10)
+            ]
+        yield {
+            "command": line,
+            "million tokens": sizes[0] * sizes[1] // 10**6,
+            "whole run": round(whole),
+            "median": f"{median(delays):.1f}",
+            "longest": f"{max(delays):.1f}",
+        }
+
+
+def stopped(arguments, after, number):
+    command = [sys.executable, "-m", "stickbreak", *map(str, arguments)]
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, preexec_fn=heeding, **quiet) as process:
+        time.sleep(after)
+        process.send_signal(number)
+        seconds = timed(process.wait)
+    if process.returncode != 128 + number:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return seconds
 
 
 def two_workers(data):

@@ -111,6 +111,21 @@ def test_sheets(write):
         read_documents(path, sheet="Other")
 
 
+def test_numbers_too_large_for_their_date_format(tmp_path):
+    def workbook(number, form):
+        book = openpyxl.Workbook()
+        for row in (["text", "when"], ["some words here", number]):
+            book.active.append(row)
+        book.active["B2"].number_format = form
+        book.save(tmp_path / "dates.xlsx")
+        return tmp_path / "dates.xlsx"
+
+    assert read_documents(workbook(1e7, "yyyy-mm-dd")).columns["when"][0] == "10000000"
+    for number, form in ((-1e15, "yyyy-mm-dd"), (1e15, "[h]:mm:ss")):
+        with pytest.raises(InputError, match="formatted as a date"):
+            read_documents(workbook(number, form))
+
+
 def test_lines_and_columns_of_figures(write):
     assert read_documents(write("a.txt", 'late, "but\n\nfine\n')).texts == [
         'late, "but',

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +9,8 @@ from scipy import sparse
 
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.text import Preparation, describe, learn_preparation
+from stickbreak.text import Preparation, describe, languages, learn_preparation
+from stickbreak.text.forms import is_stemmer
 from stickbreak.text.languages import LANGUAGES, load_function_words
 
 CITY = [f"The taxes of New York City; item{n} thing{n}, tax. Red, wine" for n in range(8)]
@@ -156,3 +158,9 @@ def test_the_description_accounts_for_every_token():
     parts = [account["kept"], *account["removed"].values()]
     assert sum(part["tokens"] for part in parts) == account["tokens_read"] == 15
     assert account["examples"] == [{"row": 1, "text": texts[1], "words": ["dog", "cat", "dog"]}]
+
+
+def test_every_language_has_a_stemmer_but_those_that_the_manual_names():
+    lists = Path(languages.__file__).parent.glob("function_words/*.txt")
+    without = {path.stem for path in lists if not is_stemmer(path.stem)}
+    assert without == {"chinese", "hebrew", "japanese", "thai", "ukrainian"}

@@ -66,6 +66,13 @@ def _read_sheets(file: File, wanted: str | int | None) -> dict[str, list[list[st
             f"{file} is damaged, locked with a password or not a workbook; "
             "save it again, or if it is text, name its --format."
         ) from None
+    except BaseException as error:  # A panic in Rust has no class that could be imported.
+        if not isinstance(error, OverflowError) and type(error).__name__ != "PanicException":
+            raise
+        raise InputError(
+            f"{file} has a cell that cannot be read, such as a huge number formatted as a date or "
+            "a time; format it as a number, or save the sheet as CSV."
+        ) from None
 
 
 def _find_sheet(names: list[str], wanted: str) -> str:
