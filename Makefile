@@ -23,7 +23,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# The long statistical tests. Run them after any change to a sampler.
+# The long tests. Run them after any change to a sampler, or to how a folder is written.
 test-thorough: $(INSTALLED)
 	$(PYTEST) -m thorough
 

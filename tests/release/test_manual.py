@@ -36,6 +36,7 @@ def write_files_that_examples_name():
     table(["space"], seed=2).to_csv("new.csv", index=False)
     points().to_csv("points.csv", index=False)
     mixed().to_excel("customers.xlsx", index=False)
+    mixed(seed=1).to_excel("new_customers.xlsx", index=False)
     mixed().to_csv("customers.csv", index=False)
     np.save("vectors.npy", embedded(table()))
     Path("seeds.txt").write_text("Music: guitar piano\n")

@@ -86,7 +86,8 @@ def _waited_for(folder: Path) -> Iterator[None]:
 
 
 def _lock(folder: Path, name: str) -> BaseFileLock:
-    return FileLock(folder / name, mode=folder.stat().st_mode & 0o666)  # Open to all its writers.
+    mode = folder.stat().st_mode & 0o666 | 0o600  # Open to all who may write in the folder.
+    return FileLock(folder / name, mode=mode)
 
 
 def _commit(folder: Path) -> Commit:
