@@ -90,7 +90,7 @@ def stopped(arguments, after, number):
         time.sleep(after)
         process.send_signal(number)
         seconds = timed(process.wait)
-    if process.returncode != 128 + number:
+    if process.returncode not in (128 + number, -signal.SIGKILL):
         raise subprocess.CalledProcessError(process.returncode, command)
     return seconds
 

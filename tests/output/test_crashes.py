@@ -265,6 +265,7 @@ if {is_stuck}:
     driver._CHECKPOINT_SECONDS, driver._CHECKPOINT_SHARE = 0, 1e9
 else:
     watchdog._GRACE_SECONDS = 100
+watchdog._LAST_RESORT_SECONDS = 100
 sys.exit(cli.launch())
 """
     fit = "topics in.csv --sweeps 20 -o parts".split()  # noqa: SIM905
@@ -275,3 +276,25 @@ sys.exit(cli.launch())
     assert done.stderr.count("Stopped. The work is saved; continue with `stickbreak resume") == 1
     assert f"Resuming from sweep {2 if is_stuck else 3}." in run("resume parts").err
     assert Path("parts/documents.csv").read_bytes() == Path("out/documents.csv").read_bytes()
+
+
+@posix
+def test_sigterm_stops_even_a_call_that_lets_no_thread_run():
+    script = """
+import ctypes, os, signal, stickbreak
+from stickbreak import cli
+from stickbreak.cli import watchdog
+
+def load(_):
+    signal.signal(signal.SIGTERM, lambda *_: None)  # Its handler would run before the call.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    os.kill(os.getpid(), signal.SIGTERM)
+    ctypes.PyDLL(None).pause()  # It keeps the interpreter lock.
+
+stickbreak.load, watchdog._LAST_RESORT_SECONDS = load, 0.1
+cli.launch()
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script, "show", "out"], capture_output=True, text=True, timeout=300
+    )
+    assert (done.returncode, done.stderr) == (-signal.SIGKILL, "Stopped.\n")

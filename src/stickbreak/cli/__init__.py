@@ -38,7 +38,7 @@ def _run(arguments: Sequence[str] | None, watchdog: Watchdog) -> int:
     except (Exception, KeyboardInterrupt) as raised:
         error = raised.__cause__ or raised if isinstance(raised, click.Abort) else raised
         # Some libraries turn a signal into an error of their own.
-        if isinstance(error, KeyboardInterrupt) or watchdog.was_signalled:
+        if isinstance(error, KeyboardInterrupt) or watchdog.stop_signal():
             return watchdog.report_stop(getattr(error, "__notes__", []))
         if isinstance(error, click.exceptions.NoArgsIsHelpError):
             error.show()
