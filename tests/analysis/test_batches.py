@@ -147,13 +147,11 @@ def test_apply_compares_its_rows_with_the_fitted_ones(capsys):
     analysis.rename(analysis.documents["cluster"][2], "Music")
     capsys.readouterr()
     assert not analysis.compare(analysis.apply(texts(seed=1)))["differs"].any()
-    assert "in these rows" not in capsys.readouterr().err
+    assert "No cluster is clearly commoner" in capsys.readouterr().err
     answers = analysis.apply(texts(["music"] * 8 + ["fruit", "travel"], 10, seed=1))
     assert "80.0%, from 33.3%  Music" in capsys.readouterr().err
     shares = analysis.compare(answers).set_index("name")
     assert shares.loc["Music", "earlier_share":].tolist() == [pytest.approx(1 / 3), 0.8, True]
-    analysis.apply(pd.concat([texts(seed=1), texts(["space"], 30)]))
-    assert "poorly, with novelty over 0.95" in capsys.readouterr().err
 
 
 def test_a_refit_is_advised_once_updates_have_outgrown_the_fit():

@@ -161,7 +161,7 @@ class Analysis:
         """Compare some rows of a documents table, as `apply` returns, with all the model's rows.
 
         For each component it gives the share of either whose main one it is, and whether those
-        differ by half or more and beyond chance.
+        differ by much, and beyond chance.
         """
         return changes.batch_shares(self._file, self._file, documents).reset_index()
 

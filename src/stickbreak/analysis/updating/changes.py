@@ -4,20 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc, chdtrc, xlogy
+from scipy.special import chdtrc, xlogy
 
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.arrays import Flags, Floats
-from stickbreak.wording import counted
 
 COLUMNS = "change", "id", "name", "major", "share_before", "share", "words", "batch_share"
 
 _GROWTH, _LEAST_GAIN = 1.2, 0.002  # A share must rise by this factor, and by this much.
 _TERMS_KEPT = 0.7
-_SHIFT = 1.5  # A batch's share must differ from the earlier one by this factor,
-_LEAST_SHIFT = 0.01  # by this much,
-_CHANCE = 0.01  # and by more than would befall any component this often.
-_NOVEL = 0.95
+# A batch's share must differ from the earlier one by a factor, or else by many points. Topics need
+# the larger factor: small ones suit the fitted rows best, so unseen rows lean to the broad ones.
+_SHIFT, _SHIFT_OF_TOPICS, _AMPLE_SHIFT = 1.5, 2.0, 0.2
+_LEAST_SHIFT = 0.03
+_CHANCE = 0.01  # That any component differs by accident.
+_ROWS_TO_TELL = 30
 _LISTED = 5
 
 
@@ -49,11 +50,14 @@ def batch_shares(old: ModelFile, new: ModelFile, answers: pd.DataFrame) -> pd.Da
     )
     before, now = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     table = {"name": new.names, "earlier_share": before, "batch_share": now}
-    return pd.DataFrame(table | {"differs": _differs(counts, before, now)}).rename_axis("id")
+    factor = _SHIFT_OF_TOPICS if new.columns.mixed_membership else _SHIFT
+    low, gap = np.minimum(before, now), np.abs(now - before)
+    is_large = gap >= np.clip((factor - 1) * low, _LEAST_SHIFT, _AMPLE_SHIFT)
+    return pd.DataFrame(table | {"differs": is_large & _is_significant(counts)}).rename_axis("id")
 
 
 def account_of_batch(old: ModelFile, new: ModelFile, answers: pd.DataFrame) -> Iterator[str]:
-    """Say which components are clearly commoner or rarer than before, and if many rows are new."""
+    """Say which components are clearly commoner or rarer than before."""
     shares = batch_shares(old, new, answers)
     gains = (shares["batch_share"] - shares["earlier_share"])[shares["differs"]]
     for heading, sizes in (("Commoner", gains[gains > 0]), ("Rarer", -gains[gains < 0])):
@@ -64,20 +68,13 @@ def account_of_batch(old: ModelFile, new: ModelFile, answers: pd.DataFrame) -> I
             yield f"{now:7.1%}, from {before:5.1%}  {name} ({new.task.kind} {id})"
         if len(sizes) > _LISTED:
             yield f"  and {len(sizes) - _LISTED:,} more"
-    novelty = answers["novelty"].dropna()
-    n, n_novel = len(novelty), int((novelty > _NOVEL).sum())
-    if n_novel > 2 * (1 - _NOVEL) * n and bdtrc(n_novel - 1, n, 1 - _NOVEL) < _CHANCE:
-        yield (
-            f"The model explains {n_novel:,} of the {counted(n, 'row')} poorly, with novelty over "
-            f"{_NOVEL}, where about {round((1 - _NOVEL) * n):,} would be usual."
-        )
+    if gains.empty and (answers["status"] == "ok").sum() >= _ROWS_TO_TELL:
+        yield f"No {new.task.kind} is clearly commoner or rarer than in the earlier rows."
 
 
-def _differs(counts: Floats, before: Floats, now: Floats) -> Flags:
+def _is_significant(counts: Floats) -> Flags:
     """A likelihood-ratio test of each component against the rest, with Bonferroni's correction."""
     cells = np.stack([counts, np.maximum(counts.sum(axis=1, keepdims=True) - counts, 0)])
     expected = cells.sum(axis=0) * cells.sum(axis=1, keepdims=True) / max(counts.sum(), 1)
     deviance = 2 * (xlogy(cells, cells) - xlogy(cells, expected)).sum(axis=(0, 1))
-    low, high = np.minimum(before, now), np.maximum(before, now)
-    is_large = high >= np.maximum(_SHIFT * low, low + _LEAST_SHIFT)
-    return np.asarray(is_large & (chdtrc(1, deviance) < _CHANCE / len(now)))
+    return np.asarray(chdtrc(1, deviance) < _CHANCE / counts.shape[1])
