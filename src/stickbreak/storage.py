@@ -83,6 +83,11 @@ def reading_archive(path: Path, kind: str, cure: str = _RESTORE) -> Iterator[Arc
         yield Archive(manifest, arrays)
 
 
+def array_checksums(path: Path) -> dict[str, int]:
+    with reporting_damage(path), zipfile.ZipFile(path) as file:
+        return {m.filename: m.CRC for m in file.infolist() if m.filename != _MANIFEST}
+
+
 def read_manifest(path: Path) -> dict[str, Any]:
     with reporting_damage(path), zipfile.ZipFile(path) as file:
         return dict(json.loads(file.read(_MANIFEST)))

@@ -1,5 +1,7 @@
 """What a batch brings: a new subject, a few rows at a time, rows again, and other shares."""
 
+import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,6 +91,52 @@ def test_only_another_subject_takes_a_component_over():
     assert taken.tolist() == [False, False, True]
     shares = with_new_clusters(sparse.csr_array(np.eye(4)[[0, 2, 2, 3]]), taken, least=2)
     assert shares.toarray().tolist() == [[1, 0, 0, 0], [0, 0, 0, 1], [0, 0, 0, 1], [0, 0, 0, 0]]
+
+
+def test_ordinary_words_do_not_take_a_weak_component_over():
+    rng, common = np.random.default_rng(0), 1 / np.arange(1, 1001)
+    clusters = rng.dirichlet(3000 * common / common.sum(), 6)  # They hardly differ.
+    anchored, joined = (sparse.csr_array(rng.multinomial(3000, clusters)) for _ in range(2))
+    assert not taken_over(anchored, joined).any()
+
+
+def test_the_words_of_open_rows_arrive_whatever_comes_next():
+    analysis = sb.cluster(texts(n_each=40), min_count=1)
+    analysis.update(texts(["space"], 2, seed=1).assign(id=["a", "b"]))
+    assert len(analysis.clusters) == 3
+    analysis.update(texts(n_each=40, seed=2))
+    assert fitted_model(analysis.model).word_counts.sum() == pytest.approx(242 * 30)
+    assert analysis.documents["cluster"][120:122].tolist() == [3, 3]
+
+
+def test_the_franchise_keeps_every_earlier_topic_in_its_place():
+    counts = planted(8, n_docs=260, length=20)[0]
+    model = sb.HDP(method="franchise", max_iter=30, tol=0, random_state=0).fit(counts[:200])
+    before = fitted_model(model).word_counts.toarray()
+    for seed in range(4):
+        after = fitted_model(
+            copy.copy(model).set_params(random_state=seed).partial_fit(counts[200:])
+        )
+        assert (after.word_counts.toarray()[: len(before)] >= before - 1e-3).all()
+
+
+def test_an_export_is_recognised_with_its_columns_moved_or_retyped():
+    table = texts().drop(columns="id").assign(stars=3)
+    analysis = sb.cluster(table)
+    assert analysis.update(table[["stars", "text", "subject"]].astype({"stars": float})).empty
+    with pytest.warns(sb.StickbreakWarning, match="90 rows repeat earlier ones"):
+        analysis.update(table.assign(wave=2))
+
+
+def test_the_ledger_of_another_model_is_not_used(tmp_path, capsys):
+    for k in (2, 3):
+        analysis = sb.topics(texts(), k=k, sweeps=20)
+        analysis.update(texts(n_each=1, seed=1))
+        analysis.save(tmp_path / str(k))
+    (tmp_path / "3/ledger.sbk").replace(tmp_path / "2/ledger.sbk")
+    (analysis := sb.load(tmp_path / "2")).update(texts(n_each=1, seed=2))
+    assert len(analysis.topics) == 2
+    assert "The ledger lacks 93 earlier rows" in capsys.readouterr().err
 
 
 def test_the_tokens_that_took_a_topic_over_become_a_new_one():

@@ -52,3 +52,12 @@ def test_old_rows_are_found_among_new_ones_in_any_order(draw, has_ids):
     earlier = rows(values[:1000], range(1000) if has_ids else None)
     later = rows(values[order], order if has_ids else None)
     assert np.array_equal(earlier.sent_again(later, has_ids), order < 1000)
+
+
+@pytest.mark.parametrize("draw", ["distinct", "short answers"])
+def test_rows_are_known_by_their_ids_among_many_that_were_edited(draw):
+    rng = np.random.default_rng(3)
+    values, ids = DRAWS[draw](rng, 600), rng.permutation(600)
+    edited = np.where(ids < 300, -1 - ids, values[ids])
+    skipped = rows(values, range(600)).sent_again(rows(edited, ids), has_ids=True)
+    assert np.array_equal(skipped, ids >= 300)

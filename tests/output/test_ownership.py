@@ -143,3 +143,12 @@ def test_an_analysis_notices_that_its_folder_has_moved_on(run):
         first.save("out")
     with pytest.raises(sb.InputError, match="load it again"):
         second.documents  # noqa: B018
+    first.save("elsewhere")
+    assert len(sb.load("elsewhere").documents) == 36
+
+
+def test_a_report_of_an_unsaved_update_leaves_the_folder_usable(run):
+    (analysis := sb.load("out")).update("more.csv")
+    analysis.report("out")
+    assert "comet" in Path("out/report.html").read_text("utf-8")
+    assert run("rename out 0 A").status == 0

@@ -57,7 +57,7 @@ class Analysis:
         """It was either read from `path`, or fitted by `job` to `inputs`, with these answers."""
         self._file, self._job, self._home = file, job, Home(path, inputs)
         if answers:
-            self._change(file, *answers)
+            self._documents, self._report_state = answers
 
     @property
     def kind(self) -> str:
@@ -198,9 +198,9 @@ class Analysis:
         else:
             table = new.columns.appended(self._documents, table, update.n_reopened)
             _check_columns(state.options, new, table)
-        self._change(noting(new, changed), table, state)
-        self._job, self._ledger = None, update.ledger  # No checkpoint leads to this model.
-        self._home.inputs += input_paths(source, options)
+        self._change(noting(new, changed), table, state, update.ledger)
+        self._job = None  # No checkpoint leads to this model.
+        self._home.note_update(input_paths(source, options))
         return changed
 
     def rename(self, id: int, name: str) -> None:
@@ -215,7 +215,7 @@ class Analysis:
         file = replace(file, names=names, provenance=replace(file.provenance, renamed=True))
         if table is not None:
             table = table.assign(name=file.columns.named(table[file.columns.answer]))
-        self._change(file, table, self._report_state)
+        self._change(file, table, self._report_state, self._ledger)
 
     def sample(self, n: int = 5, *, length: float | None = None, seed: int = 0) -> pd.DataFrame:
         """Generate rows by the model's own story; texts by default of the fitted mean length."""
@@ -246,7 +246,10 @@ class Analysis:
         made = self._make_report(state) if changed else self._report
         if output is not None:
             with self._home.writing(output, force=False) as place:
-                folder.write_files(place, made.writers(), self._home.inputs)
+                writers = made.writers()
+                if self._home.lags_in(place):  # Commands would read it beside the older model.
+                    del writers[folder.REPORT_DATA]
+                folder.write_files(place, writers, self._home.inputs)
         self._report_state, self._report = state, made
         return report.render(made.content)
 
@@ -280,12 +283,11 @@ class Analysis:
 
     @cached_property
     def _ledger(self) -> Ledger:
-        origin = self._file.provenance
-        if saved := self._home.read(folder.LEDGER, partial(Ledger.read, origin)):
+        if saved := self._home.read(folder.LEDGER, partial(Ledger.read, self._file)):
             return saved
         # A folder of format 1 has no ledger, but its checkpoint holds the fitted rows.
         job = self._job or self._home.read(folder.CHECKPOINT, readable_job)
-        if job and job.intake.provenance.is_same_fit(origin):
+        if job and job.intake.provenance.is_same_fit(self._file.provenance):
             return Ledger.of_fit(job.intake)
         return Ledger(len(self.vocabulary))
 
@@ -297,7 +299,11 @@ class Analysis:
         compares = state.options.time or state.options.by
         return state.report(self._file, self.summary, self._documents if compares else None)
 
-    def _change(self, file: ModelFile, documents: pd.DataFrame | None, state: ReportState) -> None:
+    def _change(
+        self, file: ModelFile, documents: pd.DataFrame | None, state: ReportState, ledger: Ledger
+    ) -> None:
+        """From here on, all that is saved is in memory, whatever becomes of the folder."""
+        self._ledger = ledger
         self._file, self._documents, self._report_state = file, documents, state
         self.__dict__.pop("_report", None)
 
@@ -311,7 +317,9 @@ class Analysis:
         writers: dict[str, Writer | None] = {
             folder.MODEL: partial(write_archive, kind="model", archive=self._file.to_archive()),
             folder.SUMMARY: partial(write_text, summary + "\n"),
-            folder.LEDGER: partial(self._ledger.write, self._file.provenance),
+            folder.LEDGER: None
+            if self.kind == "class"
+            else partial(self._ledger.write, self._file),
         }
         tables: dict[str, pd.DataFrame | None] = dict.fromkeys(_TABLES)
         tables |= {"words": getattr(self, "words", None), "documents": self._documents}

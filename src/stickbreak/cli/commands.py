@@ -94,7 +94,7 @@ def apply(
     folder: str, source: list[Path], output: str | None, force: bool, json: bool, **keywords: Any
 ) -> None:
     """Apply a saved model to new rows, without changing it."""
-    target = printing.checked_target(output, force, source, keywords)
+    target = printing.checked_target(output, force, source, **keywords)
     printing.deliver(sb.load(folder).apply(source, **keywords), target, json)
 
 
@@ -203,7 +203,7 @@ def sample(
     folder: str, output: str | None, force: bool, json: bool, quiet: bool, **keywords: Any
 ) -> None:
     """Generate documents or rows from a saved model."""
-    target = printing.checked_target(output, force, None, {})
+    target = printing.checked_target(output, force)
     given = {n: v for n, v in keywords.items() if v is not None}
     printing.deliver(sb.load(folder).sample(**given), target, json)
 

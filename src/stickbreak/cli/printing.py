@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def checked_target(
-    output: str | None, force: bool, source: Any, keywords: dict[str, Any]
+    output: str | None, force: bool, source: Any = None, **keywords: Any
 ) -> Path | None:
     from stickbreak.analysis.options import input_paths, output_path
     from stickbreak.analysis.output.folder import check_table

@@ -11,7 +11,8 @@ from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
 
 _LEAST_WEIGHED = 100  # Documents. The earlier shares still guide a smaller batch.
 _OUTWEIGHS = 0.5  # Times an anchor's tokens. With so many, others can change its top words.
-_AKIN = 0.35  # Nats a token.
+_SWAMPS = 10
+_CLEAR = 0.35  # Nats a token.
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,13 @@ class Anchors:
         running = np.r_[0, counts.data.cumsum(dtype=np.float64)].round()
         whole = np.diff(running).astype(np.int32)
         return cls(sparse.csr_array((whole, counts.indices, counts.indptr), counts.shape), sizes)
+
+    def none_empty(self) -> Self:
+        """Give a token to each that has none, since the HDP takes an empty topic for dead."""
+        empty = np.flatnonzero(self.totals == 0)
+        cells = np.ones(len(empty), np.int32), (empty, np.zeros(len(empty), np.int64))
+        added = sparse.csr_array(cells, self.counts.shape)
+        return replace(self, counts=sparse.csr_array(self.counts + added)) if len(empty) else self
 
     def for_batch(self, n_earlier: int, n_new: int) -> Self:
         """Let the earlier documents' shares weigh no more than the new ones' own.
@@ -61,8 +69,9 @@ class Anchors:
 def taken_over(anchored: CountMatrix, joined: CountMatrix) -> Flags:
     """Which anchored components many tokens on another subject have joined, which should leave.
 
-    Both are (n_components, n_words), and `joined` may have more components. Tokens are on the same
-    subject if mixing their words into all others' makes the anchor's words clearly likelier.
+    Both are (n_components, n_words), and `joined` may have more components. The tokens are on
+    another subject if they predict the anchor poorly, and far worse than they predict each other.
+    They must also be a subject, and not just ordinary words, unless they swamp the anchor.
     """
     n, everything = anchored.shape[0], anchored.sum(axis=0) + joined.sum(axis=0)
     sizes, gains = np.asarray(anchored.sum(axis=1)), np.asarray(joined.sum(axis=1))[:n]
@@ -70,6 +79,14 @@ def taken_over(anchored: CountMatrix, joined: CountMatrix) -> Flags:
     for slot in np.flatnonzero(taken):
         anchor, own = (counts[[slot]].toarray()[0].astype(float) for counts in (anchored, joined))
         others = np.maximum(everything - anchor - own, 0) + 1
-        lifts = own / own.sum() / (others / others.sum())
-        taken[slot] = np.average(np.log((1 + lifts) / 2), weights=anchor) < _AKIN
+        expected = others * (own.sum() / others.sum())
+        kinship = _nats_gained(own / expected, anchor)
+        coherence = _nats_gained(np.maximum(own - 1, 0) / expected, own)  # Each token is left out.
+        is_subject = coherence > _CLEAR or gains[slot] > _SWAMPS * sizes[slot]
+        taken[slot] = is_subject and kinship < min(_CLEAR, coherence / 2)
     return np.asarray(taken)
+
+
+def _nats_gained(lifts: Floats, counts: Floats) -> float:
+    """A token, by mixing some words half and half with the background that they are lifted over."""
+    return float(np.average(np.log((1 + lifts) / 2), weights=counts))

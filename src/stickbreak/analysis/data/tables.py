@@ -10,7 +10,7 @@ import pandas as pd
 from stickbreak.analysis.data.batch import Batch, source_rows
 from stickbreak.analysis.data.numbers import NumberColumns, plane_of
 from stickbreak.analysis.data.source import Reader
-from stickbreak.analysis.output.spreadsheet import spelled_rows
+from stickbreak.analysis.output.spreadsheet import plain_cell, spelled_rows
 from stickbreak.arrays import Array, Flags, Floats
 from stickbreak.errors import InputError
 from stickbreak.fitted.items import Items, as_table
@@ -84,7 +84,8 @@ class TableColumns(NumberColumns):
             if column.is_categorical and (name := match_column(batch.rows.columns[1:], column.name))
         }
         numbers = replace(batch, values=np.delete(batch.values, list(places), axis=1))
-        categories = spelled_rows(batch.rows[list(places.values())])
+        rows = spelled_rows(batch.rows[list(places.values())])
+        categories = (b"\0".join(map(plain_cell, cells)) for cells in rows)
         return map(bytes.__add__, super().contents(numbers, n_words), categories)
 
     def generate(

@@ -4,6 +4,7 @@ import copy
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from typing import Any, Self, cast
 
 import numpy as np
@@ -118,8 +119,9 @@ class Text(DataKind):
         """Put some earlier texts before a batch to learn from."""
         earlier = batch.rows.iloc[[0] * len(ids)].assign(id=ids)  # Their other cells go unused.
         rows = pd.concat([earlier, batch.rows], ignore_index=True)
-        again = _distinct(texts := [*texts, *batch.prose], self.drops_duplicates)[1]
-        return Batch.of_text(rows, self.preparation.encode(texts), texts, again)
+        both = PackedTexts.of(chain(texts, batch.prose))
+        again = _distinct(both, self.drops_duplicates)[1]
+        return Batch.of_text(rows, self.preparation.encode(both), both, again)
 
     def restore(self, rows: pd.DataFrame, archive: Archive) -> Batch:
         corpus = Corpus.from_arrays(within("corpus", archive.arrays), len(self.vocabulary))

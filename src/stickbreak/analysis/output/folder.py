@@ -101,7 +101,7 @@ def write_files(
         ]
 
         def write_record(path: Path) -> None:
-            files = {name: own[name] for name in own.keys() - writers.keys()}
+            files = {name: own[name] for name in own.keys() - {*written, *removed}}
             for name in (name for name in written if not ownership.is_archive(name)):
                 files[name] = ownership.digest(path.with_name(name))
             write_text(ownership.record_of(files), path)

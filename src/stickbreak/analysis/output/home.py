@@ -9,6 +9,7 @@ from stickbreak import ownership
 from stickbreak.analysis.options import PathLike, output_path
 from stickbreak.analysis.output import folder, locks
 from stickbreak.errors import InputError
+from stickbreak.storage import array_checksums
 
 _Part = TypeVar("_Part")
 
@@ -17,17 +18,21 @@ class Home:
     def __init__(self, model_file: Path | None = None, inputs: Iterable[Path] = ()) -> None:
         is_in_folder = model_file and model_file.name == folder.MODEL
         self._folder = model_file.parent.resolve() if model_file and is_in_folder else None
-        self._models = {ownership.digest(model_file)} if model_file else set()  # Its versions.
-        self.inputs = list(inputs)
+        self._models: dict[str, int] = {}  # Its saved versions, each with its updates so far.
+        self._n_updates, self.inputs = 0, list(inputs)
+        if model_file:
+            self._models[ownership.digest(model_file)] = 0
+        self._opened = array_checksums(model_file) if model_file else None
 
     def read(self, name: str, read: Callable[[Path], _Part]) -> _Part | None:
         """Read a file that was saved beside the model, if there is one."""
         if self._folder is None:
             return None
         with locks.reading(self._folder):
-            self._check_unchanged(self._folder, "load it again")
+            model_file, path = self._folder / folder.MODEL, self._folder / name
+            if model_file.exists() and array_checksums(model_file) != self._opened:
+                raise _moved_on(self._folder, "load it again")  # Other names would not matter.
             is_ours = ownership.is_archive(name) or name in ownership.own_files(self._folder)
-            path = self._folder / name
             return read(path) if is_ours and path.is_file() else None
 
     def is_saved_in(self, output: Path) -> bool:
@@ -35,21 +40,32 @@ class Home:
         model_file = output / folder.MODEL
         return model_file.is_file() and ownership.digest(model_file) in self._models
 
+    def lags_in(self, output: Path) -> bool:
+        """Whether the model there is this one as it was before an update."""
+        if not self.is_saved_in(output):
+            return False
+        return self._models[ownership.digest(output / folder.MODEL)] < self._n_updates
+
     @contextmanager
     def writing(self, output: PathLike, force: bool) -> Iterator[Path]:
         """Hold a folder to write in. Another model there is replaced only with `force`."""
         folder.check_writable(place := output_path("The output", output))
         with locks.writing(place):
-            if not force and place.resolve() == self._folder:
-                self._check_unchanged(place, "load it again, or replace it with --force")
-            folder.check_output(place, force or self.is_saved_in(place))
+            if not (force or self.is_saved_in(place)):
+                if place.resolve() == self._folder and (place / folder.MODEL).exists():
+                    raise _moved_on(place, "load it again, or replace it with --force")
+                folder.check_output(place, force=False)
             yield place
 
-    def note_saved(self, output: Path) -> None:
-        self._models.add(ownership.digest(output / folder.MODEL))
+    def note_update(self, inputs: Iterable[Path]) -> None:
+        self._n_updates += 1
+        self.inputs += inputs
 
-    def _check_unchanged(self, place: Path, cure: str) -> None:
-        if (place / folder.MODEL).exists() and not self.is_saved_in(place):
-            raise InputError(
-                f"{place} already holds a model that was saved after this one was opened; {cure}."
-            )
+    def note_saved(self, output: Path) -> None:
+        self._models[ownership.digest(output / folder.MODEL)] = self._n_updates
+
+
+def _moved_on(place: Path, cure: str) -> InputError:
+    return InputError(
+        f"{place} already holds a model that was saved after this one was opened; {cure}."
+    )

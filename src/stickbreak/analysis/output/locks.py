@@ -17,6 +17,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from stickbreak.analysis.output.commits import Commit, write_text
+from stickbreak.ownership import RECORD
 from stickbreak.wording import harmless
 
 _WRITER, _FILES, _WORKSHOP = ".stickbreak.writer", ".stickbreak.lock", ".stickbreak.tmp"
@@ -52,10 +53,11 @@ def swapping(folder: Path) -> BaseFileLock:
 
 @contextmanager
 def reading(folder: Path) -> Iterator[None]:
-    """Hold the folder's files still, as its last whole change left them. It makes no file."""
+    """Hold the files still, as the last whole change left them. Only a folder of ours is locked."""
     with ExitStack() as stack:
-        if (folder / _FILES).exists() and os.access(folder / _FILES, os.W_OK):
-            stack.enter_context(swapping(folder))
+        if any((folder / name).exists() for name in (RECORD, _WORKSHOP)):
+            with suppress(OSError):  # The folder is read-only.
+                stack.enter_context(swapping(folder))
         if (folder / _WORKSHOP).exists():
             _commit(folder).undo()
             with suppress(OSError), _lock(folder, _WRITER).acquire(timeout=0):  # Or it is in use.

@@ -28,18 +28,20 @@ def write_csv(table: pd.DataFrame, target: Path | IO[str]) -> None:
         table = table.reset_index(allow_duplicates=True)
     writer = csv.writer(target)  # Its line end is CR LF, so a cell that holds either is quoted.
     writer.writerow(map(_guard, table.columns))
-    writer.writerows(_rows(table))
+    writer.writerows(spelled_rows(table))
 
 
-def spelled_rows(table: pd.DataFrame) -> Iterator[bytes]:
+def spelled_rows(table: pd.DataFrame) -> Iterator[tuple[str, ...]]:
     """Each row's cells as they are written, whichever types they were read as."""
-    rows = _rows(table) if table.shape[1] else [()] * len(table)
-    return ("\0".join(cell or "" for cell in row).encode(errors="replace") for row in rows)
-
-
-def _rows(table: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    if not table.shape[1]:
+        yield from [()] * len(table)
     for part in stretches(len(table), table.shape[1]):
         yield from zip(*(_cells(c) for _, c in table.iloc[part].items()), strict=True)
+
+
+def plain_cell(cell: str | None) -> bytes:
+    """For comparing exports. One gap in a column of whole numbers gives them all a ".0"."""
+    return (cell or "").strip().removesuffix(".0").encode(errors="replace")
 
 
 def _cells(column: pd.Series) -> list[Any]:

@@ -1,5 +1,6 @@
 """What updates must remember of single rows, which model.sbk must not hold, as it is shared."""
 
+import zlib
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +10,7 @@ from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.kind import DataKind
 from stickbreak.analysis.data.reading import Intake
 from stickbreak.analysis.model_file import ModelFile
-from stickbreak.analysis.output.spreadsheet import spelled_rows
+from stickbreak.analysis.output.spreadsheet import plain_cell, spelled_rows
 from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.updating.seen_rows import SeenRows
 from stickbreak.storage import Archive, nested, reading_archive, within, write_archive
@@ -37,10 +38,12 @@ class Ledger:
 
     def checksums(self, data: DataKind, batch: Batch, provenance: Provenance) -> SeenRows:
         context = batch.rows.iloc[:, :1] if provenance.id_column else batch.rows.iloc[:, 1:]
-        return SeenRows.of(data.contents(batch, self.n_words), spelled_rows(context))
+        # Sorted and without blanks, since an export may order its columns anew, or add one.
+        cells = (sorted(filter(None, map(plain_cell, row))) for row in spelled_rows(context))
+        return SeenRows.of(data.contents(batch, self.n_words), map(b"\0".join, cells))
 
-    def write(self, provenance: Provenance, path: Path) -> None:
-        facts = {"rows": provenance.n_rows, "n_words": self.n_words, "rare_words": self.rare_words}
+    def write(self, file: ModelFile, path: Path) -> None:
+        facts = {"model": _mark(file), "n_words": self.n_words, "rare_words": self.rare_words}
         archive = self.seen.to_archive().adding(facts, {})
         if self.open_rows:
             ids, texts, base = self.open_rows
@@ -50,11 +53,11 @@ class Ledger:
         write_archive(path, "ledger", archive)
 
     @classmethod
-    def read(cls, provenance: Provenance, path: Path) -> Self | None:
+    def read(cls, file: ModelFile, path: Path) -> Self | None:
         """None if it is another model's, as when an older one has been copied back."""
         with reading_archive(path, "ledger", "restore it, or delete it") as archive:
             manifest, open_rows = archive.manifest, None
-            if manifest["rows"] != provenance.n_rows:
+            if manifest["model"] != _mark(file):
                 return None
             if rows := manifest.get("open_rows"):
                 pairs = [(str(i), str(t)) for i, t in zip(rows["ids"], rows["texts"], strict=True)]
@@ -63,3 +66,8 @@ class Ledger:
             rare_words = Counter({word: int(n) for word, n in manifest["rare_words"].items()})
             seen = SeenRows.from_archive(archive)
             return cls(int(manifest["n_words"]), seen, rare_words, open_rows)
+
+
+def _mark(file: ModelFile) -> list[int]:
+    """What tells one model from another, whatever its names."""
+    return [file.provenance.n_rows, zlib.crc32(file.model.weights.astype("<f4").tobytes())]

@@ -12,14 +12,14 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import bdtrc
+from scipy.special import pdtrc
 
-from stickbreak.arrays import Array, Flags, Floats, Ints
+from stickbreak.arrays import Array, Flags, Ints
 from stickbreak.storage import Archive, checked
 
 _CHANCE = 1e-3  # The most at which a coincidence is ruled out.
 _TIMES_EXPECTED, _LEAST_SCATTERED = 3, 1 / 3  # Fewer scattered rows are duplicates, as a fit has.
-_SAME_UNDER_AN_ID = 0.9  # With fewer of the known ids on the same rows, each file counts anew.
+_NEARLY_ALL = 0.9
 _DOUBLINGS = 6  # Stretches of up to 64 rows are compared.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -51,26 +51,44 @@ class SeenRows:
         same = np.isin(batch.keys, self.keys)
         if not same.any() or batch.batches[0] in self.batches:
             return same
-        known_ids = np.isin(batch.contexts, self.contexts)
-        if has_ids and same.sum() >= _SAME_UNDER_AN_ID * known_ids.sum():
+        if has_ids and self._ids_identify(batch, same):
             return same
-
-        distinct, counts = np.unique(self.contents, return_counts=True)
-        uses = np.where(same, counts[distinct.searchsorted(batch.contents) % len(counts)], 0)
         # Good–Turing: how often a fresh row equals any earlier row, or one that stood alone.
-        n = len(self.contents) + 1
+        counts, n = np.unique(self.contents, return_counts=True)[1], len(self.contents) + 1
         any_chance, lone_chance = 1 - np.sum(counts == 1) / n, (2 * np.sum(counts == 2) + 1) / n
         if same.all() and any_chance ** len(same) < _CHANCE:
             return same
-        # A row that is like the one before it shows nothing, since a file may be sorted.
-        differs = np.r_[True, batch.contents[1:] != batch.contents[:-1]]
-        surprises = differs * np.log(n / np.maximum(uses, 1))
-        in_order = _in_repeated_stretches(self.keys, batch.keys, surprises)
-        lone, n_rest = (uses == 1) & ~in_order, int(np.sum(~in_order))
-        n_lone, least = int(lone.sum()), max(_TIMES_EXPECTED * lone_chance, _LEAST_SCATTERED)
-        if n_lone > least * n_rest and bdtrc(n_lone - 1, n_rest, lone_chance) < _CHANCE:
+        in_order = same & self.in_repeated_stretches(batch)
+        lone, n_rest = same & ~in_order & (self._uses(batch) == 1), int(np.sum(~in_order))
+        if lone.sum() > _LEAST_SCATTERED * n_rest and _is_many(lone, lone_chance * n_rest):
             return np.asarray(in_order | lone)
-        return in_order
+        return np.asarray(in_order)
+
+    def in_repeated_stretches(self, batch: Self) -> Flags:
+        """Which rows repeat a stretch of these rows' contents that is too unlikely for chance."""
+        earlier, later = self.contents.astype(np.uint64), batch.contents.astype(np.uint64)
+        # A row that is like the one before it shows nothing, since a file may be sorted.
+        differs, n = np.r_[True, later[1:] != later[:-1]], len(earlier) + 1
+        nats = np.r_[0, np.cumsum(differs * np.log(n / np.maximum(self._uses(batch), 1)))]
+        least, edges = np.log(n * len(later) / _CHANCE), np.zeros(len(later) + 1, np.int64)
+        for half in 2 ** np.arange(_DOUBLINGS):
+            earlier, later = (_mixed(sums[:-half]) + sums[half:] for sums in (earlier, later))
+            is_unlikely = nats[2 * half :] - nats[: -2 * half] > least
+            starts = np.flatnonzero(np.isin(later, earlier) & is_unlikely)
+            edges[starts] += 1
+            edges[starts + 2 * half] -= 1
+        return edges[:-1].cumsum() > 0
+
+    def _ids_identify(self, batch: Self, same: Flags) -> bool:
+        """They do not if each file counts from the start, so that rows agree only by chance."""
+        known = np.isin(batch.contexts, self.contexts)
+        expected = self._uses(batch)[known].sum() / len(self.contents)
+        return bool(same.sum() >= _NEARLY_ALL * known.sum()) or _is_many(same, expected)
+
+    def _uses(self, batch: Self) -> Ints:
+        """How many of these rows have the content of each row of a batch."""
+        ordered = np.sort(self.contents)
+        return ordered.searchsorted(batch.contents, "right") - ordered.searchsorted(batch.contents)
 
     @property
     def keys(self) -> Array:
@@ -87,18 +105,9 @@ class SeenRows:
         return cls(contents, contexts, tuple(map(str, archive.manifest["batches"])))
 
 
-def _in_repeated_stretches(earlier: Array, later: Array, surprises: Floats) -> Flags:
-    """Mark the later rows that lie in a stretch of the earlier ones, too unlikely for chance."""
-    nats = np.r_[0, surprises.cumsum()]
-    least = np.log(len(earlier) * len(later) / _CHANCE)
-    edges = np.zeros(len(later) + 1, np.int64)
-    for half in 2 ** np.arange(_DOUBLINGS):
-        earlier, later = (_mixed(keys[:-half]) + keys[half:] for keys in (earlier, later))
-        is_unlikely = nats[2 * half :] - nats[: -2 * half] > least
-        starts = np.flatnonzero(np.isin(later, earlier) & is_unlikely)
-        edges[starts] += 1
-        edges[starts + 2 * half] -= 1
-    return edges[:-1].cumsum() > 0
+def _is_many(matches: Flags, expected: float) -> bool:
+    n = int(matches.sum())
+    return bool(n > _TIMES_EXPECTED * expected and pdtrc(n - 1, expected) < _CHANCE)
 
 
 def _mixed(keys: Array) -> Array:

@@ -1,7 +1,7 @@
 """Learning from a further batch, on a copy, so that a failure changes nothing.
 
 Earlier rows are frozen in the model's counts. A few texts at a time would each be frozen before
-they could show a new subject, so those stay open: they are learned afresh with each small batch,
+they could show a new subject, so those stay open: they are learned afresh with each further batch,
 until they are many or have formed a component.
 """
 
@@ -16,12 +16,14 @@ import pandas as pd
 from scipy import sparse
 
 from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.data.kind import DataKind
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.data.text import Text
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import ApplyOptions, Limits, Seed
 from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.updating.ledger import Ledger, OpenRows
+from stickbreak.analysis.updating.seen_rows import SeenRows
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import Ints
 from stickbreak.errors import InputError, StickbreakWarning
@@ -56,35 +58,25 @@ def learn_more(
     """Return None if the model has learned from all of these rows before."""
     work, (data, given) = reader.work, old.data.read(reader, learning=True)
     checksums = ledger.checksums(data, given, old.provenance)
-    rows = np.flatnonzero(~ledger.seen.sent_again(checksums, bool(old.provenance.id_column)))
-    if n_skipped := len(given) - len(rows):
-        work.say(f"Skipped {counted(n_skipped, 'row')} that the model has already learned from.")
-    if not len(rows):
+    if not len(rows := _unseen_rows(ledger.seen, checksums, old.provenance, work)):
         return None
-    rare_words = ledger.rare_words.copy()
-    data, batch = data.extended(_taken(given, rows, old.provenance), rare_words)
-    if not batch.usable.any() and rare_words == ledger.rare_words:
+    n_skipped, rare_words = len(given) - len(rows), ledger.rare_words.copy()
+    data, added = data.extended(_taken(given, rows, old.provenance), rare_words)
+    if not (added.usable.any() or n_skipped) and rare_words == ledger.rare_words:
         raise InputError(f"None of the new rows has {data.needs}, so there is nothing to learn.")
-    record: dict[str, Any] = {"rows": len(batch)} | ({"skipped": n_skipped} if n_skipped else {})
-    record |= data.additions(batch, old.data, work)
+    record: dict[str, Any] = {"rows": len(added)} | ({"skipped": n_skipped} if n_skipped else {})
+    record |= data.additions(added, old.data, work)
 
-    base, n_reopened = old, 0
-    if isinstance(data, Text) and _is_few(batch) and (earlier := ledger.open_rows):
-        base, n_reopened = replace(earlier.base, names=old.names), len(earlier.ids)
-        batch = data.after(earlier.ids, earlier.texts, batch)
-    base = replace(base, estimator=data.with_room(base.estimator), data=data)
-    may_stay_open = isinstance(data, Text) and _is_few(batch)
-    new = _learned(base, batch, _least_new(batch) if may_stay_open else 0, options, work)
-
+    base, batch = _reopened(old, ledger.open_rows, data, added)
+    new, open_rows = _learned_or_left_open(base, batch, options, work)
     record["sweeps"] = 0 if new is base else new.model.history.n_iter
-    provenance = replace(old.provenance, updates=[*old.provenance.updates, record])
-    new, open_rows = replace(new, provenance=provenance), None
-    if may_stay_open and len(new.names) == len(old.names):
-        open_rows = OpenRows(batch.rows["id"].tolist(), list(batch.prose), base)
+    new = replace(
+        new, provenance=replace(old.provenance, updates=[*old.provenance.updates, record])
+    )
     for message in (*new.task.doubts(new), *_reasons_to_refit(base, new)):
         warnings.warn(message, StickbreakWarning, stacklevel=3)
     ledger = Ledger(ledger.n_words, ledger.seen.adding(checksums, rows), rare_words, open_rows)
-    return Update(new, ledger, batch, n_reopened)
+    return Update(new, ledger, batch, len(batch) - len(added))
 
 
 def noting(file: ModelFile, changes: pd.DataFrame) -> ModelFile:
@@ -92,6 +84,45 @@ def noting(file: ModelFile, changes: pd.DataFrame) -> ModelFile:
     *earlier, last = file.provenance.updates
     last = last | {str(kind): ids.tolist() for kind, ids in changes.groupby("change")["id"]}
     return replace(file, provenance=replace(file.provenance, updates=[*earlier, last]))
+
+
+def _unseen_rows(seen: SeenRows, batch: SeenRows, origin: Provenance, work: Workspace) -> Ints:
+    again = seen.sent_again(batch, has_ids=bool(origin.id_column))
+    if n := origin.n_rows - len(seen.contents):
+        work.say(f"The ledger lacks {counted(n, 'earlier row')}, which would count twice if given.")
+    if n := int(again.sum()):
+        work.say(f"Skipped {counted(n, 'row')} that the model has already learned from.")
+    if (n := int(np.sum(seen.in_repeated_stretches(batch) & ~again))) > len(again) / 3:
+        message = (
+            f"{counted(n, 'row')} repeat earlier ones in their order, but with other ids or "
+            "columns, so they count as new; if they are not, restore the folder or fit again."
+        )
+        warnings.warn(message, StickbreakWarning, stacklevel=4)
+    return np.flatnonzero(~again)
+
+
+def _reopened(
+    old: ModelFile, open_rows: OpenRows | None, data: DataKind, added: Batch
+) -> tuple[ModelFile, Batch]:
+    """The model to go on from, with room for the new words, and all the rows that it lacks."""
+    base, batch = old, added
+    if open_rows and isinstance(data, Text) and added.prose:
+        base = replace(open_rows.base, names=old.names)
+        batch = data.after(open_rows.ids, open_rows.texts, added)
+    return replace(base, estimator=data.with_room(base.estimator), data=data), batch
+
+
+def _learned_or_left_open(
+    base: ModelFile, batch: Batch, options: UpdateOptions, work: Workspace
+) -> tuple[ModelFile, OpenRows | None]:
+    is_few = 0 < len(batch.prose) < _OPEN_ROWS and batch.tokens.sum() < _OPEN_TOKENS
+    if is_few and isinstance(base.data, Text):
+        # Tiny new components are left out, since their ids would have to last.
+        least = min(LEAST_ROWS * len(batch.corpus.passage_lengths) // len(batch), _AMPLE_PASSAGES)
+        trial = _learned(base, batch, least, options, work)
+        if len(trial.names) == len(base.names):
+            return trial, OpenRows(batch.rows["id"].tolist(), list(batch.prose), base)
+    return _learned(base, batch, 0, options, work), None
 
 
 def _learned(
@@ -111,16 +142,6 @@ def _learned(
             estimator, items, None, previous, hooks=hooks, settings=settings, screening=screening
         )
     return replace(base, estimator=estimator).having_fitted(items, fitted, outcome, work.threads)
-
-
-def _is_few(batch: Batch) -> bool:
-    return 0 < len(batch.prose) < _OPEN_ROWS and batch.tokens.sum() < _OPEN_TOKENS
-
-
-def _least_new(batch: Batch) -> int:
-    """The passages that a component needs to be founded by open rows: those of a few rows."""
-    n_passages = len(batch.corpus.passage_lengths)
-    return min(LEAST_ROWS * n_passages // len(batch), _AMPLE_PASSAGES)
 
 
 def _taken(batch: Batch, rows: Ints, earlier: Provenance) -> Batch:

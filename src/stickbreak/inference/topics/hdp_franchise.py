@@ -104,6 +104,7 @@ class HDPFranchise(HDPSampler):
         counts.spare_slots(at_least=_PROPOSALS)
         renewed = np.zeros(counts.width, bool)
         yield renewed
+        renewed[: len(counts.anchors)] = False  # An anchored topic lasts through any move.
         counts.doc_prior[renewed] = LEAST_PRIOR  # Not spare; the sweep ends by drawing its weight.
         if self.averages:
             self.averages.restart(renewed)

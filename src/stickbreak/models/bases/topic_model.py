@@ -207,7 +207,7 @@ class TopicModel(
         is_sparse = uses_sparse_table(self._kernel(), len(prior))
         _require_memory(counts, len(prior), n_chains, is_sparse, variational)
         if previous:
-            earlier = Anchors.rounding(previous.word_counts, tables)
+            earlier = Anchors.rounding(previous.word_counts, tables).none_empty()
             earlier = earlier.for_batch(previous.n_docs, counts.shape[0])
             anchors = seed_words.anchors(seeds, n_words, earlier)
             word_prior = previous.word_prior
