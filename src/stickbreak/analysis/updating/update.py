@@ -163,7 +163,9 @@ def _reasons_to_refit(base: ModelFile, new: ModelFile) -> Iterator[str]:
             f"{origin.n_rows:,}. Updates cannot revise what the first rows settled, so refit it "
             "to all of them when you can."
         )
-    if isinstance(new.data, Text):  # Only a model that can add no component lets this happen.
+    settings = new.estimator.get_params(deep=False)
+    is_fixed = "n_components" in settings or settings.get("max_components") == len(new.names)
+    if isinstance(new.data, Text) and is_fixed:
         before, after = base.model.word_profile.counts, new.model.word_profile.counts
         joined = sparse.csr_array((after - enlarged(before, *after.shape)).maximum(0))
         for id in np.flatnonzero(taken_over(before, joined)):
