@@ -17,7 +17,7 @@ from stickbreak.models.base import fitted_model
 
 def test_many_topics_and_words_need_no_dense_table():
     n_topics, n_words = 2000, 100_000
-    counts = sparse.random_array((200, n_words), density=1e-3, rng=0).ceil()
+    counts = sparse.random_array((200, n_words), density=1e-3, format="csr", rng=0).ceil()
     model = sb.LDA(n_topics, max_iter=25, random_state=0)
     model.fit(counts[:2]).transform(counts[:2])  # Compiling is not to be counted.
     tracemalloc.start()

@@ -66,7 +66,7 @@ def read_csv(source: Path | IO[str], types: Callable[[str], Any] = lambda _: str
     )
     for name, dtype in table.dtypes.items():
         if not is_numeric_dtype(dtype):
-            table[name] = table[name].map(_unguard)
+            table[name] = table[name].map(_unguard).astype(dtype)
     return table.rename(columns=_unguard)
 
 

@@ -35,7 +35,7 @@ from stickbreak.models.base import RunSettings, Screening, fitted_model, learn
 from stickbreak.wording import counted, plural
 
 _OPEN_ROWS, _OPEN_TOKENS = 100, 100_000  # Texts stay open while they are fewer than both.
-_AMPLE_PASSAGES = 20
+_AMPLE_PASSAGES = 20  # So many found a component, from however few rows.
 _OUTGROWN = 2.5  # Times the fitted rows, from which a fresh fit is advised.
 
 
