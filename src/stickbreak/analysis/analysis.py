@@ -4,7 +4,7 @@ import json
 import platform
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -36,6 +36,8 @@ from stickbreak.wording import counted, plural
 _TABLES = "topics", "clusters", "classes", "words", "confusion", "documents"
 _COLUMN_TABLES = {"column_roles": "columns", "column_profiles": "profiles"}  # And their properties.
 _LONGEST_NAME = 200
+
+_version = cache(version)  # Each call parses a package's metadata.
 
 
 class Analysis:
@@ -137,7 +139,7 @@ class Analysis:
         """Settings, versions, sizes, fitted priors and the trace."""
         recipe = self._file.model.history.recipe
         versions = {"stickbreak": __version__, "python": platform.python_version()}
-        versions |= {name: version(name) for name in ("numba", "numpy", "scikit-learn", "scipy")}
+        versions |= {name: _version(name) for name in ("numba", "numpy", "scikit-learn", "scipy")}
         return {
             "model": recipe["class"],
             "settings": plain(recipe["parameters"]),
