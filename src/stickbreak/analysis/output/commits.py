@@ -67,7 +67,7 @@ class Commit:
 
     def undo(self) -> None:
         """Take back a swap that was cut short. This may itself be cut short, and run again."""
-        if not self._journal.exists():
+        if not self.is_unfinished:
             return
         for name in (Path(name).name for name in json.loads(self._journal.read_bytes())):
             if not (self._new / name).exists() and (self._folder / name).is_file():

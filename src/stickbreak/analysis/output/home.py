@@ -37,14 +37,11 @@ class Home:
 
     def is_saved_in(self, output: Path) -> bool:
         """Whether the model there is this one, or one that it was made from."""
-        model_file = output / folder.MODEL
-        return model_file.is_file() and ownership.digest(model_file) in self._models
+        return _model_digest(output) in self._models
 
     def lags_in(self, output: Path) -> bool:
         """Whether the model there is this one as it was before an update."""
-        if not self.is_saved_in(output):
-            return False
-        return self._models[ownership.digest(output / folder.MODEL)] < self._n_updates
+        return self._models.get(_model_digest(output), self._n_updates) < self._n_updates
 
     @contextmanager
     def writing(self, output: PathLike, force: bool) -> Iterator[Path]:
@@ -62,7 +59,13 @@ class Home:
         self.inputs += inputs
 
     def note_saved(self, output: Path) -> None:
-        self._models[ownership.digest(output / folder.MODEL)] = self._n_updates
+        self._models[_model_digest(output)] = self._n_updates
+
+
+def _model_digest(output: Path) -> str:
+    """Empty if the folder has no model."""
+    model_file = output / folder.MODEL
+    return ownership.digest(model_file) if model_file.is_file() else ""
 
 
 def _moved_on(place: Path, cure: str) -> InputError:
