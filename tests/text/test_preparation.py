@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from stickbreak.errors import InputError
 from stickbreak.text import Preparation, Removed, learn_preparation
-from stickbreak.text.words import split_words
+from stickbreak.text.words import WordRules
 
 TEXTS = ["", "The dog said: cat, dog!", " \n", "A cat said hello", "said the dog", "the zebra", ""]
 
@@ -144,7 +144,9 @@ def test_the_corpus_is_what_splitting_each_passage_gives(texts, passage_words):
     preparation, corpus, _ = learn_preparation(texts, passage_words=passage_words)
     rows = np.repeat(np.arange(len(texts)), np.diff(corpus.row_starts))
     expected = [
-        " ".join(word for word in split_words(texts[row][a:b]) if word in preparation.vocabulary)
+        " ".join(
+            word for word in WordRules().split(texts[row][a:b]) if word in preparation.vocabulary
+        )
         for row, (a, b) in zip(rows, corpus.passage_spans, strict=True)
     ]
     assert spelled(preparation, corpus) == expected

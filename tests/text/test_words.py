@@ -3,7 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stickbreak.text.languages import load_function_words
-from stickbreak.text.words import split_words
+from stickbreak.text.words import WordRules
+
+split_words = WordRules().split
 
 
 @pytest.mark.parametrize(
@@ -26,13 +28,21 @@ from stickbreak.text.words import split_words
         ("- — ... ++ # 😀 ❤️ 👨‍👩‍👧 1️⃣ ℹ️ 2024 1,000.50 10-12 ½", ""),
         ("\x1b[1;32mgreen\x1b[0m", "green"),
         ("good😀bad", "good bad"),
+        ("#Daypic.twitter.com/Zq0 (bit.ly/a0) t.co/x news.bbc.co.uk/2/hi", "day"),
+        (
+            "amazon.com node.js/react ASP.NET/MVC and/or",
+            "amazon.com node.js react asp.net mvc and or",
+        ),
+        ("الكـــتاب الْكِتَابُ أَنَا שָׁלוֹם", "الكتاب الكتاب أنا שלום"),
     ],
 )
 def test_words(text, words):
     assert split_words(text) == words.split()
 
 
-@pytest.mark.parametrize("unit", ["a", "a.", "a-", "a@", "'", "1,", "+", "\u0301\u0323", "中"])
+@pytest.mark.parametrize(
+    "unit", ["a", "a.", "a-", "a@", "'", "1,", "a./", "+", "\u0301\u0323", "中"]
+)
 def test_long_runs_take_linear_time(unit):
     # Quadratic time would make each of these take minutes.
     assert all(len(word) <= 80 for word in split_words("a" + unit * 100_000))

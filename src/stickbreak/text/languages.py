@@ -28,6 +28,7 @@ LANGUAGES = {
     "id": "indonesian",
     "it": "italian",
     "ja": "japanese",
+    "ko": "korean",
     "no": "norwegian",
     "fa": "persian",
     "pl": "polish",
@@ -92,7 +93,10 @@ def detect_language(uses: Mapping[str, int]) -> str:
 
 @cache
 def load_function_words(language: str) -> frozenset[str]:
-    """Return the words of what `find_language` returned. Elided ones end in an apostrophe."""
+    """Return the words of what `find_language` returned.
+
+    Those that join the next word end in an apostrophe, and endings start with a hyphen.
+    """
     words: set[str] = set()
     for name in set(language.split(",")) - {NO_LANGUAGE}:
         listing = resources.files("stickbreak.text") / "function_words" / f"{name}.txt"
@@ -101,16 +105,23 @@ def load_function_words(language: str) -> frozenset[str]:
     return frozenset(words)
 
 
+def endings_among(function_words: Iterable[str]) -> frozenset[str]:
+    return frozenset(word[1:] for word in function_words if word.startswith("-"))
+
+
 def _best_cover(uses: Mapping[str, int], explained: frozenset[str]) -> tuple[str, list[str]]:
     covers = {
-        language: [
-            word
-            for word in load_function_words(language) - explained
-            if word in uses and (len(word) > 1 or not word.isascii())  # initials say nothing
-        ]
+        language: _covered(uses, load_function_words(language) - explained)
         for language in LANGUAGES.values()
     }
     return max(covers.items(), key=lambda cover: _total(uses, cover[1]))
+
+
+def _covered(uses: Mapping[str, int], function_words: frozenset[str]) -> list[str]:
+    words = {word for word in function_words if word in uses}
+    if endings := tuple(endings_among(function_words)):
+        words.update(word for word in uses if not word.isascii() and word.endswith(endings))
+    return [word for word in words if len(word) > 1 or not word.isascii()]  # Initials say nothing.
 
 
 def _total(uses: Mapping[str, int], words: Iterable[str]) -> int:

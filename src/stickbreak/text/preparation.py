@@ -1,7 +1,7 @@
 """The record of how texts became a corpus, which a model keeps in order to read new ones."""
 
 from collections import Counter
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from itertools import compress
 from numbers import Integral
@@ -9,14 +9,17 @@ from typing import Any
 
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import Corpus
-from stickbreak.text.forms import by_stem, cut_elisions, is_stemmer, merge_stems
+from stickbreak.text.forms import by_stem, cut_elisions, cut_endings, is_stemmer, merge_stems
 from stickbreak.text.phrases import join_phrases
 from stickbreak.text.prose.boilerplate import Boilerplate
 from stickbreak.text.prose.passages import UNITS, Passages
+from stickbreak.text.prose.residue import repaired
 from stickbreak.text.tokens import RawTokens, find_spans, tokenise
+from stickbreak.text.words import WordRules
 from stickbreak.text_store import Texts
 
 _FORMAT_1: dict[str, Any] = {"passage_unit": "long", "boilerplate": [], "non_answers": []}
+_FORMAT_1 |= {"word_rules": asdict(WordRules(repairs=False)), "uncut_words": []}
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,16 @@ class Preparation:
     passage_unit: str = "long"
     boilerplate: tuple[str, ...] = ()  # whole sentences
     non_answers: tuple[str, ...] = ()  # whole texts; this list too may change
+    word_rules: WordRules = field(default_factory=WordRules)
+    uncut_words: tuple[str, ...] = ()  # Korean nouns that only seem to end in a particle
 
     @property
     def passages(self) -> Passages:
         return Passages(self.passage_unit, self.passage_words)
+
+    def repair(self, texts: Texts | BagsOfWords) -> Texts | BagsOfWords:
+        """Mend new texts as the first were. The other methods take them so."""
+        return repaired(texts) if self.word_rules.repairs else texts
 
     def encode(self, texts: Texts | BagsOfWords) -> Corpus:
         """Return the corpus of some texts. No row's result depends on the others."""
@@ -69,8 +78,8 @@ class Preparation:
 
     def locate(self, text: str) -> list[tuple[int, int, int]]:
         """Return the start, end and vocabulary index of each token that `encode` finds."""
-        tokens = tokenise([text], self.passages, self._boilerplate, breaks=True)
-        spans = find_spans(text, tokens.corpus.passage_spans, self._boilerplate)
+        tokens = tokenise([text], self.word_rules, self.passages, self._boilerplate, breaks=True)
+        spans = find_spans(text, tokens.corpus.passage_spans, self.word_rules, self._boilerplate)
         tokens = join_phrases(self.merge_forms(replace(tokens, spans=spans)), self.phrases)
         assert tokens.spans is not None
         places = zip(tokens.spans.tolist(), tokens.corpus.words.tolist(), strict=True)
@@ -79,12 +88,17 @@ class Preparation:
 
     def tokenise(self, texts: Texts | BagsOfWords) -> RawTokens:
         """Return every word and phrase of some texts, before any is removed."""
-        tokens = tokenise(texts, self.passages, self._boilerplate, breaks=bool(self.phrases))
+        tokens = tokenise(
+            texts, self.word_rules, self.passages, self._boilerplate, breaks=bool(self.phrases)
+        )
         tokens = self.merge_forms(tokens)
         return join_phrases(tokens, self.phrases) if self.phrases else tokens
 
     def merge_forms(self, tokens: RawTokens) -> RawTokens:
-        tokens = cut_elisions(tokens, set(self.function_words), set(self.keep_words))
+        if not self.word_rules.tokenised:
+            function_words, kept = set(self.function_words), set(self.keep_words)
+            tokens = cut_elisions(tokens, function_words, kept)
+            tokens = cut_endings(tokens, function_words, kept.union(self.uncut_words))
         if self.stemmer is None:
             return tokens
         spared = {*self.function_words, *self.keep_words}
@@ -100,6 +114,7 @@ class Preparation:
 
     def to_json(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values["word_rules"] = asdict(self.word_rules)
         return {
             name: list(value) if isinstance(value, tuple) else value
             for name, value in values.items()
@@ -127,6 +142,8 @@ class Preparation:
             "boilerplate": _is_word_list(data["boilerplate"])
             and all(map(str.strip, data["boilerplate"])),
             "non_answers": _is_word_list(data["non_answers"]),
+            "word_rules": _are_word_rules(data["word_rules"]),
+            "uncut_words": _is_word_list(data["uncut_words"]),
         }
         for name in names:
             if not valid[name]:
@@ -134,6 +151,7 @@ class Preparation:
         values: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value for name, value in data.items()
         }
+        values["word_rules"] = WordRules(**data["word_rules"])
         return cls(**values)
 
     @cached_property
@@ -156,6 +174,14 @@ class Preparation:
 
 def is_count(value: object) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
+
+
+def _are_word_rules(value: object) -> bool:
+    return (
+        isinstance(value, dict)
+        and value.keys() == asdict(WordRules()).keys()
+        and all(isinstance(rule, bool) for rule in value.values())
+    )
 
 
 def _is_word_list(value: object) -> bool:

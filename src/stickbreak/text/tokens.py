@@ -17,7 +17,7 @@ from stickbreak.memory import STRETCH, Spool, is_large, scratch, stretches
 from stickbreak.text.prose.boilerplate import Boilerplate
 from stickbreak.text.prose.markup import blank_markup
 from stickbreak.text.prose.passages import Passages
-from stickbreak.text.words import locate_words, split_words
+from stickbreak.text.words import WordRules
 from stickbreak.text_store import Texts
 
 BREAK = ""  # stands for punctuation or a number, which no phrase may span
@@ -105,14 +105,18 @@ class RawTokens:
 
 
 def tokenise(
-    texts: Texts | BagsOfWords, cutting: Passages, boilerplate: Boilerplate, breaks: bool = False
+    texts: Texts | BagsOfWords,
+    rules: WordRules,
+    cutting: Passages,
+    boilerplate: Boilerplate,
+    breaks: bool = False,
 ) -> RawTokens:
     """Split texts into passages and words, and with `breaks`, mark what else lies between words."""
     if isinstance(texts, BagsOfWords):
         return _tokens_of_bags(texts)
-    splitter, spans, row_sizes, blank = _Splitter(breaks), array("q"), array("q"), array("b")
+    splitter, spans, row_sizes, blank = _Splitter(rules, breaks), array("q"), array("q"), array("b")
     for text in texts:
-        prose = boilerplate.blank(blank_markup(text))
+        prose = _prose(text, rules, boilerplate)
         passages = cutting.cut(prose)
         for start, end in passages:
             splitter.add(prose[start:end].split())
@@ -153,8 +157,8 @@ class _Splitter:
     as "(COVID-19),", are searched for words. They are forgotten if they outgrow the budget.
     """
 
-    def __init__(self, breaks: bool) -> None:
-        self._breaks, self._word_numbers = breaks, _numbering()
+    def __init__(self, rules: WordRules, breaks: bool) -> None:
+        self._rules, self._breaks, self._word_numbers = rules, breaks, _numbering()
         self._words, self._lengths = Spool(), Spool()
         self._waiting, self._ends = array("I"), array("q", [0])
         self._forget()
@@ -186,29 +190,35 @@ class _Splitter:
             self._forget()
 
     def _words_of(self, chunk: str) -> list[str]:
-        return [word for _, _, word in _pieces(chunk)] if self._breaks else split_words(chunk)
+        if self._breaks:
+            return [word for _, _, word in _pieces(chunk, self._rules)]
+        return self._rules.split(chunk)
 
     def _forget(self) -> None:
         self._chunk_numbers = _numbering()
         self._chunk_words, self._chunk_starts = array("I"), array("q", [0])
 
 
-def find_spans(text: str, passages: Ints, boilerplate: Boilerplate) -> Ints:
+def find_spans(text: str, passages: Ints, rules: WordRules, boilerplate: Boilerplate) -> Ints:
     """Return the start and end of each token that `tokenise` finds in a text, with `breaks`."""
-    prose = boilerplate.blank(blank_markup(text))
+    prose = _prose(text, rules, boilerplate)
     spans = [
         (chunk.start() + start, chunk.start() + end)
         for passage in passages.tolist()
         for chunk in _CHUNK.finditer(prose, *passage)
-        for start, end, _ in _pieces(chunk[0])
+        for start, end, _ in _pieces(chunk[0], rules)
     ]
     return np.array(spans, np.int64).reshape(-1, 2)
 
 
-def _pieces(chunk: str) -> Iterator[tuple[int, int, str]]:
+def _prose(text: str, rules: WordRules, boilerplate: Boilerplate) -> str:
+    return boilerplate.blank(text if rules.tokenised else blank_markup(text))
+
+
+def _pieces(chunk: str, rules: WordRules) -> Iterator[tuple[int, int, str]]:
     """Yield the words of a chunk with their places, and a break for whatever else it holds."""
     reached = 0
-    for start, end, word in locate_words(chunk):
+    for start, end, word in rules.locate(chunk):
         if start > reached:
             yield reached, start, BREAK
         yield start, end, word

@@ -56,3 +56,14 @@ def weighted_counts(corpus: Corpus, weights: Floats) -> CountMatrix:
     counts = corpus.counts().astype(np.float32)
     counts.data *= weights[counts.indices]
     return counts
+
+
+def rounded_counts(counts: CountMatrix, weights: Floats) -> CountMatrix:
+    """Thin each row on its own: its words seed the rounding of its weighted counts."""
+    phases = np.random.default_rng(0).random((2, counts.shape[1]))
+    draws = (counts @ phases[0]).repeat(np.diff(counts.indptr)) + phases[1][counts.indices]
+    rounded = counts.copy()
+    expected = counts.data * weights[counts.indices]
+    rounded.data = (np.floor(expected) + (draws % 1 < expected % 1)).astype(counts.dtype)
+    rounded.eliminate_zeros()
+    return rounded

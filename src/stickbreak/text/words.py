@@ -2,6 +2,8 @@
 
 import html
 import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 from html.entities import html5
 from itertools import accumulate
@@ -42,6 +44,23 @@ _ENTITY = regex.compile(
 )
 _UNIT = regex.compile(rf"{_ENTITY.pattern}|\X")  # the least that can be normalised on its own
 _UNSPACED_RUN = regex.compile(rf"[{UNSPACED_LETTERS}]{{1,1000}}")
+_NEXT_RUN = regex.compile(rf"\s+[{UNSPACED_LETTERS}]")
+# As in bit.ly/a0, but not node.js/react or asp.net/mvc. Twitter glues its own to the last word.
+_BARE_LINK = regex.compile(
+    r"""
+    (?: pic\.twitter\.com
+      | (?<![a-z0-9.-]) (?![a-z0-9-]*pic\.twitter\.com|(?:asp|ado|vb)\.net|\d+\.[a-z]+/)
+        (?: [a-z0-9-]++ \. )++ (?: com | org | net | edu | gov | info | (?!js)[a-z]{2} )
+    ) / [!-~]*+
+    """,
+    regex.VERBOSE,
+)
+# Arabic's stretching stroke, and the vowel marks of Arabic and Hebrew, which most writing omits.
+_OPTIONAL_MARKS = regex.compile(
+    r"[\u0640]|(?=\p{Mn})[\u0591-\u05c7\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed]"
+)
+_DOTLESS_I = regex.compile(r"(?<!&)I(?!\p{M})")  # Not İ in two parts, or &Icirc;.
+_PARTS_OF_A_WORD, _USUAL_PARTS = 4, 2  # As ICU would cut a word that is spaced: at most; usually.
 
 # Dealt with before normalising, which would spell ™ as letters and ´ as a space and an accent.
 _BEFORE_NORMALISING = [
@@ -59,55 +78,85 @@ _AFTER_NORMALISING = {
 }
 
 
-def split_words(text: str) -> list[str]:
-    """Return the words of a text in order, in lower case. A word has at least one letter.
+@dataclass(frozen=True)
+class WordRules:
+    """How the words of a collection are found."""
 
-    No word spans white space, so a text may be split there first and each piece looked up.
-    """
-    if text.isascii() and text.isalpha() and len(text) <= MAX_WORD_CHARACTERS:
-        return [text.lower()]
-    return [word for word in _WORD.findall(_searchable(text)) if _is_word(word)]
+    tokenised: bool = False  # They are what lies between spaces, as it is.
+    spaced: bool = False  # Chinese, Japanese or Thai already has spaces between its words.
+    dotless_i: bool = False  # The small letter of I is ı, as in Turkish.
+    repairs: bool = True  # Links and optional marks go. A model of format 1 has kept them.
+
+    def split(self, text: str) -> list[str]:
+        """Return the words of a text in order, in lower case. A word has at least one letter.
+
+        No word spans white space, so a text may be split there first and each piece looked up.
+        """
+        if self.tokenised:
+            return text.split()
+        is_plain = text.isascii() and text.isalpha() and len(text) <= MAX_WORD_CHARACTERS
+        if is_plain and not self.dotless_i:
+            return [text.lower()]
+        return [word for word in _WORD.findall(self._searchable(text)) if _is_word(word)]
+
+    def locate(self, chunk: str) -> list[tuple[int, int, str]]:
+        """Return the words of a text without white space, each after its start and end."""
+        if self.tokenised:
+            return [(0, len(chunk), chunk)]
+        searchable = self._searchable(chunk)
+        found = [(*m.span(), m[1]) for m in _WORD.finditer(searchable) if m[1] and _is_word(m[1])]
+        if not found or (chunk.isascii() and "&" not in chunk):
+            return found
+        # Normalising changes lengths and adds spaces, so trace each other character to its source.
+        units = _UNIT.finditer(chunk)
+        sources = [unit.span() for unit in units for _ in range(_n_visible(unit[0], self.repairs))]
+        sources = sources or [(0, len(chunk))]
+        ranks = [min(n, len(sources)) - 1 for n in accumulate(not c.isspace() for c in searchable)]
+        return [(sources[ranks[a]][0], sources[ranks[b - 1]][1], word) for a, b, word in found]
+
+    def _searchable(self, text: str) -> str:
+        """Normalise a text, and put spaces between the words of scripts that have none."""
+        text = _normalise(_DOTLESS_I.sub("ı", text) if self.dotless_i else text, self.repairs)
+        if self.repairs and "/" in text:
+            text = _BARE_LINK.sub(lambda link: "/" * len(link[0]), text)
+        return text if text.isascii() else _UNSPACED_RUN.sub(self._insert_spaces, text)
+
+    def _insert_spaces(self, run: regex.Match[str]) -> str:
+        parts = _segment(run[0])
+        return run[0] if self.spaced and len(parts) <= _PARTS_OF_A_WORD else f" {' '.join(parts)} "
 
 
-def locate_words(chunk: str) -> list[tuple[int, int, str]]:
-    """Return the words of a text without white space, each after its start and end."""
-    searchable = _searchable(chunk)
-    found = [(*m.span(), m[1]) for m in _WORD.finditer(searchable) if m[1] and _is_word(m[1])]
-    if not found or (chunk.isascii() and "&" not in chunk):
-        return found
-    # Normalising changes lengths and adds spaces, so trace each other character to its source.
-    sources = [unit.span() for unit in _UNIT.finditer(chunk) for _ in range(_n_visible(unit[0]))]
-    sources = sources or [(0, len(chunk))]
-    ranks = [min(n, len(sources)) - 1 for n in accumulate(not c.isspace() for c in searchable)]
-    return [(sources[ranks[a]][0], sources[ranks[b - 1]][1], word) for a, b, word in found]
+def are_spaced(texts: Iterable[str]) -> bool:
+    """Whether the scripts that need no spaces have them between their words, in a few texts."""
+    runs = [run for text in texts if not text.isascii() for run in _UNSPACED_RUN.finditer(text)]
+    n_before_space = sum(bool(_NEXT_RUN.match(run.string, run.end())) for run in runs)
+    if 3 * n_before_space <= len(runs):
+        return False
+    return sum(len(_segment(run[0])) for run in runs) <= _USUAL_PARTS * len(runs)
+
+
+def unescape_entities(text: str) -> str:
+    return _ENTITY.sub(_unescape, text) if "&" in text else text
 
 
 def _is_word(word: str) -> bool:
     return len(word) <= MAX_WORD_CHARACTERS and (word.isalpha() or bool(_LETTER.search(word)))
 
 
-def _searchable(text: str) -> str:
-    """Normalise a text, and put spaces between the words of scripts that have none."""
-    text = _normalise(text)
-    return text if text.isascii() else _UNSPACED_RUN.sub(_insert_spaces, text)
-
-
 @lru_cache(maxsize=1 << 14)
-def _n_visible(unit: str) -> int:
-    return sum(map(len, _normalise(unit).split()))
+def _n_visible(unit: str, drops_marks: bool) -> int:
+    return sum(map(len, _normalise(unit, drops_marks).split()))
 
 
-def _normalise(text: str) -> str:
-    if "&" in text:
-        text = _ENTITY.sub(_unescape, text)
-    if text.isascii():
+def _normalise(text: str, drops_marks: bool) -> str:
+    if (text := unescape_entities(text)).isascii():
         return text.lower()
     for pattern, replacement in _BEFORE_NORMALISING:
         text = pattern.sub(replacement, text)
     text = unicodedata.normalize("NFKC", text).lower()
     for old, new in _AFTER_NORMALISING.items():
         text = text.replace(old, new)
-    return text
+    return _OPTIONAL_MARKS.sub("", text) if drops_marks else text
 
 
 def _unescape(entity: regex.Match[str]) -> str:
@@ -116,7 +165,7 @@ def _unescape(entity: regex.Match[str]) -> str:
     return html.unescape(f"&{name}") if name[0] == "#" or name in html5 else entity[0]
 
 
-def _insert_spaces(run: regex.Match[str]) -> str:
+def _segment(run: str) -> list[str]:
     from icu4py.breakers import WordBreaker  # its dictionaries are large, and seldom needed
 
-    return f" {' '.join(WordBreaker(run[0], 'und'))} "
+    return list(WordBreaker(run, "und"))

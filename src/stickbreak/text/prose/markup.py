@@ -2,6 +2,8 @@
 
 import regex
 
+from stickbreak.text.words import unescape_entities
+
 # Only HTML's own names count, so that vector<int> and "a <b and c> d" keep their words.
 _ELEMENTS = """
     a abbr address article aside audio b base big blockquote body br button caption center cite code
@@ -25,6 +27,11 @@ _MARKUP = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
+
+
+def as_shown(text: str) -> str:
+    """Much as a browser would show it: without tags, and with < for &lt;."""
+    return unescape_entities(_MARKUP.sub(" ", text))
 
 
 def blank_markup(text: str) -> str:

@@ -1,0 +1,100 @@
+"""Mend what other programs leave in a text: escapes, garbled encodings and broken words."""
+
+import codecs
+import re
+from itertools import chain
+
+from stickbreak.bags_of_words import BagsOfWords
+from stickbreak.text_store import PackedTexts, Texts
+
+_BYTES_LITERAL = re.compile(r"""\s*b(['"])(.*)\1\s*""", re.DOTALL)
+_QUOTING_ESCAPE = re.compile(r"""\\([nrt'"\\])""")
+_LINE_ESCAPE, _SURE_LINE_ESCAPE = re.compile(r"\\[nr]"), re.compile(r"\\[nr](?![a-z_^{(])|[.!?]\\n")
+_ESCAPE = re.compile(
+    r"""(?=[\\<=_]) (?:
+        # Bytes, as Python, R and e-mail write them.
+        (?: \\x[0-9a-fA-F]{2} | <U\+00[0-9A-F]{2}> | <(?!dd>)[89a-f][0-9a-f]> )++
+      | =[C-F][0-9A-F] (?: =[89AB][0-9A-F] )++
+        # Characters, as JSON, Python, R and Excel write them.
+      | \\u([0-9a-fA-F]{4}) | \\U(000[0-9a-fA-F]{5})
+      | <U\+( (?:000[0-9A-F])? [0-9A-F]{4} )> | _x(00[01][0-9A-F])_
+    )""",
+    re.VERBOSE,
+)
+_BYTE = re.compile(r"[0-9a-fA-F]{2}(?![0-9a-fA-F])")
+_ESCAPE_CLUES = "\\", "<", "=", "_x00"  # Far faster to look for.
+# UTF-8 as Windows or a Mac shows it. ftfy's own test takes longer than all the rest of reading.
+_GARBLED = re.compile(r"[Â-ßâ-ôĂĹ][\x80-¿ŒœŠšŸŽžƒˆ˜–-›€™]|Ã |‚Ä|√[^\w\s(]|√[º-ü]|вЂ|[РС][°-»]")
+_LINE_END_HYPHEN = re.compile(r"[-\xad‐](?<=[^\W\d_]{2}.)[ \t]*\r?\n[ \t]*(?=([^\W\d_]++))")
+_LAST_WORD, _COMPOUND = (
+    re.compile(r"[^\W\d_]+(?=.\Z)"),
+    re.compile(r"(?<![^\W\d_])[^\W\d_]++-(?=([^\W\d_]++))"),
+)
+_CONJUNCTIONS = frozenset(["and", "or", "und", "oder", "och", "og"])  # As in "pre- and post-war".
+_LONGEST_WORD = 40
+
+
+def repaired(texts: Texts | BagsOfWords) -> Texts | BagsOfWords:
+    """Copy no texts that lie on disk unless one needs it."""
+    if isinstance(texts, BagsOfWords):
+        return texts
+    if not isinstance(texts, PackedTexts):
+        return list(map(repair, texts))
+    first = next((row for row, text in enumerate(texts) if repair(text) != text), None)
+    if first is None:
+        return texts
+    sound, rest = (
+        map(texts.__getitem__, rows) for rows in (range(first), range(first, len(texts)))
+    )
+    return PackedTexts.of(chain(sound, map(repair, rest)))
+
+
+def repair(text: str) -> str:
+    if text.startswith(("b'", 'b"')) and (literal := _BYTES_LITERAL.fullmatch(text)):
+        text = _QUOTING_ESCAPE.sub(_unquoted, literal[2])
+    if any(map(text.__contains__, _ESCAPE_CLUES)):
+        text = _unescaped(text)
+    if not text.isascii() and _GARBLED.search(text):
+        import ftfy
+
+        text = ftfy.fix_encoding(text)
+    return _rejoined(text) if "\n" in text else text
+
+
+def _unquoted(escape: re.Match[str]) -> str:
+    return {"n": "\n", "r": "", "t": "\t"}.get(escape[1], escape[1])
+
+
+def _unescaped(text: str) -> str:
+    if "\n" not in text and _SURE_LINE_ESCAPE.search(text):  # Unlike \nu, or C:\new.
+        text = _LINE_ESCAPE.sub(lambda escape: "\n" * (escape[0] == r"\n"), text)
+    plain, n_escapes = _ESCAPE.subn(_unescape, text)
+    # An emoji is escaped as two halves.
+    return (
+        plain.encode("utf-16", "surrogatepass").decode("utf-16", "replace") if n_escapes else text
+    )
+
+
+def _unescape(escapes: re.Match[str]) -> str:
+    if escapes.lastindex:
+        return chr(int(escapes[escapes.lastindex], 16))
+    data = bytes.fromhex("".join(_BYTE.findall(escapes[0])))
+    try:
+        return codecs.utf_8_decode(data, "surrogatepass", len(data) == 1)[0]  # It may be cut short.
+    except UnicodeError:
+        return data.decode("windows-1252", "replace") if len(data) <= 2 else " "
+
+
+def _rejoined(text: str) -> str:
+    """Join a word that a line's end broke. It keeps its hyphen if it has one elsewhere."""
+    if not _LINE_END_HYPHEN.search(text):
+        return text
+    compounds = {(word[0] + word[1]).lower() for word in _COMPOUND.finditer(text)}
+
+    def joint(gap: re.Match[str]) -> str:
+        before = _LAST_WORD.search(text[max(gap.start() - _LONGEST_WORD, 0) : gap.start() + 1])
+        if not before or not gap[1][0].islower() or gap[1] in _CONJUNCTIONS:
+            return gap[0]
+        return "-" if f"{before[0]}-{gap[1]}".lower() in compounds else ""
+
+    return _LINE_END_HYPHEN.sub(joint, text)
