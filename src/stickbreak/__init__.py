@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from stickbreak.analysis.tasks.classify import classify
     from stickbreak.analysis.tasks.cluster import cluster
     from stickbreak.analysis.tasks.topics import topics
+    from stickbreak.analysis.vectorizer import TextVectorizer
     from stickbreak.evaluation.choose_k.posterior import average_over_k
     from stickbreak.models.classifier import GenerativeClassifier
     from stickbreak.models.dp_gaussian import DPGaussianMixture
@@ -42,6 +43,7 @@ __all__ = [
     "InputError",
     "NGramMixture",
     "StickbreakWarning",
+    "TextVectorizer",
     "TopicMixture",
     "__version__",
     "average_over_k",
@@ -57,6 +59,7 @@ __all__ = [
 _HOMES = {
     **{name: f"models.{module}" for name, module in models.HOMES.items()},
     "Analysis": "analysis.analysis",
+    "TextVectorizer": "analysis.vectorizer",
     "average_over_k": "evaluation.choose_k.posterior",
     "choose_k": "analysis.tasks.choose_k",
     "classify": "analysis.tasks.classify",

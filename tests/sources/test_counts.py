@@ -1,7 +1,13 @@
+import io
+from string import ascii_lowercase
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
+from scipy.io import mmwrite
 
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.sources import read_documents
@@ -98,3 +104,41 @@ def test_a_missing_or_foreign_vocabulary(read):
         read("a.ldac", "1 0:1\n", words=[])
     with pytest.warns(StickbreakWarning, match="belong together"):
         read("a.mm", BANNER + "1 2 1\n1 1 1\n")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_layout_of_matrix_market(read, seed):
+    counts = np.random.default_rng(seed).poisson(1, (3, 4)).astype(np.uint32)
+    ones = counts.clip(0, 1)
+    for matrix, field, expected in [
+        (counts, None, counts),
+        (sparse.coo_array(counts), None, counts),
+        (sparse.coo_array(ones), "pattern", ones),
+    ]:
+        mmwrite(content := io.BytesIO(), matrix, field=field)
+        bags = read("a.mtx", content.getvalue().decode()).texts
+        assert bags.counts.toarray().tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("line", ["1 1 3,5", "1 1 3 7", "1 1 1\0", "1 1 1.5"])
+def test_what_scipy_would_misread_is_refused(read, line):
+    with pytest.raises(InputError, match="Line 3 "):
+        read("a.mm", f"{BANNER.replace('real', 'integer')}1 4 1\n{line}\n")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_table_of_counts_is_a_bag_of_words(write, seed):
+    counts, words = np.random.default_rng(seed).poisson(0.5, (8, 26)), list(ascii_lowercase)
+    frame = pd.DataFrame(counts, [f"letter {n}.txt" for n in range(8)], words).assign(year=2020)
+    gaps = frame.where(frame > 0).rename_axis("doc")
+    for source in (write("a.csv", frame.to_csv()), write("b.csv", gaps.to_csv(sep=";")), gaps):
+        documents = read_documents(source)
+        assert (documents.texts.words, documents.ids) == (words, list(frame.index))
+        assert documents.texts.counts.toarray().tolist() == counts.tolist()
+        assert list(documents.columns) == ["year"]
+
+
+def test_tallies_beside_a_text_are_no_words():
+    tallies = pd.DataFrame(np.eye(9, dtype=int), columns=list(ascii_lowercase[:9]))
+    texts = [f"late train {n}" for n in range(9)]
+    assert read_documents(tallies.assign(answer=texts)).texts == texts

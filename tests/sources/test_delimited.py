@@ -50,6 +50,7 @@ def test_separators_and_line_ends(read, separator, line_end):
         pytest.param("Reviews, March\n\n" + PLAIN, id="title with a comma"),
         pytest.param("Report,Reviews\nCreated,2024-03-01\n\n" + PLAIN, id="export details"),
         pytest.param(",Review\n" + PLAIN, id="names of groups"),
+        pytest.param(f"```csv\n{PLAIN}```\n", id="Markdown's fence"),
         pytest.param("sep=,\n" + PLAIN, id="Excel's hint"),
         pytest.param("\n\n" + PLAIN.replace("\n008", "\n\n,\n008") + ",\n\n", id="empty rows"),
         pytest.param(PLAIN.replace(',"', ', "').replace(",text", ", text"), id="padded cells"),

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stickbreak.errors import InputError
+from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.sources import as_times
 
 
@@ -52,3 +52,43 @@ def test_the_order_of_day_and_month():
 def test_what_is_not_a_date_is_named(cell):
     with pytest.raises(InputError, match=f"Row 2 .*{cell}"):
         times("2024-03-25", cell)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "2024/03/25 10:30:00 PM GMT+8",
+        "25.03.2024 09:00 UTC-05:30",
+        "Mon Mar 25 2024 15:30:00 GMT+0100 (Central European Standard Time)",
+        "2024-03-25 23:30 JST",
+        "26 March 2024 00:30 AEST",
+        "2024-03-25 15:30 Europe/Berlin",
+        "2024-03-25T15:30+01:00[Europe/Paris]",
+        "Montag, 25. März 2024 14:30",
+        "Mo., 25.03.2024 14:30",
+        "lunes, 25 de marzo de 2024 14:30",
+        "202403251430",
+        "1711377000",
+        1711377000_000,
+        1711377000e6,
+        1711377000_000_000_000,
+        pd.Period("2024-03-25 14:30", "min"),
+        pd.Timestamp("2024-03-25 15:30", tz="Europe/Berlin"),
+    ],
+)
+def test_zones_weekdays_and_unix_times(spelling):
+    assert times(spelling, None).tolist() == [pd.Timestamp("2024-03-25 14:30"), pd.NaT]
+
+
+@pytest.mark.parametrize(
+    "cell", ["March 10", "10 March", "10-Mar", "Feb 29", "3/10", "Mar 10 9:15"]
+)
+def test_a_missing_year_is_named(cell):
+    with pytest.raises(InputError, match="missing its year"):
+        times(cell)
+
+
+@pytest.mark.parametrize("zone", ["IST", "Mars/Olympus"])
+def test_an_unknown_zone_is_named(zone):
+    with pytest.warns(StickbreakWarning, match=f"zone {zone} "):
+        assert times(f"2024-03-25 14:30 {zone}")[0] == pd.Timestamp("2024-03-25 14:30")

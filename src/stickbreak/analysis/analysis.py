@@ -14,7 +14,8 @@ import pandas as pd
 from stickbreak import report, validation
 from stickbreak._version import __version__
 from stickbreak.analysis.data.batch import source_rows
-from stickbreak.analysis.data.source import Reader
+from stickbreak.analysis.data.source import open_source
+from stickbreak.analysis.documents import continued_index, indexed
 from stickbreak.analysis.evaluate import EvaluateOptions, evaluate
 from stickbreak.analysis.job import Job, is_unfinished, readable_job
 from stickbreak.analysis.model_file import ModelFile
@@ -26,7 +27,7 @@ from stickbreak.analysis.output.report_tables import Report, ReportState
 from stickbreak.analysis.updating import changes
 from stickbreak.analysis.updating.ledger import Ledger
 from stickbreak.analysis.updating.update import UpdateOptions, learn_more, noting
-from stickbreak.analysis.workspace import Workspace, working
+from stickbreak.analysis.workspace import working
 from stickbreak.errors import InputError
 from stickbreak.fitted.history import plain
 from stickbreak.models.base import AnyEstimator
@@ -55,9 +56,10 @@ class Analysis:
         job: Job | None = None,
         inputs: Iterable[Path] = (),
         answers: tuple[pd.DataFrame, ReportState] | None = None,
+        index: "pd.Index[Any] | None" = None,
     ) -> None:
         """It was either read from `path`, or fitted by `job` to `inputs`, with these answers."""
-        self._file, self._job, self._home = file, job, Home(path, inputs)
+        self._file, self._job, self._home, self._index = file, job, Home(path, inputs), index
         if answers:
             self._documents, self._report_state = answers
 
@@ -117,12 +119,12 @@ class Analysis:
 
     @property
     def documents(self) -> pd.DataFrame:
-        """One row for each input row, in input order."""
+        """One row for each input row, in input order, and with the index of a fitted DataFrame."""
         if self._documents is None:
             raise InputError(
                 f"This model came without its {folder.DOCUMENTS}; apply it to the documents."
             )
-        return self._documents
+        return indexed(self._documents, self._index)
 
     @property
     def trends(self) -> pd.DataFrame | None:
@@ -150,14 +152,19 @@ class Analysis:
 
     @ApplyOptions.shown_on
     def apply(self, source: Any, **options: Any) -> pd.DataFrame:
-        """Return the documents table for new input, prepared as the fitted input was."""
+        """Return the documents table for new input, prepared as the fitted input was.
+
+        It has the index of a DataFrame or Series.
+        """
         asked = ApplyOptions.parse(options)
         with working(asked.machine) as work:
-            _, batch = self._file.data.read(self._reader(source, asked, work))
+            reader, _ = open_source(source, asked, work, self._file.provenance)
+            batch, index = self._file.data.read(reader)[1], reader.table.index
+            del reader  # Its table may be large.
             answers = self._file.answers(batch, work.threads)
             for line in changes.account_of_batch(self._file, self._file, answers):
                 work.say(line)
-            return answers
+            return indexed(answers, index)
 
     def compare(self, documents: pd.DataFrame) -> pd.DataFrame:
         """Compare some rows of a documents table, as `apply` returns, with all the model's rows.
@@ -172,8 +179,8 @@ class Analysis:
         """Score held-out rows: perplexity or density, the quality of words, and any labels."""
         asked = EvaluateOptions.parse(options)
         with working(asked.machine) as work:
-            _, batch = self._file.data.read(self._reader(source, asked, work))
-            return evaluate(self._file, batch, asked, work.threads)
+            reader, asked = open_source(source, asked, work, self._file.provenance)
+            return evaluate(self._file, self._file.data.read(reader)[1], asked, work.threads)
 
     @UpdateOptions.shown_on
     def update(self, source: Any, **options: Any) -> pd.DataFrame:
@@ -186,7 +193,8 @@ class Analysis:
         old, asked = self._file, UpdateOptions.parse(options)
         old.task.check_change("update")
         with working(asked.machine) as work:
-            update = learn_more(old, self._ledger, self._reader(source, asked, work), asked)
+            reader, asked = open_source(source, asked, work, old.provenance)
+            update = learn_more(old, self._ledger, reader, asked)
             if update is None:
                 return pd.DataFrame(columns=list(changes.COLUMNS))
             table, state = self._report_state.answering(update.file, update.batch, work.threads)
@@ -200,7 +208,9 @@ class Analysis:
         else:
             table = new.columns.appended(self._documents, table, update.n_reopened)
             _check_columns(state.options, new, table)
+        index = continued_index(self._index, len(table), reader.table.index, update.rows)
         self._change(noting(new, changed), table, state, update.ledger)
+        self._index = index
         self._job = None  # No checkpoint leads to this model.
         self._home.note_update(input_paths(source, options))
         return changed
@@ -236,7 +246,10 @@ class Analysis:
 
         The options replace those given before, and "" drops one.
         """
-        changed = {n: None if v == "" else v for n, v in ReportOptions.parse(options).given.items()}
+        asked = ReportOptions.parse(options).naming(
+            self._file.provenance.facts.get("questions", {})
+        )
+        changed = {name: None if value == "" else value for name, value in asked.given.items()}
         state = self._report_state
         state = replace(state, options=ReportOptions.parse({**state.options.given, **changed}))
         if changed and self._documents is not None:
@@ -265,6 +278,11 @@ class Analysis:
                 writers[folder.CHECKPOINT] = None  # It led to the model before its updates.
             folder.write_files(place, writers, self._home.inputs)
             self._home.note_saved(place)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle may outlive the folder, so it takes along what has not been read yet."""
+        lazy = {name: getattr(self, name) for name in ("_documents", "_report_state", "_ledger")}
+        return {name: part for name, part in (vars(self) | lazy).items() if name != "_report"}
 
     def __repr__(self) -> str:
         found, rows = counted(len(self._file.names), self.kind), self._file.provenance.n_rows
@@ -308,10 +326,6 @@ class Analysis:
         self._ledger = ledger
         self._file, self._documents, self._report_state = file, documents, state
         self.__dict__.pop("_report", None)
-
-    def _reader(self, source: Any, options: ApplyOptions, work: Workspace) -> Reader:
-        fitted = self._file.provenance
-        return Reader(source, options, options.numbers, work, fitted.text_column, fitted.id_column)
 
     def _writers(self) -> dict[str, Writer | None]:
         """Of every file but the checkpoint. None removes what another kind of model left."""

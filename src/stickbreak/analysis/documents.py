@@ -22,6 +22,26 @@ _LEAST_SHARE = 0.05  # With less of a topic, a row is not taken to have it.
 _WITHOUT_SEEDS = 0.5  # What a seeded topic's share is worth in a row that holds none of its seeds.
 
 
+def indexed(table: pd.DataFrame, index: "pd.Index[Any] | None") -> pd.DataFrame:
+    """Label the rows as the user's are. A name that is also a column's would be ambiguous."""
+    if index is None:
+        return table
+    return table.set_axis(index.set_names([None if n in table else n for n in index.names]))
+
+
+def continued_index(
+    earlier: "pd.Index[Any] | None", n_rows: int, later: "pd.Index[Any] | None", added: Ints
+) -> "pd.Index[Any] | None":
+    """Of `n_rows` that end with some of a batch's. Rows that are only numbered count on."""
+    earlier = pd.RangeIndex(n_rows - len(added)) if earlier is None else earlier
+    if later is None or (
+        later.equals(pd.RangeIndex(len(later))) and later[added].isin(earlier).any()
+    ):
+        first = earlier.max() + 1 if earlier.dtype.kind == "i" and len(earlier) else len(earlier)
+        return earlier.append(pd.RangeIndex(first, first + len(added)))
+    return earlier.append(later[added])
+
+
 @dataclass(frozen=True)
 class AnswerColumns:
     """The columns that a task adds to the user's own."""

@@ -11,7 +11,9 @@ from typing import Annotated, Any, Self, TypeAlias, TypeVar
 
 from stickbreak.errors import InputError
 from stickbreak.sources import read_word_list
-from stickbreak.sources.loading import STANDARD_INPUT, as_path, as_paths
+from stickbreak.sources.archives import as_path
+from stickbreak.sources.cells.columns import by_name
+from stickbreak.sources.loading import STANDARD_INPUT, as_paths
 from stickbreak.validation import number, whole_number
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -20,6 +22,7 @@ Seed: TypeAlias = Annotated[int, partial(whole_number, least=0, most=2**64)]
 _SIZE = re.compile(r"(?i)\s*(\d+[.,]?\d*(?:e\+?\d+)?)\s*(?:([kmgt])i?)?(b?)\s*")
 _LEAST_MEMORY = 1e6
 _FILE_OPTIONS = "vocabulary", "embeddings", "stop_words", "keep_words", "seed_words"
+_COLUMN_OPTIONS = "text", "id", "columns", "ignore", "categories", "label", "time", "by", "unit"
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -66,6 +69,12 @@ class Options:
     def parsed(self) -> dict[str, Any]:
         """The values of a group's given options."""
         return {name: getattr(self, name) for name in self.given}
+
+    def naming(self, questions: Mapping[str, str]) -> Self:
+        """With a column's name in the place of its question's wording."""
+        asked = [name for name in _COLUMN_OPTIONS if questions and self.given.get(name)]
+        named = {name: by_name(self.given[name], questions) for name in asked}
+        return self.among({**self.given, **named}) if named else self
 
     def refuse(self, reason: str, *names: str) -> None:
         if given := [flag(name) for name in names if self.given.get(name, False) is not False]:
@@ -155,6 +164,8 @@ class ReadOptions(Options):
     sheet: str | int | None = None
     header: bool | None = None
     vocabulary: PathLike | Iterable[str] | None = None
+    split: str | None = None
+    tokenised: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,14 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 from stickbreak.analysis.options import Limits, MachineOptions, Options, flag
 from stickbreak.fitted.history import plain
 from stickbreak.sources import Documents, Numbers
-from stickbreak.sources.loading import as_paths
 from stickbreak.sources.records import Records
 
 # These leave the result as it is, or are read off the model, where `resume` keeps them current.
@@ -35,7 +35,7 @@ class Provenance:
     def of(
         cls,
         command: str,
-        source: Any,
+        paths: list[Path],
         options: Options,
         table: Documents | Numbers | Records,
         facts: dict[str, Any],
@@ -45,7 +45,7 @@ class Provenance:
             for name, value in sorted(options.given.items())
             if name not in _UNRECORDED and (value is not False or name in _NEGATIONS)
         }
-        sources = [path.as_posix() for path in as_paths(source) or []]
+        sources = [path.as_posix() for path in paths]
         columns = table.text_column, table.id_column
         return cls(command, sources, asked, *columns, table.encoding, len(table.ids), [], facts)
 
@@ -96,10 +96,10 @@ def _recordable(value: Any) -> Any:
     """None stands for data that is too large to keep, such as embeddings."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if isinstance(value, dict):
+    if isinstance(value, dict) and len(value) <= _MOST_ITEMS:
         return {str(name): _recordable(item) for name, item in value.items()}
     if isinstance(value, list | tuple | set) and len(value) <= _MOST_ITEMS:
         items = sorted(value) if isinstance(value, set) else list(value)
         return items if all(isinstance(item, str) for item in items) else None
-    value = None if getattr(value, "ndim", 0) else plain(value)
+    value = None if isinstance(value, Sized) and not isinstance(value, str) else plain(value)
     return value if isinstance(value, str | int | float) else None

@@ -8,9 +8,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from stickbreak import interrupts
 from stickbreak.analysis.analysis import Analysis
 from stickbreak.analysis.data.reading import Intake
+from stickbreak.analysis.data.source import open_source
 from stickbreak.analysis.job import Job
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import (
@@ -29,7 +32,7 @@ from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.tasks.task import Task, TaskOptions
 from stickbreak.analysis.workspace import Workspace, working
 from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.sources.loading import as_path
+from stickbreak.sources.archives import as_path
 from stickbreak.storage import reading_archive
 from stickbreak.wording import plural
 
@@ -50,7 +53,9 @@ def run(
     if output := None if dry_run else options.output:
         folder.check_output(output, options.force)
     with working(options.machine, output) as work:
-        intake = task.read(source, options, work)
+        reader, options = open_source(source, options, work)
+        intake, index = task.read(reader, options), reader.table.index
+        del reader  # Its table may be large.
         if dry_run:
             return task.account(intake)
         _require_content(intake)
@@ -59,11 +64,11 @@ def run(
         job = task.limited(Job(task, estimator, intake), options.limits)
         inputs = input_paths(source, options.given)
         if output is None:
-            return _finish(job, options.report, None, work, inputs)
+            return _finish(job, options.report, None, work, inputs, index)
         folder.check_names(output, _file_names(job, options.report), inputs)
         with locks.writing(output):
             folder.check_output(output, options.force)  # Another fit may have come first.
-            return _finish(job, options.report, output, work, inputs)
+            return _finish(job, options.report, output, work, inputs, index)
 
 
 def load(path: PathLike) -> Analysis:
@@ -134,7 +139,12 @@ def _require_content(intake: Intake) -> None:
 
 
 def _finish(
-    job: Job, report: ReportOptions, output: Path | None, work: Workspace, inputs: list[Path]
+    job: Job,
+    report: ReportOptions,
+    output: Path | None,
+    work: Workspace,
+    inputs: list[Path],
+    index: "pd.Index[Any] | None" = None,
 ) -> Analysis:
     with interrupts.advising() as advise:
         advice = f"The work is saved; continue with `stickbreak resume {output}`."
@@ -145,7 +155,7 @@ def _finish(
         for message in chain(job.task.doubts(file), job.task.doubts_of_answers(file, answers[0])):
             warnings.warn(message, StickbreakWarning, stacklevel=4)
         file = file.having_answered(answers[0])
-        analysis = Analysis(file, job=job, inputs=inputs, answers=answers)
+        analysis = Analysis(file, job=job, inputs=inputs, answers=answers, index=index)
         if output:
             analysis.save(output, force=True)
         return analysis

@@ -5,6 +5,7 @@ import gc
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache
 
 import click
 
@@ -33,7 +34,8 @@ def _run(arguments: Sequence[str] | None, watchdog: Watchdog) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", StickbreakWarning)
-            warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
+            tell_once = cache(_tell)  # A column of dates is read more than once.
+            warnings.showwarning = lambda message, *_, **__: tell_once(f"Warning: {message}")
             stickbreak.main(arguments, "stickbreak", standalone_mode=False)
     except (Exception, KeyboardInterrupt) as raised:
         error = raised.__cause__ or raised if isinstance(raised, click.Abort) else raised

@@ -41,15 +41,19 @@ folder = click.argument("folder", type=click.Path())
 reading = _together(
     text("--text", "COLUMNS", "The text, as a or a,b. Default: the column with most words."),
     text("--id", "COLUMN", "The id column. Default: guessed, or row numbers."),
-    text("--format", "NAME", "csv, json, lines, mallet, uci, ldac and more. Default: by name."),
+    text(
+        "--format", "NAME", "csv, json, lines, ris, mallet, uci, ldac and more. Default: by name."
+    ),
     text("--encoding", "NAME", "The file's encoding. Default: detected."),
     text("--sheet", "NAME", "A workbook's sheet. Default: the fullest."),
     switch("--header/--no-header", "Whether the first row holds names. Default: guessed."),
     text("--vocabulary", "FILE", "The words of a bag-of-words file, one a line."),
+    text("--split", "PATTERN", "Start a document at each line that matches this expression."),
+    switch("--tokenised", "Take the words between spaces as they are."),
 )
 measuring = _together(
     text("--columns", "A,B", "Use only these columns of a table, and no text."),
-    text("--embeddings", "FILE", "A .npy file with a vector for each row of text."),
+    text("--embeddings", "FILE", "A .npy file, or a column, with a vector for each text."),
     text("--decimal", "MARK", "point or comma, where numbers could be read both ways."),
 )
 roles = _together(

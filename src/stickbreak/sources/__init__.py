@@ -3,15 +3,13 @@
 from stickbreak.sources.cells.columns import find_column, match_column
 from stickbreak.sources.cells.labels import number_labels
 from stickbreak.sources.cells.times import as_times
-from stickbreak.sources.documents import Documents, Source, read_documents
-from stickbreak.sources.measurements import Numbers, NumberSource, read_numbers
+from stickbreak.sources.documents import Documents, read_documents
+from stickbreak.sources.measurements import Numbers, read_numbers
 from stickbreak.sources.word_lists import read_word_list
 
 __all__ = [
     "Documents",
-    "NumberSource",
     "Numbers",
-    "Source",
     "as_times",
     "find_column",
     "match_column",

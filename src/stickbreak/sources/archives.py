@@ -4,19 +4,22 @@ import errno
 import gzip
 import io
 import mmap
+import os
 import shutil
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
-from typing import IO
+from typing import IO, TypeAlias
 
 from stickbreak.errors import InputError
 from stickbreak.memory import Spool
 from stickbreak.storage import MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO
+
+AnyPath: TypeAlias = str | os.PathLike[str]
 
 ZIP_MAGIC = b"PK\x03\x04"
 PIPE = "standard input"
@@ -31,6 +34,13 @@ class File:
 
     def __str__(self) -> str:
         return self.name
+
+
+Files: TypeAlias = dict[str, Callable[[], File]]  # By name. Each is read only in its turn.
+
+
+def as_path(path: AnyPath) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's raises on "~name.csv"
 
 
 def read_file(path: Path) -> File:

@@ -1,33 +1,37 @@
 """The one way in: any source becomes texts, ids and other columns, row for row."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.errors import InputError
 from stickbreak.sources.cells.columns import (
     as_strings,
+    as_token,
     each_string,
     find_column,
     guess_id_column,
     guess_text_column,
     has_long_cells,
+    holds_tokens,
     match_column,
+    mended,
     split_names,
     with_long_cells_read,
 )
-from stickbreak.sources.loading import AnyPath, as_paths, load_table
-from stickbreak.sources.table import Settings, Table
-from stickbreak.sources.word_lists import read_vocabulary
+from stickbreak.sources.counts import with_counts_as_bags
+from stickbreak.sources.loading import load
+from stickbreak.sources.table import Table
 from stickbreak.text_store import PackedTexts, Texts
 
-Source: TypeAlias = (
-    AnyPath | Sequence[os.PathLike[str]] | pd.DataFrame | pd.Series | Iterable[str | None]
-)
+# A list of words as Python, JSON or DuckDB writes it into a cell.
+_WRITTEN_LIST = re.compile(r"\[[^\[\]]*\]")
+_WRITTEN_TOKEN = re.compile(r"""'([^']*+)'|"([^"]*+)"|([^,\s][^,]*+)""")
 
 
 @dataclass(frozen=True)
@@ -40,35 +44,29 @@ class Documents:
     text_column: str | None  # several are joined by commas
     id_column: str | None
     encoding: str | None  # None unless the source was a file of text
+    tokenised: bool = False  # whether the words are those between spaces, as they are
+    notes: tuple[str, ...] = ()  # on how the source was read
 
 
 def read_documents(
-    source: Source,
+    source: Any,
     *,
     text: str | Sequence[str] | None = None,
     id: str | None = None,
-    encoding: str | None = None,
-    format: str | None = None,
-    sheet: str | int | None = None,
-    header: bool | None = None,
-    vocabulary: AnyPath | Iterable[str] | None = None,
     usual_text: str | None = None,
     usual_id: str | None = None,
     apart: Sequence[str] = (),
+    tokenised: bool = False,
+    **settings: Any,
 ) -> Documents:
-    """Read files, folders, a DataFrame or some strings. A lone string is a path, or "-" for a pipe.
+    """Read any source that `load` takes, with its settings.
 
     `text` and `id` name columns that must exist. `usual_text` and `usual_id` name those that a
     saved model was fitted on, which are used if they exist. Otherwise the columns are guessed,
     though never from those in `apart`.
     """
-    if paths := as_paths(source):
-        words = None if vocabulary is None else read_vocabulary(vocabulary)
-        table = load_table(paths, Settings(encoding, format, sheet, header, words))
-    else:
-        table = _table_in_memory(source)
-    frame = table.frame
-    if len(frame) == 0 or (frame.empty and table.bags is None):
+    table = load(source, tokenised=tokenised, **settings)
+    if len(table.frame) == 0 or (table.frame.empty and table.bags is None):
         raise InputError("The table has no rows of data; give one with at least one document.")
 
     if table.fixed:
@@ -77,69 +75,76 @@ def read_documents(
                 "This source has no columns to choose from; drop --text and --id, "
                 "or if it is a table, give --format csv."
             )
-        texts, id = ["text"] if table.bags is None else [], "id" if "id" in frame else None
+        texts, id = ["text"] if table.bags is None else [], "id" if "id" in table.frame else None
     else:
-        texts, id = _choose_columns(frame, text, id, usual_text, usual_id, apart)
+        texts = _named_texts(table, text, usual_text)
+        spared = {match_column(table.frame.columns, name) for name in apart}
+        if not texts and table.bags is None:
+            ids = (match_column(table.frame.columns, name) for name in (id, usual_id))
+            table = with_counts_as_bags(table, spared.union(ids))
+        id = _choose_id(table, texts, id, usual_id, spared)
+        if not texts and table.bags is None:
+            free = _without(table.frame, *{id, *spared})
+            texts = [guess_text_column(free if len(free.columns) else table.frame, tokenised)]
     table.require_everywhere(texts)
+    frame, hidden = table.frame, (name for name in texts if name != table.title_column)
+    tokenised = tokenised or any(holds_tokens(frame[name].tolist()) for name in texts)
     return Documents(
-        texts=_joined(frame, texts) if table.bags is None else table.bags,
+        texts=_joined(frame, texts, tokenised) if table.bags is None else table.bags,
         ids=_row_numbers(len(frame)) if id is None else as_strings(frame[id]),
-        columns=with_long_cells_read(_without(frame, *texts, id)),
-        text_column=None if table.fixed else ",".join(texts),
+        columns=with_long_cells_read(_without(frame, *hidden, id)),
+        text_column=None if table.fixed else ",".join(texts) or None,
         id_column=None if table.fixed else id,
         encoding=table.encoding,
+        tokenised=tokenised,
+        notes=table.notes,
     )
 
 
-def _joined(frame: pd.DataFrame, names: list[str]) -> Texts:
-    parts = zip(*(each_string(frame[name]) for name in names), strict=True)
+def _joined(frame: pd.DataFrame, names: list[str], tokenised: bool) -> Texts:
+    parts = zip(*(_each_text(frame[name], tokenised) for name in names), strict=True)
     joined = (row[0] if len(row) == 1 else "\n\n".join(filter(None, row)) for row in parts)
     large = any(has_long_cells(frame[name]) for name in names)
     return PackedTexts.of(joined) if large else list(joined)
 
 
-def _choose_columns(
-    frame: pd.DataFrame,
-    text: str | Sequence[str] | None,
-    id: str | None,
-    usual_text: str | None,
-    usual_id: str | None,
-    apart: Sequence[str],
-) -> tuple[list[str], str | None]:
-    names = list(frame.columns)
-    if text is None and usual_text is not None:
-        usual = [match_column(names, name) for name in split_names(names, usual_text)]
-        text = list(filter(None, usual))
-    wanted = split_names(names, text) if isinstance(text, str) else [] if text is None else text
-    texts = list(dict.fromkeys(find_column(names, name) for name in wanted))
+def _each_text(column: "pd.Series[Any]", tokenised: bool) -> Iterator[str]:
+    """A list of words has spaces put between them, and a list of sentences line breaks."""
+    for cell, written in zip(column.tolist(), each_string(column), strict=True):
+        if isinstance(cell, list | tuple | np.ndarray):
+            parts = list(map(str, cell))
+            yield mended(" ".join(map(as_token, parts)) if tokenised else "\n".join(parts))
+        elif tokenised and _WRITTEN_LIST.fullmatch(written):
+            yield " ".join(as_token("".join(t)) for t in _WRITTEN_TOKEN.findall(written[1:-1]))
+        else:
+            yield written
+
+
+def _named_texts(
+    table: Table, text: str | Sequence[str] | None, usual_text: str | None
+) -> list[str]:
+    """The columns that the user, a saved model or the format names, if any does."""
+    names = list(table.frame.columns)
+    if text is None:
+        usual = split_names(names, usual_text) if usual_text else []
+        text = list(filter(None, (match_column(names, n) for n in usual))) or table.text_columns
+    wanted = split_names(names, text) if isinstance(text, str) else text
+    return list(dict.fromkeys(find_column(names, name) for name in wanted))
+
+
+def _choose_id(
+    table: Table, texts: list[str], id: str | None, usual_id: str | None, spared: set[str | None]
+) -> str | None:
     if id is not None:
-        id = find_column(names, id)
-    elif len(names) > 1:
-        others = _without(frame, *texts)
-        id = match_column(others.columns, usual_id) or guess_id_column(others)
-    free = _without(frame, *{id, *(match_column(names, name) for name in apart)})
-    return texts or [guess_text_column(free if len(free.columns) else frame)], id
-
-
-def _table_in_memory(source: Any) -> Table:
-    if isinstance(source, Table):
-        return source
-    if isinstance(source, pd.DataFrame):
-        return Table.of_frame(source)
-    if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping):
-        raise InputError(
-            f"Cannot read documents from a value of type {type(source).__name__}; "
-            "give a path, a DataFrame or a list of strings."
-        )
-    items = list(source)
-    if not items:
-        raise InputError("There are no documents; give at least one text.")
-    for number, item in enumerate(items, 1):
-        if not isinstance(item, str) and pd.isna(item) is not True:
-            raise InputError(
-                f"Document {number} is of type {type(item).__name__}; give each one as a string."
-            )
-    return Table.of_texts([item if isinstance(item, str) else "" for item in items], None)
+        return find_column(table.frame.columns, id)
+    if len(table.frame.columns) == 1 and table.bags is None:
+        return None
+    others = _without(table.frame, *texts)
+    id = match_column(others.columns, usual_id) or guess_id_column(others)
+    if id is None and table.bags is not None:  # The first column names the documents.
+        first = [name for name in others.columns[:1] if name not in spared]
+        id = next((name for name in first if others[name].astype(str).is_unique), None)
+    return id
 
 
 def _without(frame: pd.DataFrame, *names: str | None) -> pd.DataFrame:

@@ -6,11 +6,15 @@ from pathlib import PurePath
 
 from stickbreak.errors import InputError
 from stickbreak.sources.archives import PIPE, File, format_suffix
+from stickbreak.sources.partitions import is_part
 from stickbreak.sources.readers.bags_of_words import read_ldac, read_matrix_market, read_uci
 from stickbreak.sources.readers.delimited import read_delimited
 from stickbreak.sources.readers.json_records import read_json, read_json_lines
 from stickbreak.sources.readers.lines import read_lines, read_mallet, read_plain
 from stickbreak.sources.readers.parquet import read_parquet
+from stickbreak.sources.readers.references import read_references
+from stickbreak.sources.readers.splitting import read_split
+from stickbreak.sources.readers.whole_files import is_word_or_pdf
 from stickbreak.sources.readers.workbook import read_workbook
 from stickbreak.sources.table import Settings, Table
 
@@ -23,6 +27,7 @@ READERS: dict[str, Callable[[File, Settings], Table]] = {
     "txt": read_plain,
     "lines": read_lines,
     "mallet": read_mallet,
+    "references": read_references,
     "uci": read_uci,
     "ldac": read_ldac,
     "mm": read_matrix_market,
@@ -34,6 +39,7 @@ SUFFIXES = {
     **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     ".mallet": "mallet",
+    **dict.fromkeys([".ris", ".nbib", ".ciw"], "references"),
     ".docword": "uci",
     **dict.fromkeys([".ldac", ".lda-c"], "ldac"),
     **dict.fromkeys([".mm", ".mtx"], "mm"),
@@ -51,7 +57,21 @@ _OPENINGS = {
 
 
 def read_table(file: File, settings: Settings) -> Table:
-    name = _recognise(file) if settings.format is None else _find_format(settings.format)
+    if is_word_or_pdf(file.name):
+        raise InputError(
+            f"{file} can only be read as one document; give it apart from any tables, and without "
+            "--format, --split or --vocabulary."
+        )
+    if settings.format is not None:
+        name = _find_format(settings.format)
+    else:  # A mailbox or a log may have any name.
+        name = (
+            _recognise(file)
+            if settings.split is None
+            else SUFFIXES.get(format_suffix(file.name), "txt")
+        )
+    if settings.split is not None and name not in ("txt", "lines", "references"):
+        raise InputError(f"{file} already has rows; drop --split, or give --format lines.")
     if settings.sheet is not None and name != "excel":
         raise InputError(f"{file} is not a workbook; drop --sheet.")
     if settings.vocabulary is not None and name not in _BAGS:
@@ -59,7 +79,7 @@ def read_table(file: File, settings: Settings) -> Table:
             f"{file} was not taken for a bag of words; drop --vocabulary, "
             "or give --format uci, ldac or mm."
         )
-    return READERS[name](file, settings)
+    return (READERS[name] if settings.split is None else read_split)(file, settings)
 
 
 def _find_format(given: str) -> str:
@@ -80,9 +100,9 @@ def _recognise(file: File) -> str:
     for name, opening in _OPENINGS.items():
         if re.match(opening, file.data[:1000]):
             return name
-    if suffix in _PLAIN_SUFFIXES or file.name == PIPE:
+    if suffix in _PLAIN_SUFFIXES or file.name == PIPE or is_part(file.name):
         return "txt"
     raise InputError(
         f"Cannot tell the format of {file}; save it as one of .csv, .xlsx, .json or .txt, "
-        f"or name it with --format ({', '.join(READERS)})."
+        f"name it with --format ({', '.join(READERS)}), or say how its records start with --split."
     )

@@ -1,26 +1,55 @@
-"""From one or several paths to one table."""
+"""From any source to one table: one or several paths, a pipe, or an object in memory."""
 
+import io
 import os
 import stat
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any
+
+import numpy as np
 
 from stickbreak.errors import InputError
+from stickbreak.sources import partitions
 from stickbreak.sources.archives import (
-    File,
+    Files,
+    as_path,
     format_suffix,
     read_file,
     read_standard_input,
     unreadable,
 )
-from stickbreak.sources.folder import is_text, printable, read_folder, read_zip, table_of_texts
+from stickbreak.sources.folder import is_document, printable, read_folder, read_zip
 from stickbreak.sources.formats import read_table
+from stickbreak.sources.objects import table_of_array, table_of_object
+from stickbreak.sources.readers.references import holds_references
+from stickbreak.sources.readers.whole_files import is_word_or_pdf, table_of_documents
 from stickbreak.sources.table import Settings, Table
-
-AnyPath: TypeAlias = str | os.PathLike[str]
+from stickbreak.sources.word_lists import read_vocabulary
 
 STANDARD_INPUT = "-"
+
+
+def load(source: Any, *, vocabulary: Any = None, **settings: Any) -> Table:
+    """A lone string is a path, or "-" for a pipe. The keywords are those of `Settings`."""
+    if isinstance(source, Table):
+        return source
+    words = None if vocabulary is None else read_vocabulary(vocabulary)
+    if not (paths := as_paths(source)):
+        if settings.get("split") is not None:
+            raise InputError("--split is for files of text, and these rows are in memory; drop it.")
+        return table_of_object(source, words)
+    if isinstance(source, str) and not (
+        source == STANDARD_INPUT or (source and os.path.lexists(paths[0]))
+    ):
+        raise InputError(
+            f"There is no file or folder called {source[:200]!r}; check the path, or if this is a "
+            "text, pass it in a list."
+        )
+    if len(paths) == 1 and format_suffix(paths[0].name) == ".npy":
+        return table_of_array(_load_npy(paths[0]))
+    return _load_files(paths, Settings(vocabulary=words, **settings))
 
 
 def as_paths(source: object) -> list[Path] | None:
@@ -32,34 +61,49 @@ def as_paths(source: object) -> list[Path] | None:
     return None
 
 
-def as_path(path: AnyPath) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's raises on "~name.csv"
-
-
-def load_table(paths: Sequence[Path], settings: Settings) -> Table:
+def _load_files(paths: Sequence[Path], settings: Settings) -> Table:
     """Read each text file among several as a document, and stack the rows of tables."""
-    files: dict[str, File] = {}
-    lone_file = False
+    files, is_lone = _gather(paths)
+    has_rows = any((settings.format, settings.vocabulary is not None, settings.split is not None))
+    if is_lone and is_word_or_pdf(name := printable(paths[0].name)):
+        files, is_lone = {name: files[""]}, False
+    if not (is_lone or has_rows) and all(map(is_document, files)):
+        exports = (
+            not is_word_or_pdf(name) and holds_references(read()) for name, read in files.items()
+        )
+        if not all(exports):
+            return table_of_documents(files, settings.encoding)
+    tables = {}
+    for name, read in files.items():
+        if len((file := read()).data) or not partitions.is_part(name):  # Spark leaves empty ones.
+            table = read_table(file, settings)
+            tables[name] = replace(table, frame=partitions.with_keys(table.frame, name))
+    if not tables:
+        raise InputError(f"The parts in {paths[0]} are all empty; give a folder with some rows.")
+    return Table.stack(tables)
+
+
+def _gather(paths: Sequence[Path]) -> tuple[Files, bool]:
+    """Return the files by their names, and whether just one was given, which has no name."""
+    files: Files = {}
     for path in paths:
         name = printable(path.as_posix())
-        if name != STANDARD_INPUT and _is_folder(path):
-            found = read_folder(path)
-        else:
-            file = read_standard_input() if name == STANDARD_INPUT else read_file(path)
-            if format_suffix(name) == ".zip":
-                found = read_zip(file)
-            else:
-                found, lone_file = {"": file}, len(paths) == 1
-        for inner, file in found.items():
+        for inner, read in _files_at(path).items():
             key = "/".join(filter(None, [name * (len(paths) > 1), inner]))
             if key in files:
-                raise InputError(f"{file} is given twice; name each file once.")
-            files[key] = file
+                raise InputError(f"{key} is given twice; name each file once.")
+            files[key] = read
+    return files, "" in files
 
-    only_texts = all(map(is_text, files)) and (settings.format, settings.vocabulary) == (None, None)
-    if only_texts and not lone_file:
-        return table_of_texts(files, settings.encoding)
-    return Table.stack({name: read_table(file, settings) for name, file in files.items()})
+
+def _files_at(path: Path) -> Files:
+    if path == Path(STANDARD_INPUT):
+        return {"": read_standard_input}
+    if _is_folder(path):
+        return read_folder(path)
+    if format_suffix(path.name) == ".zip":
+        return read_zip(read_file(path))
+    return {"": lambda: read_file(path)}
 
 
 def _is_folder(path: Path) -> bool:
@@ -67,3 +111,13 @@ def _is_folder(path: Path) -> bool:
         return stat.S_ISDIR(path.stat().st_mode)
     except OSError as error:
         raise unreadable(path, error) from None
+
+
+def _load_npy(path: Path) -> Any:
+    data = read_file(path).data
+    try:
+        return np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+    except (ValueError, MemoryError):
+        raise InputError(
+            f"{path} is not a complete array of plain numbers; write it with numpy.save."
+        ) from None

@@ -1,28 +1,18 @@
 """The way in for clustering: a table or an array becomes rows of numbers."""
 
-import io
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 import pandas as pd
 
 from stickbreak.arrays import Floats
 from stickbreak.errors import InputError
-from stickbreak.sources.archives import format_suffix, read_file
 from stickbreak.sources.cells.columns import count_filled, find_columns, match_column
 from stickbreak.sources.cells.numerals import Numerals, common_mark
-from stickbreak.sources.loading import AnyPath, as_paths, load_table
+from stickbreak.sources.loading import load
 from stickbreak.sources.records import read_records
-from stickbreak.sources.table import Settings, Table
-
-NumberSource: TypeAlias = (
-    AnyPath | Sequence[os.PathLike[str]] | pd.DataFrame | npt.NDArray[Any] | Table
-)
 
 
 @dataclass(frozen=True)
@@ -40,24 +30,21 @@ class Numbers:
 
 
 def read_numbers(
-    source: NumberSource,
+    source: Any,
     *,
     columns: Sequence[str] | None = None,
     id: str | None = None,
     usual_id: str | None = None,
     apart: Sequence[str] = (),
-    encoding: str | None = None,
-    format: str | None = None,
-    sheet: str | int | None = None,
-    header: bool | None = None,
     decimal: str | None = None,
+    **settings: Any,
 ) -> Numbers:
     """Read the named columns of a table or an array, or else all that hold mostly numbers.
 
     Those in `apart`, such as a label, are used only if they are named. `decimal` is "point" or
     "comma", and is needed only where the numbers could be read both ways.
     """
-    table = load_numbers(source, Settings(encoding, format, sheet, header))
+    table = load(source, **settings)
     names = None if columns is None else find_columns(list(table.frame.columns), columns)
     if names == []:
         raise InputError("No column is named; name at least one.")
@@ -86,40 +73,5 @@ def read_numbers(
     )
 
 
-def load_numbers(source: NumberSource, settings: Settings) -> Table:
-    if isinstance(source, Table):
-        return source
-    if isinstance(source, pd.DataFrame):
-        return Table.of_frame(source)
-    if not (paths := as_paths(source)):
-        return _table_of_array(source)
-    if len(paths) == 1 and format_suffix(paths[0].name) == ".npy":
-        return _table_of_array(_load_npy(paths[0]))
-    return load_table(paths, settings)
-
-
 def _is_numeric(column: Numerals) -> bool:
     return column.count() > count_filled(column.cells) / 2
-
-
-def _load_npy(path: Path) -> npt.NDArray[Any]:
-    data = read_file(path).data
-    try:
-        return np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
-    except (ValueError, MemoryError):
-        raise InputError(
-            f"{path} is not a complete array of plain numbers; write it with numpy.save."
-        ) from None
-
-
-def _table_of_array(array: object) -> Table:
-    if (
-        not isinstance(array, np.ndarray)
-        or array.ndim not in (1, 2)
-        or array.dtype.kind not in "biuf"
-    ):
-        raise InputError(
-            "Cannot read numbers from this; give a table, or an array of real numbers "
-            "with one row for each item."
-        )
-    return replace(Table.of_frame(pd.DataFrame(array.astype(np.float64))), is_array=True)

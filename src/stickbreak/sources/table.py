@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.errors import InputError
-from stickbreak.sources.cells.columns import folded
+from stickbreak.sources.cells.columns import folded, mended, with_cells_mended
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Settings:
     sheet: str | int | None = None
     header: bool | None = None
     vocabulary: Sequence[str] | None = None
+    split: str | None = None
+    tokenised: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,11 @@ class Table:
     absent: Mapping[str, str] = field(default_factory=dict)  # a column, and a file without it
     bags: BagsOfWords | None = None  # in place of a column of text
     is_array: bool = False  # whether its columns have no names, and are taken to share a unit
+    text_columns: tuple[str, ...] = ()  # those that the format makes the text, by default
+    title_column: str | None = None  # It names its row, so it is shown even if it is in the text.
+    questions: Mapping[str, str] = field(default_factory=dict)  # a survey's wording, by column
+    notes: tuple[str, ...] = ()  # sentences on how it was read
+    index: "pd.Index[Any] | None" = None  # of the user's DataFrame or Series
 
     @classmethod
     def of_texts(
@@ -62,11 +70,13 @@ class Table:
     @classmethod
     def of_frame(cls, frame: pd.DataFrame) -> "Table":
         """Wrap a user's DataFrame without changing it. A named index becomes a column."""
-        levels = [name for name in frame.index.names if name is not None and name not in frame]
+        index = frame.index
+        levels = [name for name in index.names if name is not None and name not in frame]
         if levels:
             frame = frame.reset_index(levels)
-        names = distinct_names(str(name) for name in frame.columns)
-        return cls(frame.reset_index(drop=True).set_axis(names, axis="columns"))
+        names = distinct_names(mended(str(name)) for name in frame.columns)
+        frame = frame.reset_index(drop=True).set_axis(names, axis="columns")
+        return cls(with_cells_mended(frame), index=index)
 
     @classmethod
     def stack(cls, tables: Mapping[str, "Table"]) -> "Table":
@@ -85,6 +95,7 @@ class Table:
         stacked[distinct_names([*stacked.columns, "file"])[-1]] = pd.Series(files, dtype=object)
         marks = {table.decimal for table in tables.values()}
         bags = [table.bags for table in tables.values() if table.bags is not None]
+        first = next(iter(tables.values()))
         return cls(
             stacked,
             joint_encoding(table.encoding for table in tables.values()),
@@ -92,6 +103,10 @@ class Table:
             fixed=all(table.fixed for table in tables.values()),
             absent={str(name): file for name, file in absent.items()},
             bags=BagsOfWords.stacked(bags) if bags else None,  # A vocabulary is for every file.
+            text_columns=first.text_columns,
+            title_column=first.title_column,
+            questions={n: q for table in tables.values() for n, q in table.questions.items()},
+            notes=tuple(dict.fromkeys(note for table in tables.values() for note in table.notes)),
         )
 
     def require_everywhere(self, names: Iterable[str]) -> None:

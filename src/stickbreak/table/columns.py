@@ -7,11 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import regex
 
 from stickbreak.arrays import Floats
 from stickbreak.sources.cells.columns import folded, is_missing
-from stickbreak.sources.cells.labels import number_labels
+from stickbreak.sources.cells.labels import are_region_codes, number_labels
 from stickbreak.sources.cells.numerals import Numerals
 from stickbreak.sources.cells.times import as_times
 from stickbreak.table.annotations import without_unit
@@ -23,7 +22,6 @@ MOST_LEVELS = 200
 OTHER, BLANK = "(other)", "(blank)"
 
 _TRUTHS = dict.fromkeys(["true", "yes", "y"], "1") | dict.fromkeys(["false", "no", "n"], "0")
-_REGION_CODE = regex.compile(r"(?!YES|NO|TRUE|FALSE|MALE|LOW|HIGH)[A-Z]{2,5}")
 _EPOCH, _DAY = pd.Timestamp(0), pd.Timedelta(days=1)
 
 
@@ -130,7 +128,7 @@ def spellings(cells: pd.Series, known: Sequence[str] = ()) -> tuple[Any, list[st
     labels = cells.astype("string").str.replace(r"^\s*(-?\d+)[.,]0+\s*$", r"\1", regex=True)
     distinct = labels.dropna().unique()
     others = known[1:] or [label for label in distinct if not is_missing(label)]
-    are_codes = len(others) > 1 and all(map(_REGION_CODE.fullmatch, others))
+    are_codes = len(others) > 1 and are_region_codes(others)
     kept = {"none", "na"} if are_codes and (not known or "NA" in known) else {"none"}
     absent = [label for label in distinct if is_missing(label) and folded(label) not in kept]
     return number_labels(labels.mask(labels.isin(absent)))

@@ -11,6 +11,7 @@ from stickbreak.analysis.output.spreadsheet import write_csv
 from stickbreak.arrays import Array, Flags, Floats, Ints
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import Corpus
+from stickbreak.sources.readers.whole_files import PROBLEM, UNREADABLE
 from stickbreak.storage import nested
 from stickbreak.table.columns import within_range
 from stickbreak.text_store import PackedTexts, Texts, take_texts
@@ -34,7 +35,11 @@ class Batch:
     def of_text(
         cls, rows: pd.DataFrame, corpus: Corpus, texts: Texts | BagsOfWords, repeats: Flags | None
     ) -> Self:
-        status = _STATUSES.take(np.select([corpus.blank, corpus.row_lengths == 0], [1, 2]))
+        is_damaged = corpus.blank & (
+            PROBLEM in rows and rows[PROBLEM].isin([UNREADABLE]).to_numpy()
+        )
+        faults = [is_damaged, corpus.blank, corpus.row_lengths == 0]
+        status = _STATUSES.take(np.select(faults, [3, 1, 2]))
         no_numbers = np.zeros((len(rows), 0))
         return cls(rows, corpus.row_lengths, status, corpus, no_numbers, texts, repeats)
 

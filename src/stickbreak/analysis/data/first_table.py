@@ -26,7 +26,7 @@ def read_table(
     reader: Reader, dimensions: int | None
 ) -> tuple[NumberColumns, Batch, Numbers | Records, dict[str, Any]]:
     """Return the kind of data, the rows, what they were read from, and facts about them."""
-    table, choices = reader.source, reader.choices()
+    table, choices = reader.table, reader.choices()
     are_vectors = table.is_array and (len(table.frame.columns) > WIDE or dimensions)
     if are_vectors and not (choices.ignore or choices.categories):
         numbers = reader.numbers()  # Their coordinates have no roles.

@@ -97,7 +97,9 @@ class NumberColumns(DataKind):
         return tuple(Column(name, Role.NUMBER) for name in self.columns)
 
     def read(self, reader: Reader, learning: bool = False) -> tuple[Self, Batch]:
-        numbers = reader.numbers(None if self.shared_unit or reader.is_array else self.columns)
+        numbers = reader.numbers(
+            None if self.shared_unit or reader.table.is_array else self.columns
+        )
         batch = self.batch(source_rows(numbers.ids, numbers.columns), numbers.values)
         if learning and (n := int((batch.usable & self._has_gaps(batch.values)).sum())):
             reader.work.say(f"The model cannot learn from {counted(n, 'row')} with empty cells.")

@@ -45,7 +45,7 @@ def read_text(
     """`rules` are the keywords of `Text.learn` that the task settles."""
     text, batch, facts = Text.learn(documents, reader.work, **options.preparing.parsed(), **rules)
     options.refuse("These rows are text", "dimensions", "decimal")
-    return Intake(text, batch, Provenance.of(command, reader.source, options, documents, facts))
+    return Intake(text, batch, reader.provenance(command, documents, facts))
 
 
 def read_any(
@@ -53,7 +53,7 @@ def read_any(
 ) -> Intake:
     """Read text with embeddings, text alone, or else a table."""
     given = options.given.keys()
-    may_be_text = not (given & {"columns", "categories"} or reader.is_array)
+    may_be_text = not (given & {"columns", "categories"} or reader.table.is_array)
     if may_be_text and "embeddings" in given:
         options.refuse("These rows are text", "ignore")
         documents, numbers = reader.embedded()
@@ -61,16 +61,20 @@ def read_any(
             documents, reader.work, **options.preparing.parsed(), **rules
         )
         vectors, batch, sizes = NumberColumns.learn(numbers, dimensions, reader.work)
-        provenance = Provenance.of(command, reader.source, options, documents, facts | sizes)
+        provenance = reader.provenance(command, documents, facts | sizes)
         return Intake(EmbeddedText.of(vectors, text), with_words(batch, words), provenance)
-    if may_be_text and (given & {"text", "vocabulary"} or not reader.may_be_table):
+    if may_be_text and not given & {"text", "ignore", "decimal", "dimensions"}:
+        reader = reader.with_wide_counts_as_bags()
+    if may_be_text and ("text" in given or reader.tokenised or reader.holds_text()):
         return read_text(command, reader, options, reader.documents(), **rules)
-    loaded = reader.loaded()
-    if may_be_text and loaded.holds_text():
-        return read_text(command, reader, options, loaded.documents(), **rules)
-    options.refuse("These rows are not text", *options.preparing.given, *CleaningOptions.keywords())
-    data, batch, table, facts = read_table(loaded, dimensions)
-    return Intake(data, batch, Provenance.of(command, reader.source, options, table, facts))
+    options.refuse(
+        "These rows are not text",
+        "tokenised",
+        *options.preparing.given,
+        *CleaningOptions.keywords(),
+    )
+    data, batch, table, facts = read_table(reader, dimensions)
+    return Intake(data, batch, reader.provenance(command, table, facts))
 
 
 def stored_kind(archive: Archive) -> DataKind:

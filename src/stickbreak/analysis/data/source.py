@@ -1,88 +1,111 @@
 """Reading a source by the user's options, and saying what was chosen."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, Self, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from stickbreak.analysis.data.batch import source_rows
 from stickbreak.analysis.options import NumberOptions, ReportOptions, RoleOptions, SourceOptions
 from stickbreak.analysis.output.comparisons import compared_columns
+from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.errors import InputError
+from stickbreak.fitted.subspace import WIDE
 from stickbreak.sources import Documents, Numbers, read_documents, read_numbers
-from stickbreak.sources.archives import format_suffix
 from stickbreak.sources.cells.columns import find_columns, guess_id_column, listed, match_column
-from stickbreak.sources.loading import as_paths
-from stickbreak.sources.measurements import load_numbers
+from stickbreak.sources.cells.vectors import as_vectors
+from stickbreak.sources.counts import with_counts_as_bags
+from stickbreak.sources.loading import as_paths, load
 from stickbreak.sources.records import Records, read_records
-from stickbreak.sources.table import Settings, Table
+from stickbreak.sources.table import Table
 from stickbreak.table.prose import is_mainly_text
 from stickbreak.table.roles import Choices
 from stickbreak.wording import counted
 
 _ROLES = "label", "time", "by", "unit"  # Columns that are never taken for the data.
+_SPARSE = 0.7  # The share of zeros from which whole numbers are counts of words, and no table.
+
+_Options = TypeVar("_Options", bound=SourceOptions)
+
+
+def open_source(
+    source: Any, options: _Options, work: Workspace, fitted: Provenance | None = None
+) -> tuple["Reader", _Options]:
+    """Load a source. The options that come back call each column by its own name."""
+    settings = {n: value for n, value in options.read.parsed().items() if n not in ("text", "id")}
+    if fitted:
+        if not fitted.facts.get("tokenised"):
+            options.refuse("This model finds the words of a text itself", "tokenised")
+        settings["tokenised"] = bool(fitted.facts.get("tokenised"))
+    table = load(source, **settings)
+    options = options.naming(table.questions)
+    if fitted and "embeddings" not in options.given:  # They may have been in a column.
+        column = match_column(table.frame.columns, fitted.options.get("embeddings"))
+        options = options.among({**options.given, "embeddings": column}) if column else options
+    usual = (fitted.text_column, fitted.id_column) if fitted else (None, None)
+    paths, tokenised = as_paths(source) or [], bool(settings.get("tokenised"))
+    return Reader(table, paths, options, work, tokenised, *usual), options
 
 
 @dataclass(frozen=True)
 class Reader:
-    source: Any
+    table: Table
+    paths: list[Path]
     options: SourceOptions
-    number_options: NumberOptions
     work: Workspace
-    usual_text: str | None = None  # The columns that a model was fitted on.
-    usual_id: str | None = None
+    tokenised: bool
+    usual_text: str | None  # The columns that a model was fitted on.
+    usual_id: str | None
 
     @property
-    def is_array(self) -> bool:
-        if isinstance(self.source, Table):
-            return self.source.is_array
-        if isinstance(self.source, np.ndarray):
-            return self.source.dtype.kind in "biuf"
-        return [format_suffix(path.name) for path in as_paths(self.source) or []] == [".npy"]
+    def number_options(self) -> NumberOptions:
+        return NumberOptions.among(self.options.given)
 
-    @property
-    def may_be_table(self) -> bool:
-        return bool(as_paths(self.source)) or isinstance(self.source, pd.DataFrame) or self.is_array
+    def provenance(
+        self, command: str, rows: Documents | Numbers | Records, facts: dict[str, Any]
+    ) -> Provenance:
+        questions = {"questions": dict(self.table.questions)} if self.table.questions else {}
+        return Provenance.of(command, self.paths, self.options, rows, facts | questions)
 
-    def loaded(self) -> Self:
-        """With its source as a table, which can be read again even if it was a pipe."""
-        read = self.options.read
-        settings = Settings(read.encoding, read.format, read.sheet, read.header)
-        return replace(self, source=load_numbers(self.source, settings))
+    def with_wide_counts_as_bags(self) -> Self:
+        """Few counts, or flags, or many that are seldom 0, are better modelled as a table."""
+        spared = {
+            match_column(self.table.frame.columns, n)
+            for n in (self.options.read.id, *self._apart())
+        }
+        table = with_counts_as_bags(self.table, spared, WIDE + 1, _SPARSE)
+        return replace(self, table=table) if table.bags and table.bags.counts.max() > 1 else self
 
     def holds_text(self) -> bool:
-        """Whether a loaded table is a collection of texts."""
-        table, choices = self.source, self.choices()
-        if table.is_array or table.fixed or table.frame.empty:
+        table = self.table
+        if table.is_array or table.fixed or table.frame.empty or table.bags or table.text_columns:
             return not table.is_array
-        names, read = list(table.frame.columns), self.options.read
-        id = read.id or guess_id_column(table.frame)
-        aside = {match_column(names, name) for name in (id, *choices.apart)}
+        names, id = list(table.frame.columns), self.options.read.id or guess_id_column(table.frame)
+        aside = {match_column(names, name) for name in (id, *self._apart())}
         return is_mainly_text(table.frame[[name for name in names if name not in aside]])
 
     def documents(self) -> Documents:
-        self.review(documents := self._documents())
+        self.review(documents := self._documents(self.table))
         return documents
 
     def records(self, data: Sequence[str] = ()) -> Records:
-        """Of a loaded table. No column that is named, here or by an option, is taken for the id."""
+        """No column that is named, here or by an option, is taken for the id."""
         self.options.refuse("These rows are a table", "text", "vocabulary", "embeddings")
-        names, given = list(self.source.frame.columns), self.number_options.columns
+        names, given = list(self.table.frame.columns), self.number_options.columns
         named = (
             [match_column(names, name) for name in data]
             if given is None
             else find_columns(names, given)
         )
         return read_records(
-            self.source, self.options.read.id, self.usual_id, list(filter(None, named))
+            self.table, self.options.read.id, self.usual_id, list(filter(None, named))
         )
 
     def choices(self) -> Choices:
-        """What the options say of a loaded table's columns."""
+        """What the options say of a table's columns."""
         roles, numbers = RoleOptions.among(self.options.given), self.number_options
         return Choices(
             numbers.columns,
@@ -91,19 +114,26 @@ class Reader:
             numbers.decimal,
             self.options.given.get("day_first"),
             self._apart(),
-            usual_decimal=self.source.decimal,
+            usual_decimal=self.table.decimal,
         )
 
     def numbers(self, usual_columns: tuple[str, ...] | None = None) -> Numbers:
         self.options.refuse("These rows are numbers", "text", "vocabulary", "embeddings")
         asked: dict[str, Any] = {"columns": usual_columns, **self.number_options.parsed()}
-        numbers = read_numbers(self.source, **asked, **self._shared())
+        numbers = read_numbers(self.table, **asked, **self._shared())
         self.review(numbers, _numbers_said(numbers))
         return numbers
 
     def embedded(self) -> tuple[Documents, Numbers]:
-        documents, given = self._documents(), self.number_options.embeddings
-        vectors = read_numbers(given if isinstance(given, str | os.PathLike) else np.asarray(given))
+        table, given = self.table, self.number_options.embeddings
+        if isinstance(given, str) and (name := match_column(table.frame.columns, given)):
+            given = as_vectors(table.frame[name].tolist(), f"the column {name!r}")
+            table = replace(table, frame=table.frame.drop(columns=name))
+        elif isinstance(given, str) and not Path(given).expanduser().exists():
+            raise InputError(f"There is no file or column called {given!r}; check --embeddings.")
+        elif hasattr(given, "__array__") and np.ndim(given) == 2:  # Its own ids are no columns.
+            given = np.asarray(given)
+        documents, vectors = self._documents(table), read_numbers(given)
         if len(vectors.ids) != len(documents.ids):
             raise InputError(
                 f"There are {len(vectors.ids):,} embeddings for "
@@ -113,16 +143,17 @@ class Reader:
         self.review(documents, _numbers_said(vectors))
         return documents, vectors
 
-    def _documents(self) -> Documents:
-        return read_documents(self.source, usual_text=self.usual_text, **self._shared())
+    def _documents(self, table: Table) -> Documents:
+        text: dict[str, Any] = {"text": self.options.read.text, "usual_text": self.usual_text}
+        return read_documents(table, tokenised=self.tokenised, **text, **self._shared())
 
     def _shared(self) -> dict[str, Any]:
-        return self.options.read.parsed() | {"usual_id": self.usual_id, "apart": self._apart()}
+        return {"id": self.options.read.id, "usual_id": self.usual_id, "apart": self._apart()}
 
     def _apart(self) -> list[str]:
         apart = [self.options.given[role] for role in _ROLES if role in self.options.given]
-        if (ignored := self.options.given.get("ignore")) and isinstance(self.source, Table):
-            apart += find_columns(list(self.source.frame.columns), ignored)
+        if ignored := self.options.given.get("ignore"):
+            apart += find_columns(list(self.table.frame.columns), ignored)
         return apart
 
     def review(self, table: Documents | Numbers | Records, *uses: str) -> None:
@@ -130,7 +161,7 @@ class Reader:
         sentences = [f"Read {counted(len(table.ids), 'row')}."]
         if table.text_column is not None:
             sentences.append(f"Text: column {table.text_column!r}.")
-        sentences += uses
+        sentences += [*(table.notes if isinstance(table, Documents) else self.table.notes), *uses]
         if len(sentences) > 1:
             ids = "row numbers" if table.id_column is None else f"column {table.id_column!r}"
             sentences.append(f"Ids: {ids}.")

@@ -58,10 +58,9 @@ class TableColumns(NumberColumns):
 
     def read(self, reader: Reader, learning: bool = False) -> tuple[Self, Batch]:
         """Columns are found by name, unless they have none or others are given for them."""
-        loaded, given = reader.loaded(), reader.number_options.columns
-        records = loaded.records(self.columns)
+        records, given = reader.records(self.columns), reader.number_options.columns
         frame = records.frame
-        if given is not None or loaded.is_array or self.shared_unit:
+        if given is not None or reader.table.is_array or self.shared_unit:
             others = [name for name in frame.columns if name != records.id_column]
             names = others if given is None else find_columns(list(frame.columns), given)
             if set(names) != set(self.columns):
@@ -72,7 +71,7 @@ class TableColumns(NumberColumns):
         decimal = reader.number_options.decimal
         schema = self.schema.widened(frame, decimal) if learning else self.schema
         values = schema.read(frame, decimal).values
-        loaded.review(records, *_unread(schema, frame, values))
+        reader.review(records, *_unread(schema, frame, values))
         batch = Batch.of_numbers(source_rows(records.ids, records.columns), values)
         return replace(self, schema=schema), batch
 

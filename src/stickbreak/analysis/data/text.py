@@ -32,6 +32,7 @@ from stickbreak.sources import Documents
 from stickbreak.storage import Archive, checked, within
 from stickbreak.text import Preparation, Removed, describe, learn_preparation
 from stickbreak.text.duplicates import repeats
+from stickbreak.text.prose.residue import repaired
 from stickbreak.text.weights import thinned, weighted_counts
 from stickbreak.text_store import PackedTexts, Texts, take_texts
 from stickbreak.wording import counted
@@ -57,12 +58,16 @@ class Text(DataKind):
         cls, documents: Documents, work: Workspace, drop_duplicates: bool = False, **rules: Any
     ) -> tuple[Self, Batch, dict[str, Any]]:
         """Choose a preparation for the first rows; return them too, and facts about them."""
-        texts, again = _distinct(documents.texts, drop_duplicates)
-        preparation, corpus, removed = learn_preparation(texts, **rules)
+        every_text = documents.texts if documents.tokenised else repaired(documents.texts)
+        texts, again = _distinct(every_text, drop_duplicates)
+        preparation, corpus, removed = learn_preparation(
+            texts, tokenised=documents.tokenised, **rules
+        )
         facts: dict[str, Any] = {"language": preparation.language, "removed": asdict(removed)}
         facts |= {"passages": len(corpus.passage_lengths), "tokens": len(corpus.words)}
+        facts |= {"tokenised": True} if documents.tokenised else {}
         rows = source_rows(documents.ids, documents.columns)
-        batch = _batch(rows, documents.texts, preparation, corpus, again)
+        batch = _batch(rows, every_text, preparation, corpus, again)
         facts |= _left_out(batch, preparation)
         for line in _account_of(facts, corpus.n_words):
             work.say(line)
@@ -97,7 +102,10 @@ class Text(DataKind):
         return self, self.prepare(reader.documents())
 
     def prepare(self, documents: Documents) -> Batch:
-        rows, texts = source_rows(documents.ids, documents.columns), documents.texts
+        rows, texts = (
+            source_rows(documents.ids, documents.columns),
+            self.preparation.repair(documents.texts),
+        )
         return Batch.of_text(rows, self.preparation.encode(texts), texts, None)
 
     def contents(self, batch: Batch, n_words: int) -> Iterator[bytes]:

@@ -7,6 +7,7 @@ from stickbreak.analysis.data.batch import Batch
 from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.report import excerpt
 from stickbreak.text import Preparation
+from stickbreak.text.prose.markup import as_shown
 
 _QUOTATIONS, _CANDIDATES = 3, 12
 _LEAST_SHARE = 0.1  # Of a passage. With less it would illustrate something else.
@@ -45,10 +46,12 @@ class Quoter:
     def quotations(self, earlier: pd.DataFrame | None) -> pd.DataFrame:
         """Fill up the earlier ones."""
         table, texts, sources = [], self._batch.prose, self._batch.rows["id"]
+        is_tokenised = self._preparation.word_rules.tokenised
         for id, candidates in zip(self._ids, self._best.T, strict=True):
             passages: dict[int, tuple[str, float]] = {}  # One a row, and no two alike.
             for _, share, row, start, end in candidates[candidates[:, 0] > 0]:
-                text = texts[int(row)][int(start) : int(min(end, start + _LONGEST))].strip()
+                text = texts[int(row)][int(start) : int(min(end, start + _LONGEST))]
+                text = (text if is_tokenised else as_shown(text)).strip()
                 if len(passages) < _QUOTATIONS and text not in dict(passages.values()):
                     passages.setdefault(int(row), (text, share))
             words = set(self._ranked[id].tolist())

@@ -7,6 +7,7 @@ from stickbreak.analysis.options import ReportOptions
 from stickbreak.errors import InputError
 from stickbreak.evaluation.comparisons import groups, trends
 from stickbreak.sources import as_times, find_column, match_column, number_labels
+from stickbreak.sources.cells.labels import without_no_values
 
 
 def compare(
@@ -48,7 +49,7 @@ def _user_column(rows: pd.DataFrame, name: str, id_column: str | None) -> pd.Ser
     """Find a column by the name that it had in the source. The first of `rows` holds the ids."""
     name, theirs = str(name), list(rows.columns[1:])
     if found := match_column(theirs, name) or match_column(theirs, f"source_{name}"):
-        return rows[found]
+        return without_no_values(rows[found])
     if not (theirs or id_column):
         raise InputError(f"There is no column called {name!r}; give a table that has one.")
     find_column([*filter(None, [id_column]), *theirs], name)

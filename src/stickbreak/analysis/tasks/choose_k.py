@@ -8,8 +8,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
-from stickbreak.analysis.data.source import Reader
-from stickbreak.analysis.options import NumberOptions, input_paths, level
+from stickbreak.analysis.data.source import open_source
+from stickbreak.analysis.options import input_paths, level
 from stickbreak.analysis.output import folder, locks, spreadsheet
 from stickbreak.analysis.output.commits import write_text
 from stickbreak.analysis.tasks.screening import TopicTextOptions, read_for_topics
@@ -53,8 +53,7 @@ def choose_k(source: Any, **options: Any) -> search.Choice:
     if output := asked.output:
         _check_output(output, asked.force, inputs)
     with working(asked.machine, output) as work:
-        reader = Reader(source, asked, NumberOptions({}), work)
-        intake = read_for_topics("choose_k", reader, asked)
+        intake = read_for_topics("choose_k", *open_source(source, asked, work))
         corpus = as_corpus(intake.data.encode(intake.batch.distinct())[0])
         choice = search.choose_k(
             corpus.counts(),

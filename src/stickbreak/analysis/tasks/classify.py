@@ -22,7 +22,6 @@ from stickbreak.analysis.options import FitOptions, Limits, NumberOptions, RoleO
 from stickbreak.analysis.output.comparisons import user_labels
 from stickbreak.analysis.run import run
 from stickbreak.analysis.tasks.task import Task
-from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import Ints
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.fitted.classes import Classes
@@ -62,8 +61,7 @@ class Classify(Task[ClassOptions]):
     kind = "class"
     step = "round"
 
-    def read(self, source: Any, options: ClassOptions, work: Workspace) -> Intake:
-        reader = Reader(source, options, options.numbers, work)
+    def read(self, reader: Reader, options: ClassOptions) -> Intake:
         data, batch, provenance, *_ = read_any("classify", reader, options, options.dimensions)
         labels = user_labels(batch.rows, options.label, provenance.id_column)
         codes, classes = pd.factorize(labels.where(batch.usable), sort=True)
@@ -78,7 +76,9 @@ class Classify(Task[ClassOptions]):
                 "add one that has, lower --min-count, or clear the label."
             )
         n = int(np.count_nonzero(codes >= 0))
-        work.say(f"Learning {counted(len(classes), 'class')} from {counted(n, 'labelled row')}.")
+        reader.work.say(
+            f"Learning {counted(len(classes), 'class')} from {counted(n, 'labelled row')}."
+        )
         intake = Intake(data, batch, provenance, tuple(classes), codes.astype(np.int64))
         return intake.noting(labelled_rows=n)
 

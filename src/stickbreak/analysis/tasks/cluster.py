@@ -24,7 +24,6 @@ from stickbreak.analysis.options import (
 from stickbreak.analysis.run import run
 from stickbreak.analysis.tasks.screening import structure_doubts, with_structure
 from stickbreak.analysis.tasks.task import Task
-from stickbreak.analysis.workspace import Workspace
 from stickbreak.fitted.items import as_points
 from stickbreak.inference.em.ngram_models import MAX_ORDER
 from stickbreak.inference.held_out.groups import LEAST_TESTED_ROWS
@@ -61,8 +60,8 @@ class ClusterOptions(FitOptions):
 class FindClusters(Task[ClusterOptions]):
     kind = "cluster"
 
-    def read(self, source: Any, options: ClusterOptions, work: Workspace) -> Intake:
-        reader, in_order = Reader(source, options, options.numbers, work), options.order > 1
+    def read(self, reader: Reader, options: ClusterOptions) -> Intake:
+        in_order = options.order > 1
         rules = options.cleaning.rules() | {"keep_function_words": in_order}
         intake = read_any("cluster", reader, options, options.dimensions, **rules)
         if isinstance(intake.data, NumberColumns):
@@ -72,7 +71,7 @@ class FindClusters(Task[ClusterOptions]):
         if in_order:
             return intake
         tokens = intake.batch.tokens
-        return with_structure(intake, work) if np.median(tokens[tokens > 0]) > 1 else intake
+        return with_structure(intake, reader.work) if np.median(tokens[tokens > 0]) > 1 else intake
 
     def estimator(self, intake: Intake, options: ClusterOptions) -> AnyEstimator:
         data, k, scale = intake.data, options.k, None

@@ -23,8 +23,10 @@ from stickbreak.inference.held_out.structure import Structure, find_structure
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.pilot import Pilot
 from stickbreak.report.methods import structure_doubt
+from stickbreak.sources import Documents
 from stickbreak.text import learn_preparation
 from stickbreak.text.prose.passages import Passages
+from stickbreak.text.prose.residue import repair
 from stickbreak.text.weights import word_weights
 from stickbreak.text_store import Texts
 
@@ -80,7 +82,7 @@ class TopicTextOptions(LearnOptions):
 
 def read_for_topics(command: str, reader: Reader, options: TopicTextOptions) -> Intake:
     documents, work = reader.documents(), reader.work
-    passages, reason = _chosen_passages(documents.texts, options, work.threads)
+    passages, reason = _chosen_passages(documents, options, work.threads)
     rules = options.cleaning.rules() | {
         "passage_unit": passages.unit,
         "passage_words": passages.words,
@@ -115,15 +117,17 @@ def _pilot_counts(corpus: Corpus) -> CountMatrix:
 
 
 def _chosen_passages(
-    texts: Texts | BagsOfWords, options: TopicTextOptions, threads: Threads
+    documents: Documents, options: TopicTextOptions, threads: Threads
 ) -> tuple[Passages, str]:
-    asked = options.cutting.passages
+    texts, asked = documents.texts, options.cutting.passages
     if isinstance(texts, BagsOfWords):
         if asked not in (None, Passages()):
             raise InputError("A bag of words has no word order to cut it by; drop --passages.")
         return Passages(), "because a bag of words has no order"
     if asked is not None:
         return asked, "as asked"
+    if documents.tokenised:
+        return USUAL_PASSAGES, "because they are tokenised"
     sentences = _sampled_sentences(texts, options)
     if sentences is None:
         return USUAL_PASSAGES, "because they have few sentences"
@@ -146,7 +150,7 @@ def _sampled_sentences(
     """Return the sentences of some texts and their rows, unless too few have a neighbour."""
     sample, size = [], 0
     for row in map(int, np.random.default_rng(0).permutation(len(texts))):
-        sample.append(texts[row][:_CHARACTERS_A_ROW])
+        sample.append(repair(texts[row][:_CHARACTERS_A_ROW]))
         if (size := size + len(sample[-1]) + 1) > _PROBED_CHARACTERS:
             break
     rules: dict[str, Any] = {

@@ -9,10 +9,10 @@ import pandas as pd
 
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.reading import Intake
+from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.describe.by_words import by_divergence
 from stickbreak.analysis.documents import AnswerColumns
 from stickbreak.analysis.options import FitOptions, Limits
-from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import Ints
 from stickbreak.errors import InputError
 from stickbreak.evaluation import quality
@@ -33,7 +33,7 @@ class Task(ABC, Generic[TaskOptions]):
     rank_words = staticmethod(by_divergence)
 
     @abstractmethod
-    def read(self, source: Any, options: TaskOptions, work: Workspace) -> Intake: ...
+    def read(self, reader: Reader, options: TaskOptions) -> Intake: ...
 
     @abstractmethod
     def estimator(self, intake: Intake, options: TaskOptions) -> AnyEstimator: ...

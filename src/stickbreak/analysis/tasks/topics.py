@@ -13,7 +13,7 @@ from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.describe.by_words import by_count
 from stickbreak.analysis.documents import AnswerColumns
 from stickbreak.analysis.model_file import ModelFile
-from stickbreak.analysis.options import FitOptions, NumberOptions, Options, level
+from stickbreak.analysis.options import FitOptions, Options, level
 from stickbreak.analysis.run import run
 from stickbreak.analysis.tasks.screening import (
     TopicTextOptions,
@@ -29,7 +29,6 @@ from stickbreak.analysis.tasks.seed_words import (
     strayed_seeds,
 )
 from stickbreak.analysis.tasks.task import Task
-from stickbreak.analysis.workspace import Workspace
 from stickbreak.inference.topics.counts import KERNELS, MAX_TOPICS
 from stickbreak.models.hdp import HDP
 from stickbreak.models.lda import LDA, METHODS
@@ -69,11 +68,10 @@ class FindTopics(Task[TopicOptions]):
     kind = "topic"
     rank_words = staticmethod(by_count)  # For a model without a survey.
 
-    def read(self, source: Any, options: TopicOptions, work: Workspace) -> Intake:
-        reader = Reader(source, options, NumberOptions({}), work)
+    def read(self, reader: Reader, options: TopicOptions) -> Intake:
         intake = read_for_topics("topics", reader, options)
         if (usual := np.median(intake.batch.tokens[intake.batch.usable])) < _SHORT:
-            work.say(
+            reader.work.say(
                 f"These documents are short, with a median of {counted(int(usual), 'word')} kept; "
                 "`stickbreak cluster` suits such texts better."
             )

@@ -50,6 +50,7 @@ class Update(NamedTuple):
     ledger: Ledger
     batch: Batch  # The open rows that were learned afresh, and then the new ones.
     n_reopened: int
+    rows: Ints  # The places of the new ones in their source.
 
 
 def learn_more(
@@ -76,7 +77,7 @@ def learn_more(
     for message in (*new.task.doubts(new), *_reasons_to_refit(base, new)):
         warnings.warn(message, StickbreakWarning, stacklevel=3)
     ledger = Ledger(ledger.n_words, ledger.seen.adding(checksums, rows), rare_words, open_rows)
-    return Update(new, ledger, batch, len(batch) - len(added))
+    return Update(new, ledger, batch, len(batch) - len(added), rows)
 
 
 def noting(file: ModelFile, changes: pd.DataFrame) -> ModelFile:

@@ -1,10 +1,13 @@
 """Choose the text and id columns: by the name given, or else by what they hold."""
 
 import math
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import regex
 
@@ -17,10 +20,15 @@ _MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-"
 _SPREADSHEET_ERROR = regex.compile(r"#[A-Z/0]+[!?]")
 _SAMPLE_ROWS = 2000
 _SAMPLE_CHARACTERS = 20_000
+_PHRASE_WORDS = 3  # A token such as "new york city" seldom has more.
 _NAMES_LISTED = 30
 _FEW_LABELS, _LABEL_WORDS, _LABEL_USES = 50, 3, 5  # At most, and on average.
 _LETTER = regex.compile(r"\p{L}")
-_FLOAT = regex.compile(r"(?i)\s*[-+]?([\d.,]+e[-+]?\d+|inf(inity)?)\s*")
+_FLOAT = regex.compile(
+    r"(?i)\s*[-+]?([\d.,]+e[-+]?\d+|inf(inity)?)\s*|\[[-+\d.,e\s]*\]?"
+)  # or vector
+_FIGURE = re.compile(r"(?i)\W*+\d(?:[\W\d]|(?<=\d)[etz]|(?<=[\d ])[ap]m)*+")
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _NAME_START = regex.compile(r"(?<!\S)[^\s\p{Ll}\p{Lo}]")
 _UNSPACED_PAIR = regex.compile(r"[\p{Ideographic}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]{2}")
 _OWN_ID = regex.compile(r"(?i)_?id|uuid|guid|identifier|doc(ument)?[ _.-]?id")
@@ -63,12 +71,30 @@ def split_names(names: Iterable[str], wanted: str) -> list[str]:
     return found
 
 
-def guess_text_column(frame: pd.DataFrame) -> str:
+def by_name(wanted: str | Sequence[str], questions: Mapping[str, str]) -> str | list[str]:
+    """Replace each question's wording by the name of its column. `questions` are by name."""
+    parts = (
+        split_names([*questions, *questions.values()], wanted)
+        if isinstance(wanted, str)
+        else wanted
+    )
+    names = []
+    for part in map(str, parts):
+        asking = [name for name in questions if folded(questions[name]) == folded(part)]
+        asking = [] if match_column(questions, part) else asking
+        if len(asking) > 1:
+            raise InputError(f"The columns {listed(asking)} all ask {part!r}; name one of them.")
+        names += asking or [part]
+    return ",".join(names) if isinstance(wanted, str) else names
+
+
+def guess_text_column(frame: pd.DataFrame, tokenised: bool = False) -> str:
     """Return the column with the most words, unless another has nearly as many."""
     names = list(frame.columns)
     if len(names) == 1 and (folded(names[0]) == "text" or not _count_figures(frame[names[0]])):
         return names[0]
-    words = {name: count_words(frame[name]) for name in names}
+    count = _count_tokens if tokenised else count_words
+    words = {name: count(frame[name]) for name in names}
     most = max(words.values())
     if most == 0:
         raise InputError(
@@ -128,9 +154,48 @@ def with_long_cells_read(frame: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def with_cells_mended(frame: pd.DataFrame) -> pd.DataFrame:
+    """Give the cells of bytes, and the strings that no file could hold, as text."""
+    for name in frame.columns[[dtype.kind in "OS" for dtype in frame.dtypes]]:
+        cells = frame[name].tolist()
+        if any(mended(cell) is not cell for cell in cells):
+            frame = frame.assign(**{name: pd.Series(map(mended, cells), dtype=object)})
+    return frame
+
+
+def mended(cell: Any) -> Any:
+    """Decode bytes, and replace half an emoji, as left by cutting a text short."""
+    if isinstance(cell, str):
+        is_sound = cell.isascii() or not _LONE_SURROGATE.search(cell)
+        return cell if is_sound else _LONE_SURROGATE.sub("\ufffd", cell)
+    return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else cell
+
+
+def is_token_list(cell: Any) -> bool:
+    is_list = isinstance(cell, list | tuple | np.ndarray)
+    return is_list and len(cell) > 0 and all(isinstance(token, str) for token in cell)
+
+
+def holds_tokens(cells: Iterable[Any]) -> bool:
+    """Whether some are lists of words, and not of sentences."""
+    lists = list(islice(filter(is_token_list, cells), _SAMPLE_ROWS))
+    lengths = [len(token.split()) for cell in lists for token in cell[:100]]
+    return bool(lengths) and sum(n > _PHRASE_WORDS for n in lengths) <= 0.01 * len(lengths)
+
+
+def as_token(entry: str) -> str:
+    """With _ for any space inside it."""
+    return "_".join(entry.split())
+
+
 def is_missing(cell: str) -> bool:
     """Whether a cell that should hold a number or a date says that there is none."""
     return cell.strip().lower() in _MISSING or bool(_SPREADSHEET_ERROR.fullmatch(cell))
+
+
+def is_figure(cell: str) -> bool:
+    """Whether a cell is a number, or a date in figures."""
+    return bool(_FIGURE.fullmatch(cell))
 
 
 def count_words(column: "pd.Series[Any]", name_weight: float = 1) -> float:
@@ -140,6 +205,8 @@ def count_words(column: "pd.Series[Any]", name_weight: float = 1) -> float:
     counts as `name_weight`.
     """
     cells = [cell for cell in column.tolist() if isinstance(cell, str | LongCell) and cell]
+    if not cells and column.dtype.kind == "O":  # Lists count half, so their own text beats them.
+        return sum(map(len, filter(is_token_list, column.tolist()))) / 2
     sample = [str(cell)[:_SAMPLE_CHARACTERS] for cell in cells[:: len(cells) // _SAMPLE_ROWS + 1]]
     filled = [cell for cell in sample if not is_missing(cell)]
     worded = [cell for cell in filled if _LETTER.search(cell) and not _FLOAT.fullmatch(cell)]
@@ -154,6 +221,12 @@ def count_words(column: "pd.Series[Any]", name_weight: float = 1) -> float:
             return 0
     n_names = 0 if name_weight == 1 else sum(len(_NAME_START.findall(cell)) for cell in worded)
     return (words - (1 - name_weight) * n_names) * len(cells) / len(sample)
+
+
+def _count_tokens(column: "pd.Series[Any]") -> float:
+    """Beyond the one that any cell has."""
+    cells = each_string(column.iloc[:: len(column) // _SAMPLE_ROWS + 1])
+    return sum(len(cell[:_SAMPLE_CHARACTERS].split()[1:]) for cell in cells)
 
 
 def _count_figures(column: "pd.Series[Any]") -> int:

@@ -1,9 +1,28 @@
 """A column of labels, as people type them."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
+import regex
 
 from stickbreak.arrays import Ints
+
+_NO_VALUE = frozenset(["NA", "<NA>", "#N/A", "NaN", "nan", "NULL"])  # As programs write it.
+_REGION_CODE = regex.compile(r"(?!YES|NO|TRUE|FALSE|MALE|LOW|HIGH)[A-Z]{2,5}")
+
+
+def are_region_codes(labels: Iterable[str]) -> bool:
+    """Among those, such as EU and APAC, NA is a place."""
+    return all(map(_REGION_CODE.fullmatch, labels))
+
+
+def without_no_values(labels: pd.Series) -> pd.Series:
+    """Blank the cells in which R, pandas, a spreadsheet or a database wrote that there is none."""
+    spelled = labels.astype("string").str.strip()
+    others = set(spelled.dropna().unique()) - _NO_VALUE - {""}
+    absent = _NO_VALUE - {"NA"} if are_region_codes(others) else _NO_VALUE
+    return labels.mask(spelled.isin(absent)) if labels.dtype.kind == "O" else labels
 
 
 def number_labels(labels: pd.Series) -> tuple[Ints, list[str]]:

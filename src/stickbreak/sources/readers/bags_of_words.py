@@ -3,46 +3,54 @@
 import io
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
-from scipy import sparse
 
-from stickbreak.arrays import Floats
-from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.memory import require_memory
 from stickbreak.sources.archives import File
+from stickbreak.sources.counts import bags_of_entries, entries_of
 from stickbreak.sources.decoding import decode
 from stickbreak.sources.table import Settings, Table
-from stickbreak.validation import within_token_limit
-
-_BYTES_A_TOKEN, _BYTES_A_DOCUMENT = 12, 500  # at the peak of preparation
 
 _SIZE = r"([0-9]{1,15})"
-_UCI_HEADER = re.compile(rf"\s*{_SIZE}\s+{_SIZE}\s+{_SIZE}[ \t]*(?:\n|\Z)")
+_UCI_HEADER = re.compile(rf"\s*{_SIZE}\s+{_SIZE}\s+{_SIZE}[ \t]*\n")
 _MATRIX_HEADER = re.compile(
-    r"(?i:%%MatrixMarket +matrix +coordinate +(?:real|integer) +general) *\n(?:%.*\n| *\n)*+"
-    + _UCI_HEADER.pattern
+    r"(?i)%%MatrixMarket +matrix +(coordinate|array) +(real|double|(?:unsigned-)?integer|pattern)"
+    rf" +(general|symmetric) *\n(?:%.*\n| *\n)*+ *{_SIZE} +{_SIZE}(?: +{_SIZE})? *\n"
 )
-_NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
-_TRIPLE = re.compile(rf"[ \t]*+(?:{_NUMBER}[ \t]++{_NUMBER}[ \t]++{_NUMBER}[ \t]*+)?")
+_NUMBER = r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++|(?i:nan|inf))(?:[eE][-+]?[0-9]++)?+"
 _LDAC_LINE = re.compile(rf"\s*+{_SIZE}((?:[ \t]++[0-9]++:{_NUMBER})*+)\s*+")
+_ENTRIES = {  # The fields of a line, and how to say so.
+    "counts": (
+        ["[0-9]++", "[0-9]++", _NUMBER],
+        "three numbers; write a document, a word and a count",
+    ),
+    "pattern": (["[0-9]++", "[0-9]++"], "two numbers; write a document and a word"),
+    "array": ([_NUMBER], "one number; write a count"),
+}
 
 
 def read_uci(file: File, settings: Settings) -> Table:
-    return _read_triples(file, settings, _UCI_HEADER, "the numbers of documents, words and entries")
+    """This is Matrix Market under another header."""
+    words, decoded = _require_vocabulary(file, settings), decode(file, settings.encoding)
+    if not (header := _UCI_HEADER.match(text := decoded.text + "\n")):
+        raise _bad_opening(file, "the numbers of documents, words and entries")
+    padding = "%\n" * (header[0].count("\n") - 2)
+    banner = (
+        f"%%MatrixMarket matrix coordinate real general\n{padding}{' '.join(header.groups())}\n"
+    )
+    return _read_matrix(banner + text[header.end() :], file, words, decoded.encoding)
 
 
 def read_matrix_market(file: File, settings: Settings) -> Table:
-    opening = "'%%MatrixMarket matrix coordinate real general' and the matrix's three sizes"
-    return _read_triples(file, settings, _MATRIX_HEADER, opening)
+    words, decoded = _require_vocabulary(file, settings), decode(file, settings.encoding)
+    return _read_matrix(decoded.text + "\n", file, words, decoded.encoding)
 
 
 def read_ldac(file: File, settings: Settings) -> Table:
-    words = _require_vocabulary(file, settings)
-    decoded = decode(file, settings.encoding)
+    words, decoded = _require_vocabulary(file, settings), decode(file, settings.encoding)
     lengths: list[int] = []
     numbers: list[float] = []
     for line, content in enumerate(decoded.text.rstrip().split("\n"), 1):
@@ -56,34 +64,40 @@ def read_ldac(file: File, settings: Settings) -> Table:
         numbers.extend(map(float, match[2].replace(":", " ").split()))
     documents = np.repeat(np.arange(len(lengths)), lengths)
     entries = np.column_stack([documents, np.reshape(numbers, (-1, 2))])
-    bags = _bags(entries, len(lengths), words, file, lambda entry: int(documents[entry]) + 1)
+    bags = bags_of_entries(
+        entries, len(lengths), words, lambda entry: f"Line {documents[entry] + 1} of {file}"
+    )
     return Table.of_bags(bags, decoded.encoding)
 
 
-def _read_triples(file: File, settings: Settings, pattern: re.Pattern[str], opening: str) -> Table:
-    """Read lines of "document word count", both numbered from 1, under a header of three sizes."""
-    words = _require_vocabulary(file, settings)
-    decoded = decode(file, settings.encoding)
-    text = decoded.text
-    header = pattern.match(text)
-    if header is None:
-        raise InputError(f"Line 1 of {file} must start {opening}; check the file and its --format.")
-    n_documents, n_words, n_entries = map(int, header.groups())
-    body, first_line = text[header.end() :], header[0].count("\n") + 1
+def _read_matrix(text: str, file: File, words: Sequence[str], encoding: str) -> Table:
+    from scipy.io import mmread
 
-    def line_of(entry: int) -> int:
-        lines = (n for n, line in enumerate(body.split("\n"), first_line) if line.strip())
-        return next(islice(lines, entry, None))
+    header = _checked_header(text, file)
+    layout, field, symmetry = (part.lower() for part in header.groups()[:3])
+    (n_documents, n_words), first_line = map(int, header.group(4, 5)), header[0].count("\n") + 1
+    field = "pattern" if field == "pattern" else "real"  # Or 1.5 would be read as 1.
+    standard = f"%%MatrixMarket matrix {layout} {field} {symmetry}" + text[text.index("\n") :]
+    try:
+        entries = entries_of(mmread(io.BytesIO(standard.encode())))
+    except (ValueError, OverflowError) as error:
+        if fault := re.match(r"(Line \d+): (?!Too many)", str(error)):
+            raise InputError(
+                f"{fault[1]} of {file} has a document or a word beyond the sizes in its header; "
+                "number both from 1."
+            ) from None
+        raise _miscounted(file, header) from None
 
-    entries = _parse_triples(body, file, first_line) - [1, 1, 0]
-    if len(entries) != n_entries:
-        raise InputError(
-            f"Line {first_line - 1} of {file} promises {n_entries:,} entries, but "
-            f"{len(entries):,} follow; copy the whole file again."
+    def place(entry: int) -> str:
+        lines = enumerate(text[header.end() :].split("\n"), first_line)
+        return (
+            f"Line {next(islice((n for n, line in lines if line.strip()), entry, None))} of {file}"
         )
+
     if n_words != len(words) == n_documents:  # words are rows, as R's tm writes them
         n_documents, n_words, entries = n_words, n_documents, entries[:, [1, 0, 2]]
-    bags = _bags(entries, n_documents, words, file, line_of)
+    is_line_by_line = (layout, symmetry) == ("coordinate", "general")
+    bags = bags_of_entries(entries, n_documents, words, place if is_line_by_line else None)
     if n_words != len(words):
         warnings.warn(
             f"{file} is written for {n_words:,} words, but the vocabulary has {len(words):,}; "
@@ -91,23 +105,36 @@ def _read_triples(file: File, settings: Settings, pattern: re.Pattern[str], open
             StickbreakWarning,
             stacklevel=2,
         )
-    return Table.of_bags(bags, decoded.encoding)
+    return Table.of_bags(bags, encoding)
 
 
-def _parse_triples(body: str, file: File, first_line: int) -> Floats:
-    if not body.strip():
-        return np.empty((0, 3))
-    try:
-        entries = np.loadtxt(io.StringIO(body), comments=None, ndmin=2)
-        if entries.shape[1] == 3:
-            return entries
-    except ValueError:
-        pass  # NumPy does not count empty lines, so find the culprit here
-    lines = enumerate(body.split("\n"), first_line)
-    line = next((n for n, content in lines if not _TRIPLE.fullmatch(content)), first_line)
-    raise InputError(
-        f"Line {line} of {file} is not three numbers; write a document, a word and a count."
+def _checked_header(text: str, file: File) -> re.Match[str]:
+    """SciPy's parser ignores the end of a line such as "1 1 3,5", and a NUL crashes it."""
+    if not (header := _MATRIX_HEADER.match(text)) or "\0" in header[0]:
+        raise _bad_opening(file, "'%%MatrixMarket matrix coordinate real general' and the sizes")
+    layout, field = header[1].lower(), header[2].lower()
+    fields, form = _ENTRIES.get(layout) or _ENTRIES.get(field) or _ENTRIES["counts"]
+    entry = r"[ \t]++".join(fields)
+    lines = re.compile(rf"(?:[ \t]*+(?:{entry}[ \t]*+)?+\n)*+").match(text, header.end())
+    if lines and lines.end() < len(text):
+        line = text.count("\n", 0, lines.end()) + 1
+        raise InputError(f"Line {line} of {file} is not {form}.")
+    n_promised = int(header[6] or int(header[4]) * int(header[5]))
+    if n_promised > 2 * text.count("\n"):  # SciPy would first make room for them all.
+        raise _miscounted(file, header)
+    return header
+
+
+def _miscounted(file: File, header: re.Match[str]) -> InputError:
+    line, sizes = header[0].count("\n"), header[6] or f"{header[4]} by {header[5]}"
+    return InputError(
+        f"Line {line} of {file} promises {sizes} entries, but more or fewer follow; "
+        "copy the whole file again."
     )
+
+
+def _bad_opening(file: File, opening: str) -> InputError:
+    return InputError(f"Line 1 of {file} must start {opening}; check the file and its --format.")
 
 
 def _require_vocabulary(file: File, settings: Settings) -> Sequence[str]:
@@ -117,29 +144,3 @@ def _require_vocabulary(file: File, settings: Settings) -> Sequence[str]:
             "name the list of its words, one a line, with --vocabulary."
         )
     return settings.vocabulary
-
-
-def _bags(
-    entries: Floats,
-    n_documents: int,
-    words: Sequence[str],
-    file: File,
-    line_of: Callable[[int], int],
-) -> BagsOfWords:
-    """Check rows of (document, word, count), numbered from 0, and gather them by document."""
-    faults = [
-        (n_documents, f"a document that is not among its {n_documents:,}; correct the number"),
-        (len(words), f"a word that is not among the {len(words):,} listed; check --vocabulary"),
-        (np.inf, "a count that is negative or not whole; give raw counts, not weights"),
-    ]
-    for values, (limit, fault) in zip(entries.T, faults, strict=True):
-        valid = (values >= 0) & (values < limit) & (values == np.floor(values))
-        if not valid.all():
-            raise InputError(f"Line {line_of(int(valid.argmin()))} of {file} has {fault}.")
-    n_tokens = float(np.minimum(entries[:, 2], 1e18).sum())
-    require_memory(_BYTES_A_TOKEN * n_tokens + _BYTES_A_DOCUMENT * n_documents, f"Reading {file}")
-    within_token_limit(n_tokens)
-
-    documents, ids, counts = entries[np.argsort(entries[:, 0], kind="stable")].astype(np.int64).T
-    starts = np.searchsorted(documents, np.arange(n_documents + 1))
-    return BagsOfWords(sparse.csr_array((counts, ids, starts), (n_documents, len(words))), words)

@@ -3,18 +3,20 @@
 import re
 import warnings
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import replace
+from itertools import dropwhile, pairwise, takewhile
 from statistics import median_high
 from typing import TypeAlias
 
 from stickbreak.errors import StickbreakWarning
-from stickbreak.sources.cells.columns import is_missing
+from stickbreak.sources.cells.columns import is_figure, is_missing
+from stickbreak.sources.readers.subheaders import find_subheader
+from stickbreak.sources.table import Table
 
 Row: TypeAlias = Sequence[str]
 
 ROWS_SEARCHED = 50
 _MAX_NAME_WORDS = 7
-_FIGURE = re.compile(r"\W*+\d(?:[\W\d]|(?<=\d)[eETZ])*+")
 _TOTAL = re.compile(r"(?i)\s*(?:(?:grand )?totals?|totale|totaal|sum|summe|gesamt):?\s*")
 _FAMILIAR_NAMES = ("id", "text")  # these settle cases that the shape of the rows leaves open
 
@@ -58,22 +60,36 @@ def _names_groups_of_columns(rows: Sequence[Row]) -> bool:
     return is_sparse and any(len(cells) > 2 and all(map(is_figure, cells)) for cells in columns)
 
 
-def name_columns(
-    rows: list[list[str]], header: bool | None, where: str
-) -> tuple[Row, list[list[str]]]:
-    """Split rows of equal width into the names, blank if there are none, and the data."""
+def table_of_rows(
+    rows: list[list[str]], header: bool | None, where: str, encoding: str | None = None
+) -> Table:
+    """Split rows of equal width into the names, if there are any, and the data."""
     first = rows[0]
     if len(first) > 1:  # in a single column, an empty row is a missing text
         rows = [first, *(row for row in rows[1:] if used_width(row))]
     if _is_total(rows[-1]) and sum(map(_is_total, rows)) == 1 and len(rows) > 2:
         _warn(f"The last row of {where} was left out as a total; if it is data, rename it.")
         rows = rows[:-1]
-    if header is None:
-        header = _is_header(first, [row for row in rows[1:ROWS_SEARCHED] if row != first], where)
-    if not header:
-        return [""] * len(first), rows
-    # Files that were joined end to end repeat their header.
-    return first, [row for row in rows[1:] if len(first) == 1 or row != first]
+    opening = [first, *takewhile(first.__ne__, dropwhile(first.__eq__, rows[1:ROWS_SEARCHED]))]
+    subheader = None if header is False else find_subheader(opening)
+    if not (subheader or (_is_header(first, opening[1:], where) if header is None else header)):
+        return Table.of_strings([""] * len(first), rows, encoding)
+
+    n_below, names, wordings, is_sure = subheader or (0, first, (), True)
+    heading = opening[: n_below + 1]  # Files that were joined end to end repeat it.
+    data = [row for row in rows[1:] if len(first) == 1 or row not in heading]
+    table = Table.of_strings(names, data, encoding)
+    if not is_sure:
+        _warn(
+            f"The row below the header of {where} has words where the others have numbers, so it "
+            "was left out as units or wording; if it is data, move it further down."
+        )
+    pairs = zip(table.frame.columns, wordings, strict=False)
+    return replace(
+        table,
+        questions={name: wording for name, wording in pairs if wording not in ("", name)},
+        notes=(f"Header: {n_below + 1} rows.",) if n_below else (),
+    )
 
 
 def _is_header(first: Row, below: Sequence[Row], where: str) -> bool:
@@ -114,11 +130,6 @@ def _is_total(row: Row) -> bool:
 
 def _warn(message: str) -> None:
     warnings.warn(message, StickbreakWarning, stacklevel=3)
-
-
-def is_figure(cell: str) -> bool:
-    """Whether a cell is a number, or a date in figures."""
-    return bool(_FIGURE.fullmatch(cell))
 
 
 def used_width(row: Row) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 
 from stickbreak.errors import InputError
 from stickbreak.sources.archives import File
+from stickbreak.sources.cells.columns import mended
 from stickbreak.sources.cells.long_cells import LongCellStore
 from stickbreak.sources.decoding import Decoded, decode
 from stickbreak.sources.readers.header import is_familiar
@@ -15,8 +16,6 @@ from stickbreak.sources.table import Settings, Table
 
 MAX_DEPTH = 100
 MAX_KEYS = 2000
-
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class _Number(str):
@@ -97,16 +96,37 @@ def _find_records(value: Any) -> list[Any]:
         return lists[0]
 
     if parts and all(isinstance(part, dict) for part in parts):
-        inner = dict.fromkeys(key for part in parts for key in part)
-        if is_familiar(list(value)) or all(key.isdigit() for key in inner):  # keyed by column
-            return [{name: part.get(key) for name, part in value.items()} for key in inner]
-        return [{"id": key} | part for key, part in value.items()]
+        inner = list(dict.fromkeys(key for part in parts for key in part))
+        if not _is_keyed_by_column(value, inner):
+            return [{"id": key} | part for key, part in value.items()]
+        rows = [{name: part.get(key) for name, part in value.items()} for key in inner]
+        are_numbered = all(map(str.isdigit, inner))
+        return (
+            rows if are_numbered else [{"id": k} | row for k, row in zip(inner, rows, strict=True)]
+        )
     for part in parts:
         if isinstance(part, dict) and any(isinstance(item, list) for item in part.values()):
             return [value] if is_familiar(list(value)) else _find_records(part)
     if all(type(part) is str for part in parts) and not is_familiar(list(value)):
         return [{"id": key, "text": part} for key, part in value.items()]
     return [value]
+
+
+def _is_keyed_by_column(value: dict[str, dict[str, Any]], inner: list[str]) -> bool:
+    """Whether the outer keys name columns. The cells of a column are alike, unlike a row's."""
+    if is_familiar(list(value)) or all(map(str.isdigit, inner)):
+        return True
+    if is_familiar(inner):
+        return False
+    kinds = [
+        (outer, key, (type(cell), " " in str(cell)))
+        for outer, part in value.items()
+        for key, cell in part.items()
+        if cell is not None
+    ]
+    by_outer = len({(outer, kind) for outer, _, kind in kinds}) / len(value)
+    by_inner = len({(key, kind) for _, key, kind in kinds}) / len(inner)
+    return len(inner) > 2 * len(value) if by_outer == by_inner else by_outer < by_inner
 
 
 def _tabulate(values: Callable[[], Iterable[tuple[str, object]]], decoded: Decoded) -> Table:
@@ -123,7 +143,7 @@ def _tabulate(values: Callable[[], Iterable[tuple[str, object]]], decoded: Decod
                 break
         else:
             rows = [[record.get(key, "") for key in keys] for record in records]
-            return Table.of_strings([_mend(key) for key in keys], rows, decoded.encoding)
+            return Table.of_strings([mended(key) for key in keys], rows, decoded.encoding)
     raise InputError(
         f"{where} passes the limit of {MAX_KEYS:,} different keys; use the same keys throughout."
     )
@@ -145,11 +165,11 @@ def _cells(
 ) -> Iterator[tuple[str, str]]:
     for key, value in record.items():
         if value is None or isinstance(value, str):
-            yield prefix + key, _mend(str(value or ""))
+            yield prefix + key, mended(str(value or ""))
         elif flatten and isinstance(value, dict) and depth <= MAX_DEPTH:
             yield from _cells(value, f"{prefix}{key}.", depth + 1, flatten)
         else:
-            yield prefix + key, _mend(_spell(value, depth))
+            yield prefix + key, mended(_spell(value, depth))
 
 
 def _spell(value: object, depth: int) -> str:
@@ -166,8 +186,3 @@ def _spell(value: object, depth: int) -> str:
             return "{" + ", ".join(pairs) + "}"
         case _:
             return json.dumps(value, ensure_ascii=False)
-
-
-def _mend(text: str) -> str:
-    """Replace half an emoji, as left by cutting a text short, which no file could hold."""
-    return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)

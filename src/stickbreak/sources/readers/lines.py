@@ -5,10 +5,13 @@ from itertools import islice
 
 from stickbreak.errors import InputError
 from stickbreak.sources.archives import File
+from stickbreak.sources.cells.columns import is_figure
 from stickbreak.sources.cells.long_cells import LongCellStore
 from stickbreak.sources.decoding import Decoded, decode
-from stickbreak.sources.readers.delimited import SEPARATORS, parse_delimited
-from stickbreak.sources.readers.header import ROWS_SEARCHED, is_familiar, is_figure, name_columns
+from stickbreak.sources.readers.delimited import SEPARATORS, is_from_r, parse_delimited
+from stickbreak.sources.readers.header import ROWS_SEARCHED, is_familiar, table_of_rows
+from stickbreak.sources.readers.references import opens_with_references, parse_references
+from stickbreak.sources.readers.splitting import warn_of_records
 from stickbreak.sources.table import Settings, Table
 
 _MALLET_LINE = re.compile(r"\s*([^\s,]+)[\s,]+([^\s,]+)[\s,]*(.*)")
@@ -21,22 +24,29 @@ def read_lines(file: File, settings: Settings) -> Table:
 def read_plain(file: File, settings: Settings) -> Table:
     """Read a .txt file as a table if it plainly is one, as Excel's "Unicode Text" is."""
     decoded = decode(file, settings.encoding)
+    if opens_with_references(decoded):
+        return parse_references(decoded, file)
     first = [line[0] for line in islice(re.finditer(r".*\S.*", decoded.opening), ROWS_SEARCHED)]
     if len(first) > 1:
         tabs = {line.strip().count("\t") for line in first}
         names = re.split(f"[{SEPARATORS}]", first[0].replace('"', ""))
-        if (len(tabs) == 1 and tabs != {0}) or (len(names) > 1 and is_familiar(names)):
+        has_header = (len(names) > 1 and is_familiar(names)) or is_from_r(decoded.opening)
+        if has_header or (len(tabs) == 1 and tabs != {0}):
             return parse_delimited(decoded, file, settings)
-        if all(is_figure(cell) for line in first[1:] for cell in line.split()):
+        are_figures = all(is_figure(cell) for line in first[1:] for cell in line.split())
+        if are_figures and not settings.tokenised:
             return _table_of_figures(decoded, file, settings)
+    warn_of_records(decoded, file)
     return _table_of_lines(decoded, file, settings)
 
 
 def read_mallet(file: File, settings: Settings) -> Table:
     decoded = decode(file, settings.encoding)
     rows, long_cells = [], LongCellStore()
+    by_tabs = _has_labels_between_tabs(decoded)
     for number, line in enumerate(decoded.lines(), 1):
-        if line.count("\t") >= 2:  # then an id or a label may hold spaces
+        # Between tabs an id or a label may hold spaces. But the tabs may also lie in the text.
+        if line.count("\t") >= 2 and (by_tabs or len(line.partition("\t")[0].split()) < 3):
             rows.append([*map(long_cells.keep, line.rstrip("\n").split("\t", 2))])
         elif cells := _MALLET_LINE.match(line):
             rows.append([*map(long_cells.keep, cells.groups())])
@@ -46,6 +56,15 @@ def read_mallet(file: File, settings: Settings) -> Table:
             )
     ids, labels, texts = ([row[place] for row in rows] for place in range(3))
     return Table.of_texts(texts, decoded.encoding, id=ids, label=labels)
+
+
+def _has_labels_between_tabs(decoded: Decoded) -> bool:
+    rows = [line.split("\t", 2) for line in islice(filter(str.strip, decoded.lines()), 1000)]
+    return (
+        all(len(row) == 3 for row in rows)
+        and all(len(row[1].split()) < 4 for row in rows)
+        and len({row[1] for row in rows}) < len(rows)
+    )
 
 
 def _table_of_lines(decoded: Decoded, file: File, settings: Settings) -> Table:
@@ -68,7 +87,7 @@ def _table_of_figures(decoded: Decoded, file: File, settings: Settings) -> Table
             if len(cells) != len(rows[0]):
                 raise InputError(
                     f"Line {number} of {file} has {len(cells)} values where the first has "
-                    f"{len(rows[0])}; complete the row, or name the --format."
+                    f"{len(rows[0])}; complete the row, or if the numbers are codes for words, add "
+                    "--tokenised."
                 )
-    names, rows = name_columns(rows, settings.header, file.name)
-    return Table.of_strings(names, rows, decoded.encoding)
+    return table_of_rows(rows, settings.header, file.name, decoded.encoding)
