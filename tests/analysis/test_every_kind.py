@@ -76,9 +76,7 @@ def test_a_saved_model_gives_the_same_tables_in_any_batch_order(kind, table, ori
 
     beside = {name: rows[:5:-3] for name, rows in kind.beside(table).items()}
     some = loaded.apply(table[:5:-3], jobs=1, **beside).iloc[:, 1:6]
-    assert_frame_equal(
-        some, fitted.documents.iloc[:5:-3, 1:6].reset_index(drop=True), check_exact=True
-    )
+    assert_frame_equal(some, fitted.documents.iloc[:5:-3, 1:6], check_exact=True)
 
 
 def test_saving_or_reporting_again_changes_no_file(folder):

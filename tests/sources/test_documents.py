@@ -88,7 +88,7 @@ def test_strings_keep_their_places(container):
     assert documents.columns.shape == (5, 0)
 
 
-@pytest.mark.parametrize("source", [[], [["a", "b"]], [3], {"text": ["a"]}, b"a", None])
+@pytest.mark.parametrize("source", [[], ["a", ["b"]], [3], {"a": ["a"], "b": []}, b"a", None])
 def test_other_objects_are_refused(source):
     with pytest.raises(InputError):
         read_documents(source)
@@ -117,7 +117,7 @@ def test_the_encoding_of_a_gzipped_file_is_detected(tmp_path, encoding):
         ("a.csv", b"text\nfine\ncaf\xe9\n", "utf-8", "Line 3 .* not valid utf-8.*--encoding"),
         ("a.csv", b"text\nfine\n", "klingon", "no encoding called 'klingon'"),
         ("a.csv.gz", gzip.compress(b"text\nfine\n", mtime=0)[:-6], None, "incomplete gzip"),
-        ("a.pdf", b"%PDF", None, r"save it as one of \.csv"),
+        ("a.rtf", b"{\\rtf1", None, r"save it as one of \.csv"),
     ],
 )
 def test_unreadable_files(tmp_path, name, data, encoding, message):

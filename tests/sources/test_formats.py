@@ -74,15 +74,6 @@ FILES = {
 }
 
 
-@pytest.fixture
-def write(tmp_path):
-    def write_file(name, content):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return write_file
-
-
 @pytest.mark.parametrize("name", FILES)
 def test_every_format_gives_the_same_documents(write, name):
     documents = read_documents(write(name, FILES[name]))
@@ -136,8 +127,8 @@ def test_lines_and_columns_of_figures(write):
 
 
 def test_a_zip_of_texts_has_its_subfolders_as_a_column(write):
-    files = {"all/b/2.txt": "two", "all/a/1.txt": "one", "all/a/3.pdf": "%PDF"}
-    with pytest.warns(StickbreakWarning, match=r"3\.pdf"):
+    files = {"all/b/2.txt": "two", "all/a/1.txt": "one", "all/a/3.rtf": "{\\rtf1"}
+    with pytest.warns(StickbreakWarning, match=r"3\.rtf"):
         documents = read_documents(write("a.zip", zipped(files)))
     assert (documents.ids, documents.texts) == (["a/1.txt", "b/2.txt"], ["one", "two"])
     assert documents.columns.to_dict("list") == {"folder": ["a", "b"]}

@@ -163,4 +163,4 @@ def test_the_description_accounts_for_every_token():
 def test_every_language_has_a_stemmer_but_those_that_the_manual_names():
     lists = Path(languages.__file__).parent.glob("function_words/*.txt")
     without = {path.stem for path in lists if not is_stemmer(path.stem)}
-    assert without == {"chinese", "hebrew", "japanese", "thai", "ukrainian"}
+    assert without == {"chinese", "hebrew", "japanese", "korean", "thai", "ukrainian"}
