@@ -13,11 +13,12 @@ from benchmarks.rivals import timed
 from stickbreak.errors import StickbreakWarning
 from stickbreak.sources import read_documents
 from stickbreak.text import describe, learn_preparation
+from stickbreak.text.prose.residue import repaired
 
 
 def ours(path):
     with warnings.catch_warnings(action="ignore", category=StickbreakWarning):
-        learn_preparation(read_documents(path).texts, passage_words=300)
+        learn_preparation(repaired(read_documents(path).texts), passage_words=300)
 
 
 def count_vectorizer(path):

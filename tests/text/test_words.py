@@ -56,6 +56,13 @@ def test_words_have_letters_and_never_span_white_space(text):
     assert all(word == word.lower() and word.split() == [word] for word in words)
 
 
+@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@given(st.lists(st.sampled_from([*'("*>.,;:!?)', "a", "Net", "WwW", "ſ", "x" * 40]), min_size=1))
+def test_a_plain_word_is_what_the_search_would_find(parts):
+    chunk = "".join(parts)
+    assert split_words(chunk) == [word for *_, word in WordRules().locate(chunk)]
+
+
 def test_function_words_are_spelled_as_words_are_and_spare_content():
     english = load_function_words("english")
     assert all(split_words(word) == [word] for word in english)

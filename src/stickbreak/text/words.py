@@ -1,6 +1,7 @@
 """What counts as a word, in any script."""
 
 import html
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -37,6 +38,10 @@ _WORD = regex.compile(
       )
     """,
     regex.VERBOSE,
+)
+# Most pieces of English are this simple, and need no search.
+_PLAIN_WORD = re.compile(
+    rf"""[("*>]*+(?!www\.)([a-z]{{1,{MAX_WORD_CHARACTERS}}}+)[.,;:!?)"*]*+""", re.ASCII | re.I
 )
 _LETTER = regex.compile(r"\p{L}")
 _ENTITY = regex.compile(
@@ -94,9 +99,8 @@ class WordRules:
         """
         if self.tokenised:
             return text.split()
-        is_plain = text.isascii() and text.isalpha() and len(text) <= MAX_WORD_CHARACTERS
-        if is_plain and not self.dotless_i:
-            return [text.lower()]
+        if not self.dotless_i and (plain := _PLAIN_WORD.fullmatch(text)):
+            return [plain[1].lower()]
         return [word for word in _WORD.findall(self._searchable(text)) if _is_word(word)]
 
     def locate(self, chunk: str) -> list[tuple[int, int, str]]:

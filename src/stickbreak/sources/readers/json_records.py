@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from stickbreak.errors import InputError
@@ -16,6 +15,8 @@ from stickbreak.sources.table import Settings, Table
 
 MAX_DEPTH = 100
 MAX_KEYS = 2000
+
+_FAULTS = json.JSONDecodeError, RecursionError
 
 
 class _Number(str):
@@ -44,33 +45,33 @@ def read_json(file: File, settings: Settings) -> Table:
 
 def _read_whole(decoded: Decoded, file: File) -> Table:
     text = decoded.text
-    with _reporting(file, 1):
+    try:
         value, end = _DECODER.raw_decode(text, len(text) - len(text.lstrip()))
         if text[end:].strip():
             return _tabulate(lambda: _lines(decoded, file), decoded)
         items = [(f"Item {n} of {file}", item) for n, item in enumerate(_find_records(value), 1)]
         return _tabulate(lambda: items, decoded)
+    except _FAULTS as error:
+        raise _invalid(error, file, 1) from None
 
 
 def _lines(decoded: Decoded, file: File) -> Iterator[tuple[str, object]]:
     for number, line in enumerate(decoded.lines(), 1):
         if line.strip():
-            with _reporting(file, number):
+            try:
                 value = _DECODER.decode(line.removesuffix("\n"))
+            except _FAULTS as error:
+                raise _invalid(error, file, number) from None
             yield f"Line {number} of {file}", value
 
 
-@contextmanager
-def _reporting(file: File, first_line: int) -> Iterator[None]:
-    try:
-        yield
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"Line {first_line + error.lineno - 1} of {file} is not valid JSON at character "
-            f"{error.colno}; correct it, or export the file again."
-        ) from None
-    except RecursionError:
-        raise _too_deep(f"Line {first_line} of {file}") from None
+def _invalid(error: Exception, file: File, first_line: int) -> InputError:
+    if not isinstance(error, json.JSONDecodeError):
+        return _too_deep(f"Line {first_line} of {file}")
+    return InputError(
+        f"Line {first_line + error.lineno - 1} of {file} is not valid JSON at character "
+        f"{error.colno}; correct it, or export the file again."
+    )
 
 
 def _too_deep(where: str) -> InputError:

@@ -1,5 +1,6 @@
 """Cut a text into passages, so that each is about a few things."""
 
+import re
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ UNITS = "long", "words", "sentence", "paragraph"
 
 # Near enough for measuring length: in unspaced scripts, a word is about two characters.
 ROUGH_WORD = regex.compile(rf"[^\s{UNSPACED_LETTERS}]+|[{UNSPACED_LETTERS}]{{1,2}}\p{{P}}*")
+_ASCII_WORD = re.compile(r"\S+", re.ASCII)  # The same in ASCII, and twice as fast.
 
 _MAX_UNCUT_PASSAGES = 3  # Of the unit "long", so that articles stay whole.
 _AFTER_SENTENCE = regex.compile(r"(?<=(?:\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']?|\n\n)\s{0,4})")
@@ -46,7 +48,9 @@ def _paragraph_starts(text: str) -> list[int]:
 def _even_cuts(text: str, passage_words: int, longest_uncut: int) -> list[int]:
     if len(text) <= longest_uncut or (text.isascii() and len(text.split()) <= longest_uncut):
         return []  # the common case, settled without finding where each word is
-    starts = [word.start() for word in ROUGH_WORD.finditer(text)]
+    starts = [
+        word.start() for word in (_ASCII_WORD if text.isascii() else ROUGH_WORD).finditer(text)
+    ]
     if len(starts) <= longest_uncut:
         return []
     n_passages = round(len(starts) / passage_words)

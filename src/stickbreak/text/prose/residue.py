@@ -22,7 +22,12 @@ _ESCAPE = re.compile(
     re.VERBOSE,
 )
 _BYTE = re.compile(r"[0-9a-fA-F]{2}(?![0-9a-fA-F])")
-_ESCAPE_CLUES = "\\", "<", "=", "_x00"  # Far faster to look for.
+# A pattern that opens with one fixed character is far faster to search for, so these go first.
+_ESCAPE_CLUES = {
+    clue[0]: re.compile(re.escape(clue[0]) + clue[1:])
+    for clue in ("\\[nruUx]", "<(?:U|..>)", "=..=", "_x00")
+}
+_HYPHEN_CLUES = {hyphen: re.compile(rf"{hyphen}[ \t]*\r?\n") for hyphen in "-\xad‐"}
 # UTF-8 as Windows or a Mac shows it. ftfy's own test takes longer than all the rest of reading.
 _GARBLED = re.compile(r"[Â-ßâ-ôĂĹ][\x80-¿ŒœŠšŸŽžƒˆ˜–-›€™]|Ã |‚Ä|√[^\w\s(]|√[º-ü]|вЂ|[РС][°-»]")
 _LINE_END_HYPHEN = re.compile(r"[-\xad‐](?<=[^\W\d_]{2}.)[ \t]*\r?\n[ \t]*(?=([^\W\d_]++))")
@@ -52,13 +57,17 @@ def repaired(texts: Texts | BagsOfWords) -> Texts | BagsOfWords:
 def repair(text: str) -> str:
     if text.startswith(("b'", 'b"')) and (literal := _BYTES_LITERAL.fullmatch(text)):
         text = _QUOTING_ESCAPE.sub(_unquoted, literal[2])
-    if any(map(text.__contains__, _ESCAPE_CLUES)):
+    if _has_any(text, _ESCAPE_CLUES):
         text = _unescaped(text)
     if not text.isascii() and _GARBLED.search(text):
         import ftfy
 
         text = ftfy.fix_encoding(text)
-    return _rejoined(text) if "\n" in text else text
+    return _rejoined(text) if "\n" in text and _has_any(text, _HYPHEN_CLUES) else text
+
+
+def _has_any(text: str, clues: dict[str, re.Pattern[str]]) -> bool:
+    return any(clue.search(text) for opening, clue in clues.items() if opening in text)
 
 
 def _unquoted(escape: re.Match[str]) -> str:
@@ -87,9 +96,10 @@ def _unescape(escapes: re.Match[str]) -> str:
 
 def _rejoined(text: str) -> str:
     """Join a word that a line's end broke. It keeps its hyphen if it has one elsewhere."""
-    if not _LINE_END_HYPHEN.search(text):
-        return text
-    compounds = {(word[0] + word[1]).lower() for word in _COMPOUND.finditer(text)}
+    compounds = {
+        (word[0] + word[1]).lower()
+        for word in _COMPOUND.finditer(" ".join(part for part in text.split() if "-" in part))
+    }
 
     def joint(gap: re.Match[str]) -> str:
         before = _LAST_WORD.search(text[max(gap.start() - _LONGEST_WORD, 0) : gap.start() + 1])
