@@ -66,6 +66,13 @@ def test_written_references_read_back_exactly(write, export, seed):
     assert columns == [[title, year, "A, B; C, D", "10.1/x"] for title, year, _ in papers]
 
 
+@pytest.mark.parametrize(
+    "content", ["TY  -\nTI  - One\nER  -\n", "PT Preprint\nTI One\nER\n", "PMID-\nTI  - One\n"]
+)
+def test_a_record_of_an_odd_type_or_none_is_kept(write, content):
+    assert read_documents(write("a.txt", content * 2)).texts == ["One", "One"]
+
+
 @EXPORTS
 def test_a_folder_of_exports_is_stacked_and_one_that_is_cut_short_keeps_its_last(write, export):
     content = export([("Tides", 2020, "The tide rose."), ("Trains", 2021, "The train left.")])

@@ -33,6 +33,7 @@ split_words = WordRules().split
             "amazon.com node.js/react ASP.NET/MVC and/or",
             "amazon.com node.js react asp.net mvc and or",
         ),
+        ("②국가 ⑴Scope m²", "국가 scope m2"),
         ("الكـــتاب الْكِتَابُ أَنَا שָׁלוֹם", "الكتاب الكتاب أنا שלום"),
     ],
 )

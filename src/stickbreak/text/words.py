@@ -64,6 +64,7 @@ _BARE_LINK = regex.compile(
 _OPTIONAL_MARKS = regex.compile(
     r"[\u0640]|(?=\p{Mn})[\u0591-\u05c7\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed]"
 )
+_LIST_MARKS = regex.compile(r"[①-⒛㉑-㉟㊱-㊿]")  # Normalising would join them to the next word.
 _DOTLESS_I = regex.compile(r"(?<!&)I(?!\p{M})")  # Not İ in two parts, or &Icirc;.
 _PARTS_OF_A_WORD, _USUAL_PARTS = 4, 2  # As ICU would cut a word that is spaced: at most; usually.
 
@@ -155,6 +156,7 @@ def _n_visible(unit: str, drops_marks: bool) -> int:
 def _normalise(text: str, drops_marks: bool) -> str:
     if (text := unescape_entities(text)).isascii():
         return text.lower()
+    text = _LIST_MARKS.sub(" ", text) if drops_marks else text
     for pattern, replacement in _BEFORE_NORMALISING:
         text = pattern.sub(replacement, text)
     text = unicodedata.normalize("NFKC", text).lower()

@@ -31,19 +31,19 @@ class _Tagging(NamedTuple):
 
 _TAGGINGS = [
     _Tagging(
-        re.compile(r"(?m)^\ufeff?TY\s{1,2}[-–]\s"),
+        re.compile(r"(?m)^\ufeff?TY\s{1,2}[-–](?!\S)"),
         re.compile(r"\ufeff?([A-Z][A-Z0-9])\s{1,2}[-–](?:\s|$)"),
         "ID AN, TI T1 CT BT, PY Y1 DA, AU A1, JF JO T2 JA, KW, DO, TY, AB N2",
         ("KW", "AU"),
     ),
     _Tagging(
-        re.compile(r"(?m)^PT\s[A-Z][^\S\n]*$"),
+        re.compile(r"(?m)^PT\s[A-Z]\w*[^\S\n]*$"),
         re.compile(r"\ufeff?([A-Z][A-Z0-9])(?:\s|$)"),
         "UT, TI, PY EA, AU AF, SO, DE ID, DI, DT PT, AB",
         ("AU", "AF"),
     ),
     _Tagging(
-        re.compile(r"(?m)^\ufeff?PMID[-–]\s"),
+        re.compile(r"(?m)^\ufeff?PMID[-–](?!\S)"),
         re.compile(r"\ufeff?(?=.{4}[-–])([A-Z]{2,4})\s*[-–]"),
         "PMID, TI BTI, DP, AU CN, JT TA, OT MH, AID LID, PT, AB OAB",
         (),

@@ -63,4 +63,5 @@ def _text_or_problem(file: File) -> tuple[str, str]:
     text = _READERS[format_suffix(file.name)][0](file)
     if text is None:
         return "", UNREADABLE
-    return (text, "") if text.strip() else ("", _NO_TEXT)
+    # A font without a map to Unicode gives only control codes.
+    return (text, "") if any(map(str.isalnum, text)) else ("", _NO_TEXT)
