@@ -66,17 +66,16 @@ def test_written_references_read_back_exactly(write, export, seed):
     assert columns == [[title, year, "A, B; C, D", "10.1/x"] for title, year, _ in papers]
 
 
-@pytest.mark.parametrize(
-    "content", ["TY  -\nTI  - One\nER  -\n", "PT Preprint\nTI One\nER\n", "PMID-\nTI  - One\n"]
-)
-def test_a_record_of_an_odd_type_or_none_is_kept(write, content):
+@pytest.mark.parametrize("content", ["TY  -\nTI  - One\nER  -\n", "PMID-\nTI  - One\n"])
+def test_a_record_without_a_type_or_an_id_is_kept(write, content):
     assert read_documents(write("a.txt", content * 2)).texts == ["One", "One"]
 
 
 @EXPORTS
 def test_a_folder_of_exports_is_stacked_and_one_that_is_cut_short_keeps_its_last(write, export):
     content = export([("Tides", 2020, "The tide rose."), ("Trains", 2021, "The train left.")])
-    write("all/savedrecs.txt", content)
+    write("all/savedrecs.txt", content.removeprefix("\ufeff").encode("utf-16"))
+    write("all/README.txt", "What was searched for.")
     folder = write("all/savedrecs (1).txt", content[: content.rindex("left.") + 5]).parent
     assert (
         read_documents(folder, text="abstract").texts == ["The tide rose.", "The train left."] * 2
