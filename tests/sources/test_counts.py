@@ -1,5 +1,5 @@
 import io
-from string import ascii_lowercase
+from string import ascii_letters, ascii_lowercase
 
 import numpy as np
 import pandas as pd
@@ -142,3 +142,13 @@ def test_tallies_beside_a_text_are_no_words():
     tallies = pd.DataFrame(np.eye(9, dtype=int), columns=list(ascii_lowercase[:9]))
     texts = [f"late train {n}" for n in range(9)]
     assert read_documents(tallies.assign(answer=texts)).texts == texts
+    flags = pd.DataFrame(np.eye(9, 52, dtype=int), columns=list(ascii_letters))
+    assert read_documents(flags.assign(title=texts)).texts == texts
+
+
+def test_a_measure_is_no_word():
+    counts = pd.DataFrame(np.eye(26, dtype=int) * 3, columns=list(ascii_lowercase))
+    frame = counts.assign(the=2, age=30 + counts.index % 7)
+    assert read_documents(frame).texts.words == [*ascii_lowercase, "the"]
+    with pytest.raises(InputError, match="holds any words"):
+        read_documents(frame[[*"abcd", "age"]])

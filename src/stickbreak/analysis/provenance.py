@@ -28,7 +28,7 @@ class Provenance:
     encoding: str | None
     rows: int
     updates: list[dict[str, Any]]
-    facts: dict[str, Any]  # Sizes and the like, only to be shown.
+    facts: dict[str, Any]  # Sizes and the like, and what was learned of the source.
     renamed: bool = False  # Whether the user has named any component.
 
     @classmethod

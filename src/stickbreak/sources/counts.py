@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,11 +27,24 @@ from stickbreak.sources.table import Table
 from stickbreak.validation import within_token_limit
 
 _BYTES_A_TOKEN, _BYTES_A_DOCUMENT = 12, 500  # at the peak of preparation
-_COLUMNS_A_WORD = 10  # For each word of a row's text, so that a text beside some tallies is a text.
-_WORDS_AMONG_NAMES = 0.8  # Unlike Q5_1 or pixel_27.
+# The columns that outweigh each word of a row's text, so that a text beside tallies is a text.
+_COUNTS_A_WORD, _FLAGS_A_WORD = 10, 100
+_DENSE, _USUAL_COUNT, _YEARS = 0.7, 10, (1000, 2100)
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’ _.-]*")
 _ROW_NAMES = regex.compile(r"column_1|Unnamed: 0")
+
+
+class Evidence(NamedTuple):
+    """What it takes for a table to be one of words. By default, only that it has a count."""
+
+    least_words: int = 0
+    least_worded: float = 0  # The share of its names that are words, unlike Q5_1 or pixel_27.
+    least_zeros: float = 0
+    words_a_measure: int = 0  # For each column of other numbers, such as an age or a price.
+
+
+PLAUSIBLE = Evidence(4, 0.8, 0.3, 10)
 
 
 def bags_of_entries(
@@ -97,27 +110,33 @@ def _required(words: Sequence[str] | None) -> Sequence[str]:
 
 
 def with_counts_as_bags(
-    table: Table, spared: Collection[str | None], least_words: int = 4, least_zeros: float = 0.3
+    table: Table, spared: Collection[str | None], evidence: Evidence = PLAUSIBLE
 ) -> Table:
     """Take the columns of counts for a bag of words, if they are what the table mainly holds."""
     frame = table.frame
     names = [name for name in frame.columns if name not in spared and _may_be_word(name)]
     n_worded = sum(bool(_WORD.fullmatch(name)) for name in names)
-    if table.fixed or frame.empty or n_worded < max(least_words, _WORDS_AMONG_NAMES * len(names)):
+    is_worded = n_worded >= max(evidence.least_words, evidence.least_worded * len(names))
+    if table.fixed or frame.empty or not is_worded:
         return table
-    found = {name: counts for name in names if (counts := _counts(frame[name])) is not None}
+    numbers = {name: cells for name in names if (cells := _numbers(frame[name])) is not None}
+    found = {name: cells for name, cells in numbers.items() if _are_whole(cells[:, 1])}
+    if evidence.words_a_measure:
+        found = _without_measures(found, len(frame))
     n_zeros = sum(len(frame) - len(counts) for counts in found.values())
-    if len(found) < least_words or n_zeros < least_zeros * len(frame) * len(found):
+    least = max(evidence.least_words, evidence.words_a_measure * (len(numbers) - len(found)), 1)
+    if len(found) < least or n_zeros < evidence.least_zeros * len(frame) * len(found):
         return table
-    others = frame.drop(columns=list(found))
-    for name in others.columns:
-        n_words = 0 if name in spared else count_words(others[name]) / len(frame)
-        if len(found) < _COLUMNS_A_WORD * n_words or (n_words and folded(name) == "text"):
-            return table
-
     entries = np.concatenate(
         [np.insert(c, 1, word, axis=1) for word, c in enumerate(found.values())]
     )
+    are_flags = entries[:, 2].max(initial=0) <= 1
+    others, weight = frame.drop(columns=list(found)), _FLAGS_A_WORD if are_flags else _COUNTS_A_WORD
+    for name in others.columns:
+        n_words = 0 if name in spared else count_words(others[name]) / len(frame)
+        if len(found) < weight * n_words or (n_words and folded(name) == "text"):
+            return table
+
     bags = bags_of_entries(entries, len(frame), list(map(as_token, found)))
     note = f"Words: {len(found):,} columns of counts."
     if unused := [name for name in names if name not in found]:
@@ -129,8 +148,8 @@ def _may_be_word(name: str) -> bool:
     return not (is_named_like_an_id(name) or _ROW_NAMES.fullmatch(name))
 
 
-def _counts(column: "pd.Series[Any]") -> Floats | None:
-    """Return rows of (row, count) for the cells above 0, or None if these are no counts."""
+def _numbers(column: "pd.Series[Any]") -> Floats | None:
+    """Return rows of (row, number) for the cells that are not 0. None for words, ids or years."""
     if column.dtype.kind in "biuf":
         values = column.to_numpy(np.float64, na_value=0)
     elif any(is_figure(cell) or is_missing(cell) for cell in map(str, column.iloc[:3])):
@@ -139,9 +158,21 @@ def _counts(column: "pd.Series[Any]") -> Floats | None:
         values = np.where(list(map(is_missing, distinct)), 0, numbers)[codes]
     else:
         return None
-    if not (np.isfinite(values) & (values >= 0) & (values == np.floor(values))).all():
+    if not np.isfinite(values).all():
         return None
     is_row_number = len(values) > 5 and (np.diff(values) == 1).all()
-    if is_row_number or values.min() >= 1000:  # Or a year.
+    if is_row_number or _YEARS[0] <= values.min() <= values.max() <= _YEARS[1]:
         return None
     return np.column_stack([rows := np.flatnonzero(values), values[rows]])
+
+
+def _are_whole(values: Floats) -> bool:
+    return bool(((values >= 0) & (values == np.floor(values))).all())
+
+
+def _without_measures(counts: dict[str, Floats], n_rows: int) -> dict[str, Floats]:
+    """An age or an income is seldom 0, and unlike "the" it outweighs all the sparse columns."""
+    totals = {name: cells[:, 1].sum() for name, cells in counts.items()}
+    dense = {name for name, cells in counts.items() if len(cells) > _DENSE * n_rows}
+    most = max(sum(totals[name] for name in counts.keys() - dense), _USUAL_COUNT * n_rows)
+    return {name: counts[name] for name in counts if name not in dense or totals[name] <= most}

@@ -17,7 +17,7 @@ from stickbreak.fitted.subspace import WIDE
 from stickbreak.sources import Documents, Numbers, read_documents, read_numbers
 from stickbreak.sources.cells.columns import find_columns, guess_id_column, listed, match_column
 from stickbreak.sources.cells.vectors import as_vectors
-from stickbreak.sources.counts import with_counts_as_bags
+from stickbreak.sources.counts import PLAUSIBLE, Evidence, with_counts_as_bags
 from stickbreak.sources.loading import as_paths, load
 from stickbreak.sources.records import Records, read_records
 from stickbreak.sources.table import Table
@@ -26,7 +26,8 @@ from stickbreak.table.roles import Choices
 from stickbreak.wording import counted
 
 _ROLES = "label", "time", "by", "unit"  # Columns that are never taken for the data.
-_SPARSE = 0.7  # The share of zeros from which whole numbers are counts of words, and no table.
+# It takes more where the numbers could also be modelled as a table.
+_PLAINLY_COUNTS = PLAUSIBLE._replace(least_words=WIDE + 1, least_zeros=0.7, words_a_measure=100)
 
 _Options = TypeVar("_Options", bound=SourceOptions)
 
@@ -45,6 +46,10 @@ def open_source(
     if fitted and "embeddings" not in options.given:  # They may have been in a column.
         column = match_column(table.frame.columns, fitted.options.get("embeddings"))
         options = options.among({**options.given, "embeddings": column}) if column else options
+    if fitted and "beside_counts" in fitted.facts and options.read.text is None:
+        beside = *fitted.facts["beside_counts"], fitted.id_column, options.read.id
+        spared = {match_column(table.frame.columns, name) for name in beside}
+        table = with_counts_as_bags(table, spared, Evidence())
     usual = (fitted.text_column, fitted.id_column) if fitted else (None, None)
     paths, tokenised = as_paths(source) or [], bool(settings.get("tokenised"))
     return Reader(table, paths, options, work, tokenised, *usual), options
@@ -67,8 +72,12 @@ class Reader:
     def provenance(
         self, command: str, rows: Documents | Numbers | Records, facts: dict[str, Any]
     ) -> Provenance:
-        questions = {"questions": dict(self.table.questions)} if self.table.questions else {}
-        return Provenance.of(command, self.paths, self.options, rows, facts | questions)
+        """Its facts also hold what it takes to read later rows alike."""
+        if self.table.questions:
+            facts = facts | {"questions": dict(self.table.questions)}
+        if isinstance(rows, Documents) and not (rows.text_column or self.table.fixed):
+            facts = facts | {"beside_counts": list(rows.columns)}
+        return Provenance.of(command, self.paths, self.options, rows, facts)
 
     def with_wide_counts_as_bags(self) -> Self:
         """Few counts, or flags, or many that are seldom 0, are better modelled as a table."""
@@ -76,7 +85,7 @@ class Reader:
             match_column(self.table.frame.columns, n)
             for n in (self.options.read.id, *self._apart())
         }
-        table = with_counts_as_bags(self.table, spared, WIDE + 1, _SPARSE)
+        table = with_counts_as_bags(self.table, spared, _PLAINLY_COUNTS)
         return replace(self, table=table) if table.bags and table.bags.counts.max() > 1 else self
 
     def holds_text(self) -> bool:
