@@ -28,6 +28,8 @@ def test_answers_land_on_the_rows_of_a_filtered_frame(table):
     for documents in (analysis.documents, analysis.apply(chosen), analysis.apply(chosen["text"])):
         assert_index_equal(documents.index, chosen.index)
     assert chosen.assign(found=analysis.documents["subject"]).eval("found == subject").all()
+    analysis.documents["mine"] = 1
+    assert "mine" in analysis.documents
     analysis.update(pd.concat([chosen[:0], later]), sweeps=2)
     assert analysis.documents["subject"].sort_index().tolist() == table["subject"].tolist()
     analysis.update(["a guitar and a drum"], sweeps=2)
@@ -61,7 +63,11 @@ def test_a_questions_wording_names_its_column_in_every_command(table, tmp_path):
 
 @pytest.mark.parametrize(
     ("labels", "groups"),
-    [(["north", "NA", "NULL"], {"north"}), (["EU", "NA", "NaN"], {"EU", "NA"})],
+    [
+        (["north", "NA", "NULL"], {"north"}),
+        (["EU", "NA", "NaN"], {"EU", "NA"}),
+        (["LatAm", "NA", ""], {"LatAm", "NA"}),
+    ],
 )
 def test_a_missing_value_is_no_group(table, labels, groups):
     analysis = sb.topics(table.assign(region=labels * 12), by="region", **QUICK)
@@ -84,6 +90,27 @@ def test_a_wide_table_of_counts_is_clustered_by_its_words():
     assert "kept" in sb.cluster(frame, dry_run=True)
     assert "kept" not in sb.cluster(frame.clip(0, 1), dry_run=True)
     assert "kept" not in sb.cluster(frame, columns=words[:9], dry_run=True)
+    assert "kept" not in sb.cluster(frame.assign(age=30 + frame.index % 7), dry_run=True)
+
+
+def test_later_counts_are_read_as_the_first_were():
+    frame = pd.DataFrame(np.eye(3, dtype=int).repeat(6, 0).repeat(2, 1) * 9, columns=list("uvwxyz"))
+    frame["team"] = [0, 1, 50] * 6
+    analysis = sb.topics(frame, by="team", language="none", **QUICK)
+    assert analysis.apply(frame[:1] + 20)["tokens"].tolist() == [138]
+    analysis.update(frame + 1, sweeps=2)
+    assert analysis.vocabulary == tuple("uvwxyz")
+    assert analysis.documents["team"].notna().all()
+
+
+def test_an_index_may_repeat_its_labels(table):
+    frame = table.assign(year=2000 + table.index % 5).set_axis([7, 3] * 18)
+    analysis = sb.topics(frame, time="year", by="subject", **QUICK)
+    analysis.rename(0, "Named")
+    analysis.update(pd.DataFrame({"text": ["a drum"], "year": 2001}, [7]), sweeps=2)
+    assert analysis.documents.index.tolist() == [7, 3] * 18 + [7]
+    assert analysis.documents["name"].notna().all()
+    assert "Named" in analysis.report()
 
 
 def test_embeddings_in_a_column(table, tmp_path):

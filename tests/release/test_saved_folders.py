@@ -14,6 +14,7 @@ from generated import texts
 from pandas.testing import assert_frame_equal
 
 import stickbreak as sb
+from stickbreak.analysis.documents import AnswerColumns
 from stickbreak.cli import main
 
 SAVED = sorted(Path(__file__).parent.glob("format_*/folder"))
@@ -60,6 +61,13 @@ def test_its_report_is_built_again_with_its_quotations_and_other_groups(saved, f
     assert_frame_equal(table(folder, "trends"), table(saved, "trends"))
     assert report(folder)["quotations"] == report(saved)["quotations"]
     assert "Given name" in (folder / "report.html").read_text("utf-8")
+
+
+def test_times_that_it_took_for_years_do_not_stop_it(folder, monkeypatch):
+    read = AnswerColumns.read  # As if its rows had come with these.
+    monkeypatch.setattr(AnswerColumns, "read", lambda *a: read(*a).assign(year="March 10"))
+    with pytest.warns(sb.StickbreakWarning, match="missing their year"):
+        assert sb.load(folder).trends is None
 
 
 def test_it_updates_and_keeps_its_rows_names_and_comparisons(saved, folder, tmp_path):

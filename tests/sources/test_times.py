@@ -88,6 +88,17 @@ def test_a_missing_year_is_named(cell):
         times(cell)
 
 
+def test_the_column_can_show_that_two_figures_are_a_year():
+    assert times("Dec 23", "Feb 24", "Jan 24").dt.year.tolist() == [2023, 2024, 2024]
+    assert times("Mar 99", "Mar 10").dt.year.tolist() == [1999, 2010]
+    with pytest.raises(InputError, match="missing its year"):
+        times("Jan 30", "Jan 31", "Feb 01")
+
+
+def test_a_stray_code_makes_no_unix_times_of_years():
+    assert times(2020, 2021, 999_999_999).tolist() == [2020, 2021, 999_999_999]
+
+
 @pytest.mark.parametrize("zone", ["IST", "Mars/Olympus"])
 def test_an_unknown_zone_is_named(zone):
     with pytest.warns(StickbreakWarning, match=f"zone {zone} "):

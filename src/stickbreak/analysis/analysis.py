@@ -56,10 +56,9 @@ class Analysis:
         job: Job | None = None,
         inputs: Iterable[Path] = (),
         answers: tuple[pd.DataFrame, ReportState] | None = None,
-        index: "pd.Index[Any] | None" = None,
     ) -> None:
         """It was either read from `path`, or fitted by `job` to `inputs`, with these answers."""
-        self._file, self._job, self._home, self._index = file, job, Home(path, inputs), index
+        self._file, self._job, self._home = file, job, Home(path, inputs)
         if answers:
             self._documents, self._report_state = answers
 
@@ -124,7 +123,7 @@ class Analysis:
             raise InputError(
                 f"This model came without its {folder.DOCUMENTS}; apply it to the documents."
             )
-        return indexed(self._documents, self._index)
+        return self._documents
 
     @property
     def trends(self) -> pd.DataFrame | None:
@@ -202,15 +201,15 @@ class Analysis:
             for line in changes.account_of_batch(old, new, added):
                 work.say(line)
         state = replace(state, changes=(changed := changes.compare(old, new, added)))
-        if self._documents is None:  # These rows alone would misrepresent the collection.
-            table = added.reset_index(drop=True)
+        if (earlier := self._numbered) is None:  # These alone would misrepresent the collection.
+            table, index = added.reset_index(drop=True), pd.Index([], dtype=int)
             state = replace(state, options=ReportOptions.parse({"title": state.options.title}))
         else:
-            table = new.columns.appended(self._documents, table, update.n_reopened)
+            table = new.columns.appended(earlier, table, update.n_reopened)
+            index = self.documents.index
             _check_columns(state.options, new, table)
-        index = continued_index(self._index, len(table), reader.table.index, update.rows)
+        table = indexed(table, continued_index(index, reader.table.index, update.rows))
         self._change(noting(new, changed), table, state, update.ledger)
-        self._index = index
         self._job = None  # No checkpoint leads to this model.
         self._home.note_update(input_paths(source, options))
         return changed
@@ -252,8 +251,8 @@ class Analysis:
         changed = {name: None if value == "" else value for name, value in asked.given.items()}
         state = self._report_state
         state = replace(state, options=ReportOptions.parse({**state.options.given, **changed}))
-        if changed and self._documents is not None:
-            _check_columns(state.options, self._file, self._documents)
+        if changed and (documents := self._numbered) is not None:
+            _check_columns(state.options, self._file, documents)
         elif changed.get("time") or changed.get("by"):
             raise InputError(
                 f"This model came without its {folder.DOCUMENTS}, which --time and --by need."
@@ -291,6 +290,11 @@ class Analysis:
     def _repr_html_(self) -> str:
         return report.notebook_html(self._report.content)
 
+    @property
+    def _numbered(self) -> pd.DataFrame | None:
+        """The documents without the user's index, whose labels may repeat."""
+        return None if self._documents is None else self._documents.reset_index(drop=True)
+
     # A saved analysis reads these from its folder only when they are needed.
     @cached_property
     def _documents(self) -> pd.DataFrame | None:
@@ -299,7 +303,11 @@ class Analysis:
     @cached_property
     def _report_state(self) -> ReportState:
         saved = self._home.read(folder.REPORT_DATA, partial(ReportState.open, self._file))
-        return saved or ReportState(ReportOptions.among(self._file.provenance.options))
+        state = saved or ReportState(ReportOptions.among(self._file.provenance.options))
+        if not state.options.time or self._documents is None:
+            return state
+        rows = self._file.columns.source_columns(self._documents)
+        return replace(state, options=comparisons.without_yearless_time(state.options, rows))
 
     @cached_property
     def _ledger(self) -> Ledger:
@@ -317,7 +325,7 @@ class Analysis:
 
     def _make_report(self, state: ReportState) -> Report:
         compares = state.options.time or state.options.by
-        return state.report(self._file, self.summary, self._documents if compares else None)
+        return state.report(self._file, self.summary, self._numbered if compares else None)
 
     def _change(
         self, file: ModelFile, documents: pd.DataFrame | None, state: ReportState, ledger: Ledger
@@ -338,7 +346,7 @@ class Analysis:
             else partial(self._ledger.write, self._file),
         }
         tables: dict[str, pd.DataFrame | None] = dict.fromkeys(_TABLES)
-        tables |= {"words": getattr(self, "words", None), "documents": self._documents}
+        tables |= {"words": getattr(self, "words", None), "documents": self._numbered}
         tables |= {stem: getattr(self, name, None) for stem, name in _COLUMN_TABLES.items()}
         tables |= {plural(self.kind): self._file.components(), **self._file.task.tables(self._file)}
         for stem, table in tables.items():

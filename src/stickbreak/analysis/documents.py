@@ -30,10 +30,9 @@ def indexed(table: pd.DataFrame, index: "pd.Index[Any] | None") -> pd.DataFrame:
 
 
 def continued_index(
-    earlier: "pd.Index[Any] | None", n_rows: int, later: "pd.Index[Any] | None", added: Ints
-) -> "pd.Index[Any] | None":
-    """Of `n_rows` that end with some of a batch's. Rows that are only numbered count on."""
-    earlier = pd.RangeIndex(n_rows - len(added)) if earlier is None else earlier
+    earlier: "pd.Index[Any]", later: "pd.Index[Any] | None", added: Ints
+) -> "pd.Index[Any]":
+    """Append the labels of a batch's added rows. Rows that are only numbered count on."""
     if later is None or (
         later.equals(pd.RangeIndex(len(later))) and later[added].isin(earlier).any()
     ):

@@ -14,6 +14,7 @@ from stickbreak import interrupts
 from stickbreak.analysis.analysis import Analysis
 from stickbreak.analysis.data.reading import Intake
 from stickbreak.analysis.data.source import open_source
+from stickbreak.analysis.documents import indexed
 from stickbreak.analysis.job import Job
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import (
@@ -26,7 +27,7 @@ from stickbreak.analysis.options import (
     output_path,
 )
 from stickbreak.analysis.output import folder, locks
-from stickbreak.analysis.output.comparisons import compared_columns
+from stickbreak.analysis.output.comparisons import compared_columns, without_yearless_time
 from stickbreak.analysis.output.report_tables import ReportState, read_report
 from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.tasks.task import Task, TaskOptions
@@ -151,11 +152,11 @@ def _finish(
         if job.checkpoint and not job.finished_at:
             advise(advice)
         file, job = job.run(output, work, on_saved=lambda: advise(advice))
-        answers = ReportState(report).answering(file, job.intake.batch, work.threads)
-        for message in chain(job.task.doubts(file), job.task.doubts_of_answers(file, answers[0])):
+        table, state = ReportState(report).answering(file, job.intake.batch, work.threads)
+        for message in chain(job.task.doubts(file), job.task.doubts_of_answers(file, table)):
             warnings.warn(message, StickbreakWarning, stacklevel=4)
-        file = file.having_answered(answers[0])
-        analysis = Analysis(file, job=job, inputs=inputs, answers=answers, index=index)
+        file = file.having_answered(table)
+        analysis = Analysis(file, job=job, inputs=inputs, answers=(indexed(table, index), state))
         if output:
             analysis.save(output, force=True)
         return analysis
@@ -214,4 +215,4 @@ def _report_options(job: Job, saved: Provenance | None, output: Path) -> ReportO
             options = ReportOptions.among(vars(read_report(output / folder.REPORT_DATA)))
             compared_columns(options, job.intake.batch.rows, fit.id_column)
             return options
-    return ReportOptions.among(fit.options)
+    return without_yearless_time(ReportOptions.among(fit.options), job.intake.batch.rows)

@@ -1,13 +1,16 @@
 """The user's columns by which rows are compared: over time, between groups, and with labels."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 
 from stickbreak.analysis.options import ReportOptions
-from stickbreak.errors import InputError
+from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.evaluation.comparisons import groups, trends
 from stickbreak.sources import as_times, find_column, match_column, number_labels
 from stickbreak.sources.cells.labels import without_no_values
+from stickbreak.sources.cells.times import lacks_years
 
 
 def compare(
@@ -37,6 +40,20 @@ def compared_columns(
     if labels is not None:
         groups.checked_groups(labels)
     return [None if times is None else as_times(times, options.day_first), labels, units]
+
+
+def without_yearless_time(options: ReportOptions, rows: pd.DataFrame) -> ReportOptions:
+    """Format 1 took March 10 for March 2010. Such a folder stays usable, without its trends."""
+    name = match_column(rows.columns, options.time)
+    if name is None or not lacks_years(rows[name]):
+        return options
+    warnings.warn(
+        f"The dates in column {name!r} are missing their year, so there are no trends; write "
+        "them like 2024-03-31, and fit again.",
+        StickbreakWarning,
+        stacklevel=2,
+    )
+    return ReportOptions.among({**options.given, "time": None})
 
 
 def user_labels(rows: pd.DataFrame, name: str, id_column: str | None) -> pd.Series:

@@ -1,6 +1,6 @@
 """A column of labels, as people type them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -9,12 +9,14 @@ import regex
 from stickbreak.arrays import Ints
 
 _NO_VALUE = frozenset(["NA", "<NA>", "#N/A", "NaN", "nan", "NULL"])  # As programs write it.
+_WORLD_REGIONS = frozenset(["emea", "apac", "latam"])
 _REGION_CODE = regex.compile(r"(?!YES|NO|TRUE|FALSE|MALE|LOW|HIGH)[A-Z]{2,5}")
 
 
-def are_region_codes(labels: Iterable[str]) -> bool:
+def are_region_codes(labels: Collection[str]) -> bool:
     """Among those, such as EU and APAC, NA is a place."""
-    return all(map(_REGION_CODE.fullmatch, labels))
+    has_regions = not _WORLD_REGIONS.isdisjoint(map(str.lower, labels))
+    return has_regions or all(map(_REGION_CODE.fullmatch, labels))
 
 
 def without_no_values(labels: pd.Series) -> pd.Series:

@@ -25,7 +25,7 @@ _SERIAL_DAYS = 20_000, 60_000  # 1954 to 2064
 _DATE_NAME = re.compile(r"(?i)date|datum|fecha")
 
 _UNIX_SECONDS = 3e8, 4.2e9  # The latest time must lie from 1979 to 2103, in any of these units.
-_UNIX_UNITS = 1, 1e3, 1e6, 1e9
+_UNIX_UNITS, _A_MONTH = (1, 1e3, 1e6, 1e9), 2.6e6
 
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.\- ]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])(.*)")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)(?:[-/.月](\d\d?)日?|月?)((?:[ T].*)?)")
@@ -125,6 +125,8 @@ def as_times(column: "pd.Series[Any]", day_first: bool | None = None) -> "pd.Ser
         )
 
     spelled = {cell: _WEEKDAY.sub("", _ZONE_NAME.sub("", cell)) for cell in filled}
+    if _are_months(spelled.values()):
+        spelled = {cell: spelled[cell].replace(" ", "-") for cell in spelled}
     if day_first is None:
         day_first = _infer_order(spelled.values(), column.name)
     dates, unknown_zones = {}, set[str]()
@@ -150,6 +152,28 @@ def as_times(column: "pd.Series[Any]", day_first: bool | None = None) -> "pd.Ser
     return pd.Series(times, column.index, name=column.name)
 
 
+def lacks_years(column: "pd.Series[Any]") -> bool:
+    """Whether it holds dates such as March 10, which `as_times` refuses."""
+    cells = {cell.strip() for cell in as_strings(column) if not is_missing(cell)}
+    is_yearless = (_month_number(cell) and not _SHORT_MONTH.fullmatch(cell) for cell in cells)
+    return any(is_yearless) and not _are_months(cells)
+
+
+def _are_months(cells: Collection[str]) -> bool:
+    """Jan 24 is a month among Dec 23 and Feb 24, or beside Jan 99. Otherwise it may be a day."""
+    if 0 in (months := set(map(_month_number, cells))):
+        return False
+    is_unbroken = 3 <= len(months) == max(months) - min(months) + 1
+    return is_unbroken or any(map(_SHORT_MONTH.fullmatch, cells))
+
+
+def _month_number(cell: str) -> int:
+    """Of Jan 24 taken for a month, counted from the year 0. Any other form gives 0."""
+    name, _, year = cell.partition(" ")
+    month = len(year) == 2 and year.isdecimal() and _PARSER.info.month(name)
+    return 12 * _full_year(int(year)) + month if month else 0
+
+
 def _is_compact(cell: str) -> bool:
     return bool(_COMPACT.fullmatch(cell) or _COMPACT_TIME.fullmatch(cell))
 
@@ -158,7 +182,8 @@ def _dates_or_numbers(numbers: "pd.Series[float]") -> "pd.Series[Any]":
     if _DATE_NAME.search(str(numbers.name)) and numbers.dropna().between(*_SERIAL_DAYS).all():
         return pd.to_datetime(numbers, unit="D", origin="1899-12-30").dt.round("s")
     for a_second in _UNIX_UNITS:
-        if _UNIX_SECONDS[0] <= numbers.abs().max() / a_second < _UNIX_SECONDS[1]:
+        seconds = numbers.abs() / a_second  # The median tells times from years with a stray code.
+        if _UNIX_SECONDS[0] <= seconds.max() < _UNIX_SECONDS[1] and seconds.median() > _A_MONTH:
             return pd.to_datetime((numbers / a_second * 1e3).round(), unit="ms")
     return numbers
 
