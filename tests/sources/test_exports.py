@@ -66,6 +66,21 @@ def test_a_first_row_of_data_is_never_dropped(write, seed):
 
 
 @pytest.mark.parametrize(
+    ("first", "header"),
+    [
+        ("Response,,it is fixed now", None),
+        ("Name,unrated,a lovely stay", None),
+        (",-,[deleted]", None),
+        ("refused,why ask me?,the staff were rude", True),
+    ],
+)
+def test_an_odd_first_row_is_data(write, first, header):
+    rows = "".join(f"Question,{n},{text}\n" for n, text in enumerate(TEXTS))
+    path = write("a.csv", f"name,n,words\n{first}\n{rows}")
+    assert read_documents(path, header=header).texts == [first.split(",")[2], *TEXTS]
+
+
+@pytest.mark.parametrize(
     ("name", "content"),
     [
         ("r.tsv", '"text"\t"team"\n"1"\t"a \\"b\\", c"\t"x"\n"2"\t"C:\\new"\t"y"\n'),
@@ -104,6 +119,11 @@ def test_parts_of_lines_and_a_versioned_table(write, tmp_path):
     write("t/_delta_log/0.json", "{}")
     with pytest.raises(InputError, match="Delta table"):
         read_documents(tmp_path / "t")
+
+
+def test_numbered_chapters_are_no_parts(write):
+    write("book/part-00001.txt", "a\nb")
+    assert read_documents(write("book/part-00002.txt", "c").parent).texts == ["a\nb", "c"]
 
 
 def test_bytes_vectors_and_periods_in_parquet(tmp_path):

@@ -45,6 +45,13 @@ def test_columns_and_rows_of_texts_are_no_tokens(source):
     assert (documents.texts, documents.tokenised) == (TEXTS, False)
 
 
+def test_short_texts_in_pairs_and_prose_beside_tags_are_no_tokens():
+    pairs = [("great food", "pos"), ("cold soup here", "neg")]
+    assert read_documents(pairs).texts == ["great food", "cold soup here"]
+    frame = pd.DataFrame({"text": TEXTS, "tags": [["a", "b"]] * 3})
+    assert not read_documents(frame, text=["text", "tags"]).tokenised
+
+
 def test_lists_of_tokens_and_of_sentences(write):
     tokens, joined = [["New York", "C#", "42"], [], ["it's"]], ["New_York C# 42", "", "it's"]
     frame = pd.DataFrame({"words": tokens, "n": [1, 2, 3]})

@@ -53,6 +53,12 @@ def test_a_pdf_keeps_its_body_and_loses_its_running_lines(write, seed):
     assert text.split("\n") == [line for body in bodies for line in body]
 
 
+def test_slides_that_build_up_keep_every_line(write):
+    lines = ["Climate", "Sea walls", "Flood plains"]
+    (text,) = read_documents(write("a.pdf", pdf_of([lines[:2], lines, lines, lines]))).texts
+    assert text.split("\n") == lines
+
+
 def test_a_word_file_gives_its_body_with_tables_and_insertions(write):
     document = docx.Document()
     document.sections[0].header.paragraphs[0].text = "Confidential"

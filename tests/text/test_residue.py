@@ -47,6 +47,7 @@ def test_garbled_texts_come_back(garble):
         ("cut short \\xe2\\x80", "cut short"),
         ("b'don\\'t\\nstop'", "don't stop"),
         ("The end.\\n\\nnext_x000D_line", "The end. next line"),
+        ("a\\nB and \\right", "a B and \\right"),
         ("a trel-\nlis and a fer\xad\r\n  tiliser", "a trellis and a fertiliser"),
         ("well-\nknown, as is well-known", "well-known, as is well-known"),
     ],
@@ -59,6 +60,7 @@ def test_residue(text, words):
     "text",
     [
         r"C:\new\table and $\nu + \rho$",
+        r"in D:\records\n2020, C:\Users\nick\résumé or \\host\résumé",
         "<dd><b>bold</b></dd> a=20 x_x00",
         "pre-\nand post-war, Anglo-\nSaxon, 1990-\n1995, a dash -\nthen",
         "NÃO É «ÉTÉ» Â, Größe, √2, ß“",

@@ -88,7 +88,7 @@ def read_documents(
             texts = [guess_text_column(free if len(free.columns) else table.frame, tokenised)]
     table.require_everywhere(texts)
     frame, hidden = table.frame, (name for name in texts if name != table.title_column)
-    tokenised = tokenised or any(holds_tokens(frame[name].tolist()) for name in texts)
+    tokenised = tokenised or {holds_tokens(frame[name].tolist()) for name in texts} == {True}
     return Documents(
         texts=_joined(frame, texts, tokenised) if table.bags is None else table.bags,
         ids=_row_numbers(len(frame)) if id is None else as_strings(frame[id]),

@@ -64,6 +64,10 @@ def is_document(name: str) -> bool:
     return _is_text(name) or is_word_or_pdf(name)
 
 
+def is_note(name: str) -> bool:
+    return PurePosixPath(name).name.lower().startswith(_NOTES)
+
+
 def printable(name: str) -> str:
     """Escape any bytes in a file's name that are not UTF-8, so that it can be written out."""
     return os.fsencode(name).decode(errors="backslashreplace")
@@ -89,7 +93,7 @@ def _choose(names: Collection[str], where: str) -> list[str]:
     tables = [name for name in names if format_suffix(name) in SUFFIXES or partitions.is_part(name)]
     texts, others = list(filter(_is_text, names)), list(filter(is_word_or_pdf, names))
     opened = list(filter(can_open, others))
-    only_notes = all(PurePosixPath(name).name.lower().startswith(_NOTES) for name in texts)
+    only_notes = all(map(is_note, texts))
     # A PDF or two beside the tables explain them, and a table beside many PDFs lists them.
     is_of_tables = tables and only_notes and len(opened) <= len(tables) + 1
     chosen = tables if is_of_tables else sorted(texts + opened)

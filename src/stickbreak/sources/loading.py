@@ -20,7 +20,7 @@ from stickbreak.sources.archives import (
     read_standard_input,
     unreadable,
 )
-from stickbreak.sources.folder import is_document, printable, read_folder, read_zip
+from stickbreak.sources.folder import is_document, is_note, printable, read_folder, read_zip
 from stickbreak.sources.formats import read_table
 from stickbreak.sources.objects import table_of_array, table_of_object
 from stickbreak.sources.readers.references import holds_references
@@ -68,11 +68,12 @@ def _load_files(paths: Sequence[Path], settings: Settings) -> Table:
     if is_lone and is_word_or_pdf(name := printable(paths[0].name)):
         files, is_lone = {name: files[""]}, False
     if not (is_lone or has_rows) and all(map(is_document, files)):
-        exports = (
-            not is_word_or_pdf(name) and holds_references(read()) for name, read in files.items()
-        )
-        if not all(exports):
+        exports = {name: read for name, read in files.items() if not is_note(name)}
+        if not exports or any(
+            is_word_or_pdf(name) or not holds_references(read()) for name, read in exports.items()
+        ):
             return table_of_documents(files, settings.encoding)
+        files = exports
     tables = {}
     for name, read in files.items():
         if len((file := read()).data) or not partitions.is_part(name):  # Spark leaves empty ones.

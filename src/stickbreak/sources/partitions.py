@@ -9,7 +9,7 @@ import pandas as pd
 
 from stickbreak.errors import InputError
 
-_PART = re.compile(r"part-(?:[mr]-)?\d{5}(?:[-.].*)?")
+_PART = re.compile(r"part-(?:[mr]-)?\d{5}(?:-.*|\.(?!txt|md|htm).*)?")  # Not a chapter.
 _BOOKKEEPING = re.compile(
     r"_SUCCESS|_temporary|_(?:common_|spark_)?metadata|_(?:started|committed)_(?:vacuum)?\d+"
 )

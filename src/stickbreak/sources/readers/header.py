@@ -72,6 +72,8 @@ def table_of_rows(
         rows = rows[:-1]
     opening = [first, *takewhile(first.__ne__, dropwhile(first.__eq__, rows[1:ROWS_SEARCHED]))]
     subheader = None if header is False else find_subheader(opening)
+    if header and subheader and not subheader.is_sure:
+        subheader = None
     if not (subheader or (_is_header(first, opening[1:], where) if header is None else header)):
         return Table.of_strings([""] * len(first), rows, encoding)
 
@@ -82,7 +84,7 @@ def table_of_rows(
     if not is_sure:
         _warn(
             f"The row below the header of {where} has words where the others have numbers, so it "
-            "was left out as units or wording; if it is data, move it further down."
+            "was left out as units or wording; if it is data, add --header."
         )
     pairs = zip(table.frame.columns, wordings, strict=False)
     return replace(

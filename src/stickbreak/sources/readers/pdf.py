@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import closing
 
 from stickbreak.sources.archives import File
@@ -33,22 +34,28 @@ def text_of_pdf(file: File) -> str | None:
                     pages.append(mended(characters.get_text_range()).splitlines())
     except pypdfium2.PdfiumError:
         return None
-    lines = (line for page in _without_running_lines(pages) for line in page)
-    return _LINE_END_HYPHEN.sub("-\n", "\n".join(lines))
+    return _LINE_END_HYPHEN.sub("-\n", "\n".join(_without_running_lines(pages)))
 
 
-def _without_running_lines(pages: list[list[str]]) -> list[list[str]]:
-    """Drop the lines that recur at the edges of pages, whatever numbers they hold."""
+def _without_running_lines(pages: list[list[str]]) -> Iterator[str]:
+    """Drop the lines that recur at the edges of pages, whatever numbers they hold.
+
+    One copy stays of a line that may be a chapter's title, or all that a slide says.
+    """
     pages = [lines for page in pages if (lines := [line for line in page if line.strip()])]
     edges = list(map(_edge_lines, pages))
     n_pages = Counter(form for edge in edges for form in set(edge.values()))
     least = max(min(_LEAST_PAGES, len(pages)), 2)
     running = {form for form, n in n_pages.items() if n >= least or _PAGE_NUMBER.fullmatch(form)}
-    bodies = [
-        [line for place, line in enumerate(page) if edge.get(place) not in running]
-        for page, edge in zip(pages, edges, strict=True)
-    ]
-    return bodies if any(bodies) else pages[:1]  # The pages are all alike.
+    unseen = {form for form in running if not _PAGE_NUMBER.fullmatch(form)}
+    for page, edge in zip(pages, edges, strict=True):
+        has_body = len(page) > len(edge) or not running.issuperset(edge.values())
+        for place, line in enumerate(page):
+            if (form := edge.get(place)) not in running:
+                yield line
+            elif form in unseen and (2 * n_pages[form] < len(pages) or not has_body):
+                unseen.remove(form)
+                yield line
 
 
 def _edge_lines(page: list[str]) -> dict[int, str]:

@@ -37,7 +37,7 @@ _TAGGINGS = [
         ("KW", "AU"),
     ),
     _Tagging(
-        re.compile(r"(?m)^PT\s[A-Z]\w*[^\S\n]*$"),
+        re.compile(r"(?m)^PT\s[A-Z][^\S\n]*$"),
         re.compile(r"\ufeff?([A-Z][A-Z0-9])(?:\s|$)"),
         "UT, TI, PY EA, AU AF, SO, DE ID, DI, DT PT, AB",
         ("AU", "AF"),
@@ -52,8 +52,9 @@ _TAGGINGS = [
 
 
 def holds_references(file: File) -> bool:
-    opening = file.data[:_OPENING_CHARACTERS].decode("latin-1").replace("\r", "")
-    return _find_tagging(opening.removeprefix("ï»¿")) is not None
+    opening = file.data[:_OPENING_CHARACTERS].decode("latin-1")
+    # The tags are ASCII, which shows through UTF-8 and UTF-16 alike.
+    return _find_tagging(re.sub("^[ï»¿ÿþ]+|[\0\r]", "", opening)) is not None
 
 
 def opens_with_references(decoded: Decoded) -> bool:

@@ -56,18 +56,21 @@ def find_subheader(rows: Sequence[Sequence[str]]) -> Subheader | None:
         (cell, cells) for cell, cells in zip(second, columns, strict=True) if cell in _ANSWER_KINDS
     ]
     are_no_answers = kinds and all(cell not in cells for cell, cells in kinds)
-    if are_no_answers and ("" in second or len(kinds) == len(second)):
+    # Its first columns are the respondent's, and have nothing below their names.
+    is_laid_out_so = not second[0] or "" in names or len(kinds) == len(second) - second.count("")
+    if are_no_answers and is_laid_out_so:
         return Subheader(1, _with_choices(names, second), names)
     over_figures = [cell for cell, is_so in zip(second, measured, strict=True) if is_so]
     words = [cell for cell in over_figures if not is_missing(cell) or cell in ("-", "–")]
-    if not words:
+    if not words or (len(words) == 1 and is_missing(words[0])):
         return None
     others = (cell for cell, is_so in zip(second, measured, strict=True) if not is_so)
     if all(is_missing(cell) or _BRACKETED.fullmatch(cell) for cell in others):  # Units.
         return Subheader(
             1, _with_choices(names, second) if "" in names[1:] else names, is_sure=False
         )
-    echoes = any(_bare(cell) == _bare(name) != "" for cell, name in zip(second, names, strict=True))
+    pairs = zip(second, names, measured, strict=True)
+    echoes = any(_bare(cell) == _bare(name) != "" for cell, name, is_so in pairs if is_so)
     asks = any(word.endswith("?") and " " in word for word in words)
     if echoes or asks or len(set(words)) >= _MANY_FIGURES:
         return Subheader(1, names, second, is_sure=echoes)

@@ -9,7 +9,9 @@ from stickbreak.text_store import PackedTexts, Texts
 
 _BYTES_LITERAL = re.compile(r"""\s*b(['"])(.*)\1\s*""", re.DOTALL)
 _QUOTING_ESCAPE = re.compile(r"""\\([nrt'"\\])""")
-_LINE_ESCAPE, _SURE_LINE_ESCAPE = re.compile(r"\\[nr]"), re.compile(r"\\[nr](?![a-z_^{(])|[.!?]\\n")
+_PATH = re.compile(r"(?<!\w)[C-Z]:\\(?!n[^a-z])")
+_LINE_ESCAPE = re.compile(r"(?:\\r)?\\n|\\r(?![a-z])")
+_SURE_LINE_ESCAPE = re.compile(r"\\[nr](?![^\W\dA-Z]|[\^{(])|[.!?]\\n")  # Unlike \nu.
 _ESCAPE = re.compile(
     r"""(?=[\\<=_]) (?:
         # Bytes, as Python, R and e-mail write them.
@@ -75,8 +77,8 @@ def _unquoted(escape: re.Match[str]) -> str:
 
 
 def _unescaped(text: str) -> str:
-    if "\n" not in text and _SURE_LINE_ESCAPE.search(text):  # Unlike \nu, or C:\new.
-        text = _LINE_ESCAPE.sub(lambda escape: "\n" * (escape[0] == r"\n"), text)
+    if "\n" not in text and _SURE_LINE_ESCAPE.search(text) and not _PATH.search(text):
+        text = _LINE_ESCAPE.sub("\n", text)
     plain, n_escapes = _ESCAPE.subn(_unescape, text)
     # An emoji is escaped as two halves.
     return (
