@@ -146,6 +146,11 @@ def test_tallies_beside_a_text_are_no_words():
     assert read_documents(flags.assign(title=texts)).texts == texts
 
 
+def test_a_word_may_look_like_a_columns_name():
+    words = ["id", "text", "year", "label"]
+    assert read_documents(pd.DataFrame(np.eye(4, dtype=int), columns=words)).texts.words == words
+
+
 def test_a_measure_is_no_word():
     counts = pd.DataFrame(np.eye(26, dtype=int) * 3, columns=list(ascii_lowercase))
     frame = counts.assign(the=2, age=30 + counts.index % 7)

@@ -114,7 +114,7 @@ def with_counts_as_bags(
 ) -> Table:
     """Take the columns of counts for a bag of words, if they are what the table mainly holds."""
     frame = table.frame
-    names = [name for name in frame.columns if name not in spared and _may_be_word(name)]
+    names = [name for name in frame.columns if name not in spared and _may_be_word(frame, name)]
     n_worded = sum(bool(_WORD.fullmatch(name)) for name in names)
     is_worded = n_worded >= max(evidence.least_words, evidence.least_worded * len(names))
     if table.fixed or frame.empty or not is_worded:
@@ -144,8 +144,10 @@ def with_counts_as_bags(
     return replace(table, frame=others, bags=bags, notes=(*table.notes, note))
 
 
-def _may_be_word(name: str) -> bool:
-    return not (is_named_like_an_id(name) or _ROW_NAMES.fullmatch(name))
+def _may_be_word(frame: pd.DataFrame, name: str) -> bool:
+    if is_named_like_an_id(name):  # "id" is also a word, which most rows lack.
+        return bool(frame[name].astype(str).isin(["0", "0.0"]).mean() > 0.5)
+    return not _ROW_NAMES.fullmatch(name)
 
 
 def _numbers(column: "pd.Series[Any]") -> Floats | None:
