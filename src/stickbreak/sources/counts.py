@@ -35,7 +35,7 @@ _WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’ _.-]*")
 _ROW_NAMES = regex.compile(r"column_1|Unnamed: 0")
 
 
-class Evidence(NamedTuple):
+class SignsOfCounts(NamedTuple):
     """What it takes for a table to be one of words. By default, only that it has a count."""
 
     least_words: int = 0
@@ -44,7 +44,7 @@ class Evidence(NamedTuple):
     words_a_measure: int = 0  # For each column of other numbers, such as an age or a price.
 
 
-PLAUSIBLE = Evidence(4, 0.8, 0.3, 10)
+PLAUSIBLE = SignsOfCounts(4, 0.8, 0.3, 10)
 
 
 def bags_of_entries(
@@ -110,22 +110,22 @@ def _required(words: Sequence[str] | None) -> Sequence[str]:
 
 
 def with_counts_as_bags(
-    table: Table, spared: Collection[str | None], evidence: Evidence = PLAUSIBLE
+    table: Table, spared: Collection[str | None], signs: SignsOfCounts = PLAUSIBLE
 ) -> Table:
     """Take the columns of counts for a bag of words, if they are what the table mainly holds."""
     frame = table.frame
     names = [name for name in frame.columns if name not in spared and _may_be_word(frame, name)]
     n_worded = sum(bool(_WORD.fullmatch(name)) for name in names)
-    is_worded = n_worded >= max(evidence.least_words, evidence.least_worded * len(names))
+    is_worded = n_worded >= max(signs.least_words, signs.least_worded * len(names))
     if table.fixed or frame.empty or not is_worded:
         return table
     numbers = {name: cells for name in names if (cells := _numbers(frame[name])) is not None}
     found = {name: cells for name, cells in numbers.items() if _are_whole(cells[:, 1])}
-    if evidence.words_a_measure:
+    if signs.words_a_measure:
         found = _without_measures(found, len(frame))
     n_zeros = sum(len(frame) - len(counts) for counts in found.values())
-    least = max(evidence.least_words, evidence.words_a_measure * (len(numbers) - len(found)), 1)
-    if len(found) < least or n_zeros < evidence.least_zeros * len(frame) * len(found):
+    least = max(signs.least_words, signs.words_a_measure * (len(numbers) - len(found)), 1)
+    if len(found) < least or n_zeros < signs.least_zeros * len(frame) * len(found):
         return table
     entries = np.concatenate(
         [np.insert(c, 1, word, axis=1) for word, c in enumerate(found.values())]

@@ -17,7 +17,7 @@ from stickbreak.fitted.subspace import WIDE
 from stickbreak.sources import Documents, Numbers, read_documents, read_numbers
 from stickbreak.sources.cells.columns import find_columns, guess_id_column, listed, match_column
 from stickbreak.sources.cells.vectors import as_vectors
-from stickbreak.sources.counts import PLAUSIBLE, Evidence, with_counts_as_bags
+from stickbreak.sources.counts import PLAUSIBLE, SignsOfCounts, with_counts_as_bags
 from stickbreak.sources.loading import as_paths, load
 from stickbreak.sources.records import Records, read_records
 from stickbreak.sources.table import Table
@@ -49,7 +49,7 @@ def open_source(
     if fitted and "beside_counts" in fitted.facts and options.read.text is None:
         beside = *fitted.facts["beside_counts"], fitted.id_column, options.read.id
         spared = {match_column(table.frame.columns, name) for name in beside}
-        table = with_counts_as_bags(table, spared, Evidence())
+        table = with_counts_as_bags(table, spared, SignsOfCounts())
     usual = (fitted.text_column, fitted.id_column) if fitted else (None, None)
     paths, tokenised = as_paths(source) or [], bool(settings.get("tokenised"))
     return Reader(table, paths, options, work, tokenised, *usual), options
