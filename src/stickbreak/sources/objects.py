@@ -118,16 +118,21 @@ def _table_of_lists(lists: list[Any], vocabulary: Sequence[str] | None) -> Table
     if all(isinstance(cell, tuple | list) for cell in filled[0]):
         return Table.of_bags(bags_of_pairs(lists, vocabulary), encoding=None)
     is_even = len(set(map(len, lists))) == 1
-    if all(map(is_token_list, filled)):
-        columns = zip(*lists, strict=False)
-        has_texts = any(2 * sum(" " in cell for cell in cells) > len(cells) for cells in columns)
-        if not is_even or (holds_tokens(filled) and not has_texts):
-            return None
+    if all(map(is_token_list, filled)) and not (is_even and _are_rows(lists)):
+        return None
     if not is_even:
         raise InputError(
             "These lists are not all of words, and differ in length; give rows of one length."
         )
     return Table.of_frame(pd.DataFrame(map(list, lists)))
+
+
+def _are_rows(lists: list[Any]) -> bool:
+    """Of lists of strings of one length, such as pairs of a short text and its label."""
+    columns = zip(*lists, strict=True)
+    return not holds_tokens(lists) or any(
+        2 * sum(" " in cell for cell in cells) > len(cells) for cells in columns
+    )
 
 
 def _kind(item: Any, number: int) -> str | None:

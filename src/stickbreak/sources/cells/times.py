@@ -154,15 +154,16 @@ def as_times(column: "pd.Series[Any]", day_first: bool | None = None) -> "pd.Ser
 
 def lacks_years(column: "pd.Series[Any]") -> bool:
     """Whether it holds dates such as March 10, which `as_times` refuses."""
-    cells = {cell.strip() for cell in as_strings(column) if not is_missing(cell)}
+    cells = {cell.strip() for cell in set(as_strings(column)) if not is_missing(cell)}
     is_yearless = (_month_number(cell) and not _SHORT_MONTH.fullmatch(cell) for cell in cells)
     return any(is_yearless) and not _are_months(cells)
 
 
 def _are_months(cells: Collection[str]) -> bool:
     """Jan 24 is a month among Dec 23 and Feb 24, or beside Jan 99. Otherwise it may be a day."""
-    if 0 in (months := set(map(_month_number, cells))):
+    if not all(map(_month_number, cells)):  # The first of a million timestamps settles it.
         return False
+    months = set(map(_month_number, cells))
     is_unbroken = 3 <= len(months) == max(months) - min(months) + 1
     return is_unbroken or any(map(_SHORT_MONTH.fullmatch, cells))
 
