@@ -1,6 +1,6 @@
 """Word counts that arrive as a matrix, or as a table with a column for each word."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ from stickbreak.sources.cells.columns import (
     is_missing,
     is_named_like_an_id,
     listed,
+    match_column,
 )
 from stickbreak.sources.cells.numerals import Numerals
 from stickbreak.sources.table import Table
@@ -110,10 +111,11 @@ def _required(words: Sequence[str] | None) -> Sequence[str]:
 
 
 def with_counts_as_bags(
-    table: Table, spared: Collection[str | None], signs: SignsOfCounts = PLAUSIBLE
+    table: Table, apart: Iterable[str | None], signs: SignsOfCounts = PLAUSIBLE
 ) -> Table:
     """Take the columns of counts for a bag of words, if they are what the table mainly holds."""
     frame = table.frame
+    spared = {match_column(frame.columns, name) for name in apart}
     names = [name for name in frame.columns if name not in spared and _may_be_word(frame, name)]
     n_worded = sum(bool(_WORD.fullmatch(name)) for name in names)
     is_worded = n_worded >= max(signs.least_words, signs.least_worded * len(names))

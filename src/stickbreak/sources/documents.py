@@ -80,8 +80,7 @@ def read_documents(
         texts = _named_texts(table, text, usual_text)
         spared = {match_column(table.frame.columns, name) for name in apart}
         if not texts and table.bags is None:
-            ids = (match_column(table.frame.columns, name) for name in (id, usual_id))
-            table = with_counts_as_bags(table, spared.union(ids))
+            table = with_counts_as_bags(table, (*apart, id, usual_id))
         id = _choose_id(table, texts, id, usual_id, spared)
         if not texts and table.bags is None:
             free = _without(table.frame, *{id, *spared})

@@ -48,8 +48,7 @@ def open_source(
         options = options.among({**options.given, "embeddings": column}) if column else options
     if fitted and "beside_counts" in fitted.facts and options.read.text is None:
         beside = *fitted.facts["beside_counts"], fitted.id_column, options.read.id
-        spared = {match_column(table.frame.columns, name) for name in beside}
-        table = with_counts_as_bags(table, spared, SignsOfCounts())
+        table = with_counts_as_bags(table, beside, SignsOfCounts())
     usual = (fitted.text_column, fitted.id_column) if fitted else (None, None)
     paths, tokenised = as_paths(source) or [], bool(settings.get("tokenised"))
     return Reader(table, paths, options, work, tokenised, *usual), options
@@ -81,11 +80,8 @@ class Reader:
 
     def with_wide_counts_as_bags(self) -> Self:
         """Few counts, or flags, or many that are seldom 0, are better modelled as a table."""
-        spared = {
-            match_column(self.table.frame.columns, n)
-            for n in (self.options.read.id, *self._apart())
-        }
-        table = with_counts_as_bags(self.table, spared, _PLAINLY_COUNTS)
+        apart = self.options.read.id, *self._apart()
+        table = with_counts_as_bags(self.table, apart, _PLAINLY_COUNTS)
         return replace(self, table=table) if table.bags and table.bags.counts.max() > 1 else self
 
     def holds_text(self) -> bool:
