@@ -81,11 +81,6 @@ def topics(model=None, *, times=None, labels=None, text="Said the farm.", column
     quotations = pd.DataFrame(
         {"id": range(n), "source": column, "share": 0.9, "text": text, "marks": [[(0, 4)]] * n}
     )
-    sizes = components.sort_values("id")["share"].to_numpy()
-    components, topic_word = report.pool_words(
-        report.pool(components), sizes, topic_word, vocabulary, [10] * n
-    )
-    shares = report.pool_shares(components, shares)
     parts = {
         "kind": "topic",
         "title": "Minutes",
@@ -121,12 +116,6 @@ def all_named(text):
 def identical_topics():
     components, topic_word, vocabulary = word_model(SUBJECTS[:2])
     return topics((components, topic_word[[0, 0]], vocabulary))
-
-
-def pooled_topics():
-    components, topic_word, vocabulary = word_model()
-    components.loc[[1, 3], "name"] = "Trade"
-    return topics((components, topic_word, vocabulary))
 
 
 def updated():
@@ -189,7 +178,6 @@ EXAMPLES = {
     "topics": topics,
     "one topic": lambda: topics(word_model(SUBJECTS[:1])),
     "identical topics": identical_topics,
-    "pooled topics": pooled_topics,
     "one period": lambda: topics(times=[1999] * 120),
     "missing dates": _gappy_dates,
     "a group of one": lambda: topics(labels=["Lone"] + ["Many"] * 119),

@@ -89,14 +89,15 @@ def test_a_class_of_one_is_learned_and_a_single_class_is_refused():
         sb.classify(texts(["space"]), label="subject")
 
 
-def test_topics_of_one_name_are_reported_together(tmp_path):
+def test_topics_of_one_name_keep_their_own_ids_and_shares_in_every_table(tmp_path):
     analysis = sb.topics(texts(), k=3, by="subject", output=tmp_path)
     analysis.rename(2, "Both")
     analysis.rename(1, "Both")
     analysis.save(tmp_path)
-    groups = sb.load(tmp_path).groups
-    assert groups.groupby("name")["id"].first()["Both"] == 1
-    assert groups["share"][groups["name"] == "Both"].sum() == pytest.approx(2, abs=0.02)
+    groups = sb.load(tmp_path).groups.set_index(["id", "group"])["share"]
+    for id in range(3):
+        means = analysis.documents.groupby("subject")[f"topic_{id}"].mean()
+        assert groups[id].to_dict() == pytest.approx(means.to_dict())
     with pytest.raises(sb.InputError, match="names that you gave"):
         sb.resume(tmp_path, sweeps=3000)
 

@@ -78,14 +78,6 @@ def test_the_keyboard_alone_searches_opens_a_topic_and_moves_the_slider(visit, h
     assert "said" not in words.all_inner_texts()
 
 
-def test_a_pooled_members_link_opens_the_pool(visit):
-    page = visit(report.render(examples.pooled_topics()), "#topic-3")
-    expect(page.locator("h1:visible")).to_have_text("Trade")
-    expect(page.locator(".eyebrow:visible")).to_have_text("topics 1 + 3")
-    assert {"ship", "court"} <= set(page.locator(".slider bdi:visible").all_inner_texts())
-    assert page.locator("blockquote:visible").count() == 2
-
-
 @pytest.mark.parametrize(
     "build", [examples.all_named, examples.numeric, lambda text: examples.classifier([text, "b"])]
 )
@@ -108,7 +100,6 @@ SAYS = {
     "topics": "Red has more of farm",
     "one topic": "one topic in all",
     "identical topics": "described by 2 topics",
-    "pooled topics": "shown together, which leaves 5",
     "one period": "one period, 1999",
     "missing dates": "usable content: 40 documents",
     "a group of one": "too small to compare",

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from report_examples import word_model
 
 from stickbreak import report
 from stickbreak.report.figures import Axis, number, percent
@@ -55,33 +54,6 @@ def test_a_map_puts_like_components_together():
     places = report.map_table(components(*[1 / 12] * 12), topic_word)[["x", "y"]].to_numpy()
     nearest = np.linalg.norm(places[:, None] - places, axis=2).argsort()[:, 1]
     assert (families[nearest] == families).all()
-
-
-def test_components_of_one_name_are_pooled_under_the_lowest_id():
-    table = components(0.1, 0.6, 0.3).assign(
-        name=["x", "y", "x"], major=[False, True, True], words=["a", "b", "c"], stability=0.9
-    )
-    shares = pd.DataFrame([[0.2, 0.3, 0.5], [np.nan] * 3])
-    topic_word = np.eye(3) * [5, 6, 7]
-    pooled, pooled_words = report.pool_words(
-        report.pool(table), table["share"].to_numpy(), topic_word, "abc", [1, 1, 1]
-    )
-    assert pooled[["id", "members", "major", "words"]].to_numpy().tolist() == [
-        [1, [1], True, "b"],
-        [0, [0, 2], True, "c"],
-    ]
-    assert pooled["share"].tolist() == pytest.approx([0.6, 0.4])
-    assert pooled["stability"].isna().tolist() == [False, True]
-    assert pooled_words[0] == pytest.approx([0.25, 0, 0.75])
-    pd.testing.assert_frame_equal(
-        report.pool_shares(pooled, shares), pd.DataFrame([[0.7, 0.3], [np.nan] * 2])
-    )
-    assert topic_word[0, 2] == 0
-
-
-def test_pooling_needs_no_words():
-    table = word_model()[0].drop(columns="words").assign(name="all")
-    assert report.pool(table)["share"].tolist() == pytest.approx([1])
 
 
 def test_an_excerpt_is_the_densest_part_and_opens_with_its_sentence():

@@ -215,7 +215,7 @@ class Analysis:
         return changed
 
     def rename(self, id: int, name: str) -> None:
-        """Name a topic or cluster, in place. Those of one name are reported together."""
+        """Name a topic or cluster, in place."""
         file, table = self._file, self._documents
         file.task.check_change("rename")
         if validation.whole_number("The id", id, least=0) >= (n := len(file.names)):

@@ -112,7 +112,7 @@ class ModelFile:
         coherence = (*self.coherence, *file.description.coherence(batch, len(self.coherence)))
         names, defaults = list(self.names), file.description.new_names(self.names, batch, shares)
         for id, name in enumerate(defaults, len(names)):
-            while not name or name in names:  # Components of one name are reported together.
+            while not name or name in names:
                 name = f"{name} ({id})" if name else f"{self.task.kind} {id}"
             names.append(name)
         return replace(file, names=tuple(names), coherence=coherence)

@@ -174,7 +174,7 @@ def report(folder: str, json: bool, quiet: bool, **keywords: Any) -> None:
 @click.argument("name")
 @options.printing
 def rename(folder: str, id: int, name: str, json: bool, quiet: bool) -> None:
-    """Name a topic or cluster. Those of one name are reported together."""
+    """Name a topic or cluster."""
     with _changing(folder) as analysis:
         analysis.rename(id, name)
         analysis.save(folder)

@@ -2,7 +2,6 @@
 
 from stickbreak.report.content import Content
 from stickbreak.report.page import notebook_html, render
-from stickbreak.report.pooling import pool, pool_shares, pool_words
 from stickbreak.report.quoting import excerpt
 from stickbreak.report.similarity import map_table, related_table
 from stickbreak.report.words import search_table, word_table
@@ -12,9 +11,6 @@ __all__ = [
     "excerpt",
     "map_table",
     "notebook_html",
-    "pool",
-    "pool_shares",
-    "pool_words",
     "related_table",
     "render",
     "search_table",

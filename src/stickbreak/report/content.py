@@ -16,14 +16,14 @@ class Content:
     """Plain tables and values. A part that is None is left off the page.
 
     Tables are checked on the way in, with ValueError, and lose any columns not listed here. An
-    `id` is a component's, or that of a member pooled into it.
+    `id` is a component's.
 
     Attributes
     ----------
     kind : "topic", "cluster" or "class"
     title : str
-    components : id, name, share, major; optionally words, stability, coherence, members,
-        general, narrow, documents, rows
+    components : id, name, share, major; optionally words, stability, coherence, general, narrow,
+        documents, rows
     summary : dict
         As in summary.json. Only `model` is required; the page says nothing of what is absent.
     command : str
@@ -98,7 +98,7 @@ class Content:
         for fault, sound in self._conditions().items():
             if not sound:
                 raise ValueError(f"the report's {fault}")
-        known = list(self.leaders)
+        known = list(self.ids)
         for name in schema.TABLES:
             table = getattr(self, name)
             if table is not None and not table.filter(["id", "other"]).isin(known).all(axis=None):
@@ -130,10 +130,10 @@ class Content:
         return self.profiles is not None or self.portraits is not None
 
     @property
-    def leaders(self) -> dict[int, int]:
-        """The id under which each component is reported: its own, unless it was pooled."""
+    def ids(self) -> set[int]:
+        """The first release listed components of one name as the `members` of a single row."""
         rows: list[Any] = list(self.components.itertuples())
-        return {id: row.id for row in rows for id in (row.id, *getattr(row, "members", ()))}
+        return {id for row in rows for id in (row.id, *getattr(row, "members", ()))}
 
     def to_json(self) -> dict[str, Any]:
         """Return plain data for `json.dumps`: tables by column, and None for a missing number."""

@@ -22,7 +22,7 @@ Rows = list[Any]  # Named tuples.
 
 class Views:
     def __init__(self, content: Content) -> None:
-        self._content, self.leaders = content, content.leaders
+        self._content = content
         self._table = content.components.sort_values("share", ascending=False, kind="stable")
         self.components: Rows = list(self._table.itertuples(index=False))
         self.by_id = {component.id: component for component in self.components}
@@ -40,9 +40,6 @@ class Views:
         self.shifts = self._by_component(content.shifts)
         self.groups = self._by_component(content.groups)
         self.class_topics = self._by_component(content.class_topics)
-
-    def component(self, id: int) -> Any:
-        return self.by_id[self.leaders[id]]
 
     @cached_property
     def n_rows(self) -> int:
@@ -62,12 +59,11 @@ class Views:
     def profiles(self) -> dict[int, Rows]:
         """Each cluster's columns, those that set it furthest apart first.
 
-        `gap` is the distance from the mean of all rows, in their standard deviations. For that
-        mean, the members of a pool count alike.
+        `gap` is the distance from the mean of all rows, in their standard deviations.
         """
         if (table := self._content.profiles) is None:
             return {}
-        shares = {id: self.component(id).share / self._n_members(id) + 1e-12 for id in self.leaders}
+        shares = {each.id: each.share + 1e-12 for each in self.components}
         weights, columns = table["id"].map(shares), table["column"]
 
         def mean(values: pd.Series) -> pd.Series:
@@ -122,7 +118,6 @@ class Views:
         points, ellipses = self._content.points, self._content.ellipses
         if points is None or ellipses is None:
             return None
-        points, ellipses = (t.assign(id=t["id"].map(self.leaders)) for t in (points, ellipses))
         return plane.scatter(points, ellipses, {each.id: each.name for each in self.major})
 
     @cached_property
@@ -155,14 +150,11 @@ class Views:
         }
         return {"index": list(index.items()), "words": words}
 
-    def _n_members(self, id: int) -> int:
-        return len(getattr(self.component(id), "members", ())) or 1
-
     def _by_component(self, table: pd.DataFrame | None) -> dict[int, Rows]:
         parts: dict[int, Rows] = {}
         rows: Rows = [] if table is None else list(table.itertuples(index=False))
         for row in rows:
-            parts.setdefault(self.leaders[row.id], []).append(row)
+            parts.setdefault(row.id, []).append(row)
         return parts
 
 

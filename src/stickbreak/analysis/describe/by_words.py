@@ -79,12 +79,7 @@ class ByWords(Description):
 
     def for_report(self, components: pd.DataFrame) -> dict[str, Any]:
         vocabulary, counts = self._preparation.vocabulary, self._counts.toarray()
-        n_listed = list(map(len, self._listed))
-        components, counts = report.pool_words(
-            components, self._model.weights, counts, vocabulary, n_listed
-        )
         return {
-            "components": components,
             "words": report.word_table(components, counts, vocabulary),
             "search": report.search_table(components, counts, vocabulary),
             "related": report.related_table(components, counts),

@@ -33,7 +33,7 @@ class Description(ABC):
 
     @abstractmethod
     def for_report(self, components: pd.DataFrame) -> dict[str, Any]:
-        """Its parts of `report.Content`, with the components of one name pooled."""
+        """Its parts of `report.Content`, for these rows of the table of components."""
 
     def words_table(self) -> pd.DataFrame:
         raise AttributeError("This analysis is of numbers, so it has no words.")

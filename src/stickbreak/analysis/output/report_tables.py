@@ -76,14 +76,13 @@ class ReportState:
         components, provenance = file.components(), file.provenance
         if file.coherence:
             components["coherence"] = np.array(file.coherence)[components["id"]]
-        pooled, compared = report.pool(components), {}
+        compared = {}
         if documents is not None:
-            ids = np.sort(components["id"][components["name"].isin(_reported(components)["name"])])
-            shares = report.pool_shares(pooled, file.columns.row_shares(documents, ids))
+            shares = file.columns.row_shares(documents, np.sort(_reported(components)["id"]))
             rows = file.columns.source_columns(documents)
             compared = comparisons.compare(self.options, shares, rows, provenance.id_column)
-        parts: dict[str, Any] = {"components": pooled, **compared, **self.options.parsed()}
-        parts |= file.description.for_report(pooled) | file.task.for_report(file)
+        parts: dict[str, Any] = {"components": components, **compared, **self.options.parsed()}
+        parts |= file.description.for_report(components) | file.task.for_report(file)
         parts["column_roles"] = file.column_roles()
         parts |= file.data.scatter_plot(file.model, self.points)
         parts["title"] = str(self.options.title or _title(file))
@@ -95,7 +94,7 @@ class ReportState:
             changes=self.changes,
             **parts,
         )
-        names = pooled.set_index("id")["name"]
+        names = components.set_index("id")["name"]
         tables = {
             stem: table.assign(name=table["id"].map(names))[["id", "name", *table.columns[1:]]]
             for stem, table in compared.items()
@@ -107,7 +106,7 @@ class ReportState:
 def read_report(path: Path, n_components: int | None = None) -> report.Content:
     try:
         content = report.Content.from_json(json.loads(path.read_bytes()))
-        if n_components not in (None, len(content.leaders)):
+        if n_components not in (None, len(content.ids)):
             raise ValueError("it is another model's")
     except (ValueError, RecursionError):
         raise InputError(
