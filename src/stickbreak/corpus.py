@@ -1,7 +1,7 @@
 """Prepared text as flat arrays: word ids in reading order, grouped into passages and rows."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
@@ -84,6 +84,28 @@ class Corpus:
             offsets(np.diff(self.row_starts)[rows]),
             self.unknown[passages],
             self.blank[rows],
+        )
+
+    def keeping(self, choose: Callable[[Self], Flags]) -> Self:
+        """Keep the tokens that `choose` marks. It is given each of the `parts` in turn."""
+        words, lengths = Spool(), Spool()
+        for part in self.parts():
+            kept = choose(part)
+            words.write(part.words[kept])
+            lengths.write(np.diff(offsets(kept)[part.passage_starts]))
+        starts = offsets(lengths.to_array(np.int64))
+        return replace(self, words=words.to_array(np.uint32), passage_starts=starts)
+
+    def followed_by(self, later: Self) -> Self:
+        """The later rows' vocabulary may be larger."""
+        return type(self)(
+            np.r_[self.words, later.words],
+            later.n_words,
+            np.r_[self.passage_starts, later.passage_starts[1:] + len(self.words)],
+            np.r_[self.passage_spans, later.passage_spans],
+            np.r_[self.row_starts, later.row_starts[1:] + len(self.unknown)],
+            np.r_[self.unknown, later.unknown],
+            np.r_[self.blank, later.blank],
         )
 
     def counts(self) -> CountMatrix:

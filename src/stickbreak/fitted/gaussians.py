@@ -1,7 +1,7 @@
 """Fitted mixtures of Gaussians, finite and infinite."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from stickbreak.arrays import Flags, Floats, Ints
 from stickbreak.fitted import generating
+from stickbreak.fitted.division import part_moments, places
 from stickbreak.fitted.history import History
 from stickbreak.fitted.items import Items, as_points
 from stickbreak.fitted.novelty import NoveltyScale
@@ -92,6 +93,13 @@ class FiniteGaussians(Gaussians):
             self.weights, self.means, self.covariances, self.units.diagonal, n, rng
         )
 
+    def divided(self, id: int, items: Items, parts: Ints) -> Self:
+        points, n = self.units.standardised(as_points(items)), self.n_components
+        both = Moments.joined([self.moments, part_moments(points, parts, self.moments.counts[id])])
+        order = np.r_[:id, n, id + 1 : n, n + 1 : len(both.counts)]
+        history = self.history.with_room_for(len(order))
+        return replace(self, history=history, moments=both.take(order))
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class InfiniteGaussians(Gaussians):
@@ -171,3 +179,12 @@ class InfiniteGaussians(Gaussians):
         labels = rng.choice(len(moments.counts), n, p=moments.counts / moments.counts.sum())
         points = generating.draw_from_posterior(base, moments, labels, rng)
         return Generated(self.units.draw(points, rng), self.clusters[labels])
+
+    def divided(self, id: int, items: Items, parts: Ints) -> Self:
+        """Each part is one Gaussian. The samples, and so the predictive density, stay the same."""
+        earlier, others = self.gaussians.moments, self.clusters != id
+        points = self.units.standardised(as_points(items))
+        added = part_moments(points, parts, earlier.counts[~others].sum())
+        gaussians = self.gaussians._replace(moments=Moments.joined([earlier.take(others), added]))
+        clusters = np.r_[self.clusters[others], places(id, self.n_components, len(added.counts))]
+        return replace(self, gaussians=gaussians, clusters=clusters)

@@ -1,7 +1,7 @@
 """How a model was fitted: by which estimator, for how long, and with what trace."""
 
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -37,6 +37,13 @@ class History:
     def to_json(self) -> dict[str, Any]:
         run = {"n_iter": self.n_iter, "stop_reason": self.stop_reason}
         return self.recipe | run | {"trace": self.trace.to_dict("list")}
+
+    def with_room_for(self, n_components: int) -> Self:
+        """Raise any set number of components, or cap on it, so that updates still work."""
+        given = self.recipe["parameters"]
+        limits = filter(given.get, ("n_components", "max_components"))
+        raised = {name: max(given[name], n_components) for name in limits}
+        return replace(self, recipe=self.recipe | {"parameters": given | raised})
 
     @property
     def samples(self) -> pd.DataFrame:

@@ -3,11 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol, cast
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, cast
 
 import numpy as np
 
 from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
+from stickbreak.errors import InputError
 from stickbreak.fitted.history import History, plain
 from stickbreak.fitted.items import Items, item_lengths
 from stickbreak.fitted.novelty import NoveltyScale
@@ -100,6 +101,17 @@ class FittedModel(Protocol):
     def likelihoods(self, items: Items, threads: Threads, scoring: Scoring) -> Likelihoods:
         logs = self.explain(items, threads).log_fits
         return Likelihoods(logs, np.zeros(len(logs)), item_lengths(items), self.likelihood_name)
+
+    def divided(self, id: int, items: Items, parts: Ints) -> Self:
+        """Share a component out among parts, given some of its items and the part of each.
+
+        Part 0 keeps the id, and the others follow the last component. No other component changes.
+        """
+        raise InputError("A model of this kind cannot be divided.")
+
+    def without_words(self, words: Ints) -> Self:
+        """Their columns stay, and are empty."""
+        return self
 
     def summary(self) -> dict[str, Any]:
         """Its part of summary.json."""

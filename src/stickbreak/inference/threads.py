@@ -18,6 +18,7 @@ class Threads:
     """Maps a function over items. How work is cut into items must never depend on `n_threads`."""
 
     def __init__(self, n_threads: int = 1) -> None:
+        self.n_threads = n_threads
         # The caller works too, and each helper has a queue of its own.
         self._helpers = [ThreadPoolExecutor(1, "stickbreak") for _ in range(n_threads - 1)]
 
@@ -32,7 +33,7 @@ class Threads:
         """Each thread starts on the same stretch of items every time, whose data it may still
         have in its cache, and then helps the others from their far ends."""
         items, results = list(items), {}
-        n_threads = min(len(self._helpers) + 1, len(items))
+        n_threads = min(self.n_threads, len(items))
         if n_threads <= 1:
             return [function(item) for item in items]
         cuts = [len(items) * n // n_threads for n in range(n_threads + 1)]

@@ -7,6 +7,8 @@ from itertools import compress
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import Corpus
 from stickbreak.text.forms import by_stem, cut_elisions, cut_endings, is_stemmer, merge_stems
@@ -19,7 +21,11 @@ from stickbreak.text.words import WordRules
 from stickbreak.text_store import Texts
 
 _FORMAT_1: dict[str, Any] = {"passage_unit": "long", "boilerplate": [], "non_answers": []}
-_FORMAT_1 |= {"word_rules": asdict(WordRules(repairs=False)), "uncut_words": []}
+_FORMAT_1 |= {
+    "word_rules": asdict(WordRules(repairs=False)),
+    "uncut_words": [],
+    "removed_words": [],
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,7 @@ class Preparation:
     non_answers: tuple[str, ...] = ()  # whole texts; this list too may change
     word_rules: WordRules = field(default_factory=WordRules)
     uncut_words: tuple[str, ...] = ()  # Korean nouns that only seem to end in a particle
+    removed_words: tuple[str, ...] = ()  # after the fit, so they keep their places above
 
     @property
     def passages(self) -> Passages:
@@ -105,7 +112,13 @@ class Preparation:
         return merge_stems(tokens, self.stemmer, self._stem_spellings, spared)
 
     def restrict(self, tokens: RawTokens) -> Corpus:
-        return tokens.restrict(self.vocabulary, ignored={*self.unwanted, *self.too_common})
+        corpus = tokens.restrict(self.vocabulary, ignored={*self.unwanted, *self.too_common})
+        return self.without_removed(corpus)
+
+    def without_removed(self, corpus: Corpus) -> Corpus:
+        if not (removed := [self._ids[word] for word in self.removed_words]):
+            return corpus
+        return corpus.keeping(lambda part: ~np.isin(part.words, removed))
 
     @property
     def unwanted(self) -> set[str]:
@@ -144,6 +157,8 @@ class Preparation:
             "non_answers": _is_word_list(data["non_answers"]),
             "word_rules": _are_word_rules(data["word_rules"]),
             "uncut_words": _is_word_list(data["uncut_words"]),
+            "removed_words": _is_word_list(data["removed_words"])
+            and all(word in data["vocabulary"] for word in data["removed_words"]),
         }
         for name in names:
             if not valid[name]:

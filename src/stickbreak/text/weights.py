@@ -1,13 +1,10 @@
 """Weights by which words that say little count for little, and thinning a corpus by them."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import xlogy
 
-from stickbreak.arrays import CountMatrix, Floats
+from stickbreak.arrays import CountMatrix, Flags, Floats
 from stickbreak.corpus import Corpus, offsets
-from stickbreak.memory import Spool
 
 _DISCOUNTED = 0.7  # The share of the tokens, at most, that count for less than 1.
 _AMPLE = np.log(2)  # Nats. A word that halves the possible subjects always counts in full.
@@ -30,25 +27,21 @@ def word_weights(counts: CountMatrix, shares: Floats) -> Floats:
 
 def thinned(corpus: Corpus, weights: Floats) -> Corpus:
     """Keep each word's share of its tokens, evenly spaced, so that samplers get whole counts."""
-    words, lengths, n_earlier = Spool(), Spool(), np.zeros(corpus.n_words, np.int64)
+    n_earlier = np.zeros(corpus.n_words, np.int64)
     # Each word starts at its own point, so that even a small update keeps the right share.
     phases = np.random.default_rng(len(corpus.words)).random(corpus.n_words)
-    for part in corpus.parts():
-        uses, order = (
-            np.bincount(part.words, minlength=corpus.n_words),
-            part.words.argsort(stable=True),
-        )
+
+    def evenly_spaced(part: Corpus) -> Flags:
+        uses = np.bincount(part.words, minlength=corpus.n_words)
+        order = part.words.argsort(stable=True)
         ranks = np.empty(len(order))  # Of each token among those of its word.
         ranks[order] = np.arange(len(order)) + (n_earlier - offsets(uses)[:-1]).repeat(uses)
+        n_earlier[:] += uses
         steps = weights[part.words]
-        kept = (phases[part.words] + ranks * steps) % 1 < steps
-        words.write(part.words[kept])
-        lengths.write(np.diff(offsets(kept)[part.passage_starts]))
-        n_earlier += uses
-    if not words.size:
-        return corpus
-    starts = offsets(lengths.to_array(np.int64))
-    return replace(corpus, words=words.to_array(np.uint32), passage_starts=starts)
+        return np.asarray((phases[part.words] + ranks * steps) % 1 < steps)
+
+    thin = corpus.keeping(evenly_spaced)
+    return thin if len(thin.words) else corpus
 
 
 def weighted_counts(corpus: Corpus, weights: Floats) -> CountMatrix:

@@ -7,9 +7,11 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from stickbreak.arrays import Array, Floats
+from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.corpus import Corpus
+from stickbreak.errors import InputError
 from stickbreak.fitted import generating
+from stickbreak.fitted.division import divided_counts
 from stickbreak.fitted.documents.word_counts import BYTES_A_CELL
 from stickbreak.fitted.history import History
 from stickbreak.fitted.items import Items, as_corpus, item_lengths
@@ -108,6 +110,25 @@ class NGrams(FittedModel):
         usual = float(self._symbol_counts[:, 1:].sum() / self._symbol_counts[:, 0].sum())
         weights = self.weights if weights is None else weights
         return generating.draw_sequences(self.models, weights, n, mean_length, usual, rng)
+
+    def divided(self, id: int, items: Items, parts: Ints) -> Self:
+        evidence = self.models.counts_by_label(as_corpus(items), parts)
+        counts = divided_counts(sparse.csr_array(self.models.row_counts.T), id, evidence)
+        return replace(
+            self,
+            history=self.history.with_room_for(n := counts.shape[0]),
+            models=replace(self.models, row_counts=np.ascontiguousarray(counts.toarray().T)),
+            classes=np.arange(n),
+        )
+
+    def without_words(self, words: Ints) -> Self:
+        if self.models.grams.order > 1:
+            raise InputError(
+                "This model is of runs of words, which removing one would change; fit it again "
+                "with --stop-words."
+            )
+        kept = ~np.isin(self.models.grams.rows, words + 1)  # Symbol 0 is the end.
+        return replace(self, models=replace(self.models, row_counts=self.models.row_counts * kept))
 
     def with_vocabulary_size(self, n_words: int) -> Self:
         require_memory(BYTES_A_CELL * self.n_components * n_words, "This vocabulary", "add fewer")

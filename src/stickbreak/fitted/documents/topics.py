@@ -14,6 +14,7 @@ from stickbreak import validation
 from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
 from stickbreak.corpus import Corpus
 from stickbreak.fitted import generating
+from stickbreak.fitted.division import divided_values
 from stickbreak.fitted.documents.word_counts import WordCounts, stored_counts
 from stickbreak.fitted.items import Items, as_counts
 from stickbreak.fitted.protocol import Explanation, Generated, Scoring
@@ -95,6 +96,23 @@ class Topics(WordCounts):
         """
         counts = sparse.csr_array(self.word_counts.multiply(1 / word_weights))
         return replace(self, word_counts=counts, smoothing=("interpolated", _UNTHINNED_SMOOTHING))
+
+    def _divided(self, id: int, evidence: CountMatrix, sizes: Floats) -> Self:
+        """A topic is divided token by token, so the parts' tokens count, and not their items."""
+        tokens = np.asarray(evidence.sum(axis=1), float)
+        unmeasured = np.full(len(tokens), np.nan)
+        return replace(
+            super()._divided(id, evidence, tokens),
+            doc_prior=divided_values(self.doc_prior, id, tokens),
+            stability=None
+            if self.stability is None
+            else divided_values(self.stability, id, unmeasured),
+        )
+
+    def without_words(self, words: Ints) -> Self:
+        fewer, before = super().without_words(words), self.word_counts.sum(axis=1)
+        kept = fewer.word_counts.sum(axis=1) / np.maximum(before, 1e-30)
+        return replace(fewer, sizes=self.sizes * kept.clip(1e-6, 1))
 
     def explain(self, items: Items, threads: Threads) -> Explanation:
         counts = as_counts(items)

@@ -9,8 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from stickbreak.arrays import CountMatrix, Floats, Ints
+from stickbreak.fitted.division import divided_counts, divided_values
 from stickbreak.fitted.history import History
+from stickbreak.fitted.items import Items, as_counts
 from stickbreak.fitted.protocol import FittedModel, WordProfile
+from stickbreak.inference.moments import one_hot
 from stickbreak.memory import require_memory
 from stickbreak.storage import Archive, checked, counts_from_arrays, counts_to_arrays
 
@@ -75,6 +78,21 @@ class WordCounts(FittedModel):
         require_memory(BYTES_A_CELL * n_words, "This vocabulary", "add fewer")
         return replace(self, word_counts=enlarged(self.word_counts, self.n_components, n_words))
 
+    def divided(self, id: int, items: Items, parts: Ints) -> Self:
+        evidence = sparse.csr_array(one_hot(parts).T @ as_counts(items))
+        return self._divided(id, evidence, np.bincount(parts).astype(float))
+
+    def _divided(self, id: int, evidence: CountMatrix, sizes: Floats) -> Self:
+        return replace(
+            self,
+            history=self.history.with_room_for(self.n_components + len(sizes) - 1),
+            word_counts=divided_counts(self.word_counts, id, evidence),
+            sizes=divided_values(self.sizes, id, sizes),
+        )
+
+    def without_words(self, words: Ints) -> Self:
+        return replace(self, word_counts=without_columns(self.word_counts, words))
+
     def to_archive(self) -> Archive:
         sizes = {"n_words": self.n_features, "n_docs": self.n_docs}
         arrays = {"sizes": self.sizes, **counts_to_arrays(self.word_counts)}
@@ -92,6 +110,14 @@ def stored_counts(archive: Archive) -> dict[str, Any]:
     require_memory(BYTES_A_CELL * n_words, "This model")
     history = History.from_json(manifest)
     return {"history": history, "word_counts": word_counts, "sizes": sizes, "n_docs": n_docs}
+
+
+def without_columns(counts: CountMatrix, columns: Ints) -> CountMatrix:
+    """Empty some columns of a matrix."""
+    kept = counts.copy()
+    kept.data[np.isin(kept.indices, columns)] = 0
+    kept.eliminate_zeros()
+    return kept
 
 
 def enlarged(counts: CountMatrix, n_rows: int, n_columns: int | None = None) -> CountMatrix:

@@ -1,6 +1,6 @@
 """A fitted mixture of a table's rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -9,6 +9,7 @@ from scipy.special import logsumexp, softmax
 
 from stickbreak.arrays import Flags, Floats, Ints
 from stickbreak.fitted import generating
+from stickbreak.fitted.division import part_moments, places
 from stickbreak.fitted.history import History
 from stickbreak.fitted.items import Items, as_table
 from stickbreak.fitted.novelty import NoveltyScale
@@ -16,6 +17,7 @@ from stickbreak.fitted.partition import PartitionSummary, checked_clusters
 from stickbreak.fitted.protocol import Explanation, FittedModel, Generated, PointProfile, Scoring
 from stickbreak.fitted.subspace import Subspace
 from stickbreak.fitted.tables.encoding import Encoding
+from stickbreak.inference.dp_mixture.rows.category_components import indicators
 from stickbreak.inference.dp_mixture.rows.frozen_rows import FrozenRows
 from stickbreak.inference.held_out.likelihood import Likelihoods
 from stickbreak.inference.moments import Moments, one_hot
@@ -126,6 +128,23 @@ class Segments(FittedModel):
     def generate(self, n: int, mean_length: float | None, rng: np.random.Generator) -> Generated:
         n = generating.checked_n_points(n, self.n_features)
         return self._drawn(n, self.components.sizes, rng)
+
+    def divided(self, id: int, items: Items, parts: Ints) -> Self:
+        """Each part is one component."""
+        earlier, others = self.components, self.clusters != id
+        cells, size = self.encoding.cells(as_table(items).values), self.sizes[id]
+        nearest = earlier.log_joints(cells, Threads()).argmax(axis=1).astype(np.int32)
+        latents = earlier.completed(cells, nearest, np.random.default_rng(0))
+        added = part_moments(latents, parts, size)
+        levels = one_hot(parts).T @ indicators(cells.levels, earlier.counts.shape[1])
+        moments = Moments.joined([earlier.gaussians.moments.take(others), added])
+        components = earlier._replace(
+            gaussians=earlier.gaussians._replace(moments=moments),
+            counts=np.r_[earlier.counts[others], levels.toarray() * size / len(parts)],
+        )
+        clusters = np.r_[self.clusters[others], places(id, self.n_components, len(added.counts))]
+        history = self.history.with_room_for(int(clusters.max()) + 1)
+        return replace(self, history=history, components=components, clusters=clusters)
 
     def _drawn(self, n: int, weights: Floats, rng: np.random.Generator) -> Generated:
         labels = rng.choice(len(weights), n, p=weights / weights.sum())

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from stickbreak.arrays import Array, Floats, Ints
+from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.corpus import Corpus
 from stickbreak.inference.em.ngram_index import Grams, events_of
 from stickbreak.inference.threads import Threads, equal_ranges
@@ -79,6 +79,14 @@ class NGramModels:
         """How often each cluster holds each outcome, of shape (n_clusters, n_outcomes)."""
         outcomes, n_outcomes = self.grams.rows[:, 0], self.smoothing.n_outcomes
         return np.array([np.bincount(outcomes, c, n_outcomes) for c in self.row_counts.T])
+
+    def counts_by_label(self, documents: Corpus, labels: Ints) -> CountMatrix:
+        """Count the known grams of full order in some documents, in a row for each label."""
+        own, rows = Grams.of(events_of(documents, self.grams.order))
+        grams = self.grams.locate(own)[0][own.first_full + rows] - self.grams.first_full
+        cells = labels.repeat(documents.passage_lengths + 1)[grams >= 0], grams[grams >= 0]
+        shape = labels.max() + 1, len(self.row_counts)
+        return sparse.csr_array((np.ones(len(cells[0])), cells), shape)
 
     def score(self, documents: Corpus, threads: Threads, left_out: Floats | None) -> Floats:
         """Return ln P(document | cluster), of shape (n_docs, n_clusters)."""
