@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks import (
     choices,
     clusters,
+    effects,
     footprint,
     hdp,
     readability,
@@ -64,6 +65,9 @@ BENCHMARKS = {
     "report-large": (report.large_page,),
     "false-claims": (report.false_claims,),
     "planted-difference": (report.planted_difference,),
+    "effects": (effects.calibration,),
+    "effects-small-clusters": (effects.small_clusters,),
+    "effects-speed": (effects.speed,),
     "many-tokens": (scale.many_tokens,),
     "many-texts": (scale.many_texts,),
     "stopping": (scale.stopping,),
