@@ -22,6 +22,8 @@ _OPENINGS = {
     "confusion.csv": rb"\xef\xbb\xbfactual,",
     "trends.csv": rb"\W*id\W+name\W+period\W+start\W+end",
     "groups.csv": rb"\W*id\W+name\W+group\W+rows\W+units",
+    "effects.csv": rb"\W*id\W+name\W+rows\W+units\W+mean",
+    "areas.csv": rb"\W*id\W+name\W+share\W+(topics|clusters)\W+words",
     "column_roles.csv": rb"\W*column\W+role\W+modelled",
     "column_profiles.csv": rb"\W*id\W+name\W+column",
     "choose_k.csv": rb"\W*k\W+perplexity\W+perplexity_error",
@@ -29,6 +31,9 @@ _OPENINGS = {
     "summary.json": rb'\{\s*"model": "\w+",\s*"settings"',
     "report.json": rb'\{"format":\d+,"kind":',
     "report.html": rb"(?s)<!doctype html>.*default-src 'none'; img-src data:; style-src",
+}
+_OPENINGS |= {
+    f"area_{name}.csv": _OPENINGS[f"{name}.csv"] for name in ("trends", "groups", "effects")
 }
 _OPENING_BYTES = 400
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,12 @@ from stickbreak.analysis.data.kind import ExplainedRows
 from stickbreak.analysis.output.spreadsheet import read_csv
 from stickbreak.arrays import Flags, Floats, Ints
 from stickbreak.fitted.novelty import NoveltyScale
+from stickbreak.inference.moments import one_hot
 from stickbreak.memory import scratch
 from stickbreak.storage import reporting_damage
 
 _DECIMALS = 6
-_LEAST_SHARE = 0.05  # With less of a topic, a row is not taken to have it.
+LEAST_SHARE = 0.05  # With less of a topic, a row is not taken to have it.
 _WITHOUT_SEEDS = 0.5  # What a seeded topic's share is worth in a row that holds none of its seeds.
 
 
@@ -52,30 +53,37 @@ class AnswerColumns:
     mixed_membership: bool = False  # Whether those are shares of a row, and not probabilities.
     apart: Flags | None = None  # Topics that are the main one only of a row that has no other.
     seeds: Sequence[Sequence[int]] = ()  # The words of the first topics.
+    live: Flags | None = None  # The components that edits have left.
+    areas: Ints | None = None  # Each component's.
+
+    @property
+    def shown_shares(self) -> dict[str, int]:
+        """The columns of shares, and their ids."""
+        return {n: id for id, n in enumerate(self.shares) if self.live is None or self.live[id]}
 
     def table(
         self, batch: Batch, explained: Iterable[ExplainedRows], scale: NoveltyScale
     ) -> pd.DataFrame:
         """Only `ok` rows get an answer."""
-        n = len(batch)
-        shares = scratch((len(self.shares), n), np.float64)
+        n, shown = len(batch), self.shown_shares
+        shares = scratch((len(shown), n), np.float64)
         best, probability, novelty = np.zeros(n, np.int64), np.zeros(n), np.zeros(n)
         for rows, by_row, _, surprises in explained:
             best[rows] = self._main(by_row, batch, rows)
             probability[rows] = np.take_along_axis(by_row, best[rows, None], 1)[:, 0]
             novelty[rows] = scale(surprises)
-            if self.shares:
-                shares[:, rows] = by_row.round(_DECIMALS).T
-        ids = pd.Series(best, dtype="Int64").where(batch.usable)
+            shares[:, rows] = by_row[:, list(shown.values())].round(_DECIMALS).T
+        status = np.where(batch.usable & np.isnan(probability), "dropped", batch.status)
+        ids = pd.Series(best, dtype="Int64").where(status == "ok")
         answers = {
-            "status": pd.Series(batch.status.tolist()),
+            "status": pd.Series(status.tolist()),
             "tokens": batch.tokens,
             self.answer: ids,
             "probability": probability.round(_DECIMALS),
             "novelty": novelty.round(_DECIMALS),
             self.name: self.named(ids),
-        }
-        by_component = pd.DataFrame(shares.T, columns=list(self.shares), copy=False)
+        } | ({} if self.areas is None else {"area": self._areas_of(ids)})
+        by_component = pd.DataFrame(shares.T, columns=list(shown), copy=False)
         return self.joined(batch.rows, pd.concat([pd.DataFrame(answers), by_component], axis=1))
 
     def _main(self, shares: Floats, batch: Batch, rows: slice) -> Ints:
@@ -83,22 +91,35 @@ class AnswerColumns:
             corpus, shares = batch.corpus.between(rows.start, rows.stop), shares.copy()
             counts = corpus.counts()
             for id, words in enumerate(self.seeds):
-                shares[corpus.sum_by_row(counts[:, words].sum(axis=1)) == 0, id] *= _WITHOUT_SEEDS
+                lacks = corpus.sum_by_row(counts[:, words].sum(axis=1)) == 0
+                shares[lacks & bool(words), id] *= _WITHOUT_SEEDS
         if self.apart is not None and self.apart.any():
             others = np.where(self.apart, 0, shares)
-            shares = np.where(others.max(axis=1, keepdims=True) >= _LEAST_SHARE, others, shares)
+            shares = np.where(others.max(axis=1, keepdims=True) >= LEAST_SHARE, others, shares)
         return np.asarray(shares.argmax(axis=1))
 
     def read(self, path: Path) -> pd.DataFrame:
         """The user's cells stay as typed."""
         with reporting_damage(path):
             table = read_csv(path, lambda column: self.dtype(column) or str)
-            if not {"id", "status", self.answer, *self.shares} <= set(table.columns):
+            if not {"id", "status", self.answer, *self.shown_shares} <= set(table.columns):
                 raise ValueError("a column is missing")
             return table
 
     def named(self, ids: pd.Series) -> pd.Series:
         return ids.map(pd.Series(self.names, dtype=object)).astype("string")
+
+    def _areas_of(self, ids: pd.Series) -> pd.Series:
+        return ids.map(pd.Series(self.areas)).astype("Int64")
+
+    def relabelled(self, table: pd.DataFrame, earlier: Self) -> pd.DataFrame:
+        """Give the same answers these names and areas, in place of the earlier ones."""
+        theirs, ids = earlier.source_columns(table), table[self.answer]
+        ours = table.drop(columns=theirs.columns).assign(**{self.name: self.named(ids)})
+        if self.areas is not None:
+            ours = ours.drop(columns="area", errors="ignore")
+            ours.insert(list(ours).index(self.name) + 1, "area", self._areas_of(ids))
+        return self.joined(theirs, ours)
 
     def ids(self, table: pd.DataFrame) -> Ints:
         """Each row's component, or -1."""
@@ -116,6 +137,17 @@ class AnswerColumns:
         shares[labels < 0] = np.nan
         return pd.DataFrame(shares, columns=ids, copy=False)
 
+    def area_shares(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Each row's share of each area."""
+        assert self.areas is not None
+        ids, answers = np.flatnonzero(np.asarray(self.live)), self.ids(table)
+        areas, places = np.unique(self.areas[ids], return_inverse=True)
+        if self.mixed_membership:
+            shares = self.row_shares(table, ids).to_numpy() @ one_hot(places)
+        else:
+            shares = (self.areas[answers, None] == areas).astype(float)
+        return pd.DataFrame(np.where(answers[:, None] < 0, np.nan, shares), columns=areas)
+
     def source_columns(self, table: pd.DataFrame) -> pd.DataFrame:
         """The ids and the user's own columns."""
         return table[["id", *(name for name in table.columns if not self.dtype(name))]]
@@ -124,7 +156,7 @@ class AnswerColumns:
         """Put the answers after the id, and rename the user's columns that would clash."""
         names, taken = [], set(rows.columns[1:])
         for name in rows.columns[1:]:
-            if self.dtype(name) or self.dtype(name.lower()):
+            if self.dtype(name) or self.dtype(name.lower()) or name.lower() in answers:
                 while name in taken:
                     name = f"source_{name}"
                 taken.add(name)
@@ -159,4 +191,5 @@ class AnswerColumns:
         if is_share or column in ("probability", "novelty"):
             return "float64"
         types = {"id": str, "status": str, "tokens": "int64"}
+        types |= {} if self.areas is None else {"area": "Int64"}
         return (types | {self.answer: "Int64", self.name: "string"}).get(column)

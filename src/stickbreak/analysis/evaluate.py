@@ -43,7 +43,7 @@ def evaluate(
     )
     if measures := file.description.word_scores(batch):
         scores |= {
-            name: float(np.mean(by_id[file.model.major])) for name, by_id in measures.items()
+            name: float(np.mean(by_id[file.pools.major])) for name, by_id in measures.items()
         }
         table = file.components().filter(["id", "name", "share", "major", "words"])
         scores[plural(file.task.kind)] = table.join(pd.DataFrame(measures), on="id")

@@ -1,6 +1,5 @@
 """A fit that is ready to run. Its checkpoint holds all of it, so resuming needs no input file."""
 
-import io
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import cache
@@ -9,10 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from stickbreak.analysis.data.batch import stored_rows
 from stickbreak.analysis.data.reading import Intake, stored_kind
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.output.folder import CHECKPOINT, write_files
-from stickbreak.analysis.output.spreadsheet import read_csv
 from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.tasks.task import Task, task_that_finds
 from stickbreak.analysis.workspace import Workspace
@@ -98,7 +97,7 @@ class Job:
     def from_archive(cls, archive: Archive) -> Self:
         manifest, arrays = archive
         data, names = stored_kind(archive), tuple(map(str, manifest["names"]))
-        batch = data.restore(read_csv(io.StringIO(arrays["rows"].tobytes().decode())), archive)
+        batch = data.restore(stored_rows(arrays), archive)
         if (labels := arrays.get("labels")) is not None:
             labels = checked(labels + 1, np.int64, (len(batch),), below=len(names) + 1) - 1
         snapshots = [within(f"chain{chain}", arrays) for chain in range(manifest["n_chains"])]

@@ -22,7 +22,8 @@ Seed: TypeAlias = Annotated[int, partial(whole_number, least=0, most=2**64)]
 _SIZE = re.compile(r"(?i)\s*(\d+[.,]?\d*(?:e\+?\d+)?)\s*(?:([kmgt])i?)?(b?)\s*")
 _LEAST_MEMORY = 1e6
 _FILE_OPTIONS = "vocabulary", "embeddings", "stop_words", "keep_words", "seed_words"
-_COLUMN_OPTIONS = "text", "id", "columns", "ignore", "categories", "label", "time", "by", "unit"
+ROLES = "label", "time", "by", "unit", "outcome", "adjust"  # Columns that are never the data.
+_COLUMN_OPTIONS = "text", "id", "columns", "ignore", "categories", *ROLES
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -133,6 +134,28 @@ def input_paths(source: Any, keywords: Mapping[str, Any]) -> list[Path]:
     return [path if path == Path(STANDARD_INPUT) else path.absolute() for path in paths]
 
 
+def several(value: Any) -> list[str]:
+    """The values of an option that may be given more than once."""
+    return (
+        []
+        if value is None
+        else list(map(str, value if isinstance(value, list | tuple) else [value]))
+    )
+
+
+def _one_or_several(name: str, value: Any) -> str | tuple[str, ...] | None:
+    values = tuple(dict.fromkeys(several(value)))
+    return values[0] if len(values) == 1 else values or None
+
+
+def _n_areas(name: str, value: Any) -> int:
+    typed = value.strip().lower() if isinstance(value, str) else value
+    if typed in ("", "auto"):
+        return 0
+    is_digits = isinstance(typed, str) and typed.isdecimal() and len(typed) < 10
+    return whole_number(name, int(typed) if is_digits else typed, most=100_000)
+
+
 def _word_list(_: str, value: Any) -> Any:
     return read_word_list(value) if isinstance(value, str | os.PathLike) else value
 
@@ -208,10 +231,29 @@ class CleaningOptions(Options):
 @dataclass(frozen=True)
 class ReportOptions(Options):
     time: str | None = None
-    by: str | None = None
+    by: Annotated[str | tuple[str, ...] | None, _one_or_several] = None
     unit: str | None = None
     day_first: bool | None = None
     title: str | None = None
+    between: Annotated[str | tuple[str, ...] | None, _one_or_several] = None
+    outcome: str | None = None
+    adjust: Annotated[str | tuple[str, ...] | None, _one_or_several] = None
+
+    @property
+    def compares(self) -> bool:
+        return any(name is not None for name in (self.time, self.by, self.outcome))
+
+    def replacing(self, asked: Self) -> Self:
+        """An option that is "" is dropped. Those that served an earlier one go with it."""
+        changed = {name: None if value == "" else value for name, value in asked.given.items()}
+        stale = {"between": "by" in changed, "adjust": changed.get("outcome", "") is None}
+        kept = {name: value for name, value in self.given.items() if not stale.get(name)}
+        return self.parse({**kept, **changed})
+
+
+@dataclass(frozen=True)
+class AreaOptions(Options):
+    areas: Annotated[int, _n_areas] = 0  # 0 leaves it to the data.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -237,3 +279,4 @@ class LearnOptions(SourceOptions):
 @dataclass(frozen=True, kw_only=True)
 class FitOptions(LearnOptions):
     report: ReportOptions
+    no_text: bool = False

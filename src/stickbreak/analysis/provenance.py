@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from stickbreak.analysis.options import Limits, MachineOptions, Options, flag
+from stickbreak.analysis.options import Limits, MachineOptions, Options, flag, several
 from stickbreak.fitted.history import plain
 from stickbreak.sources import Documents, Numbers
 from stickbreak.sources.records import Records
@@ -67,6 +67,10 @@ class Provenance:
     def n_rows(self) -> int:
         return self.rows + sum(int(update["rows"]) for update in self.updates)
 
+    @property
+    def keeps_text(self) -> bool:
+        return not self.options.get("no_text")
+
     def is_same_fit(self, other: Self) -> bool:
         """Whether they differ only in what was done after the fit."""
         return replace(self, updates=other.updates, renamed=other.renamed) == other
@@ -78,7 +82,11 @@ class Provenance:
             options["sweeps"] = settings["max_iter"]
         if settings.get("max_time") is not None:
             options["max_time"] = settings["max_time"]
-        if sources and all(isinstance(value, str | int | float) for value in options.values()):
+        repeated = ("by", "adjust")
+        plain_values = (
+            isinstance(v, str | int | float) or n in repeated for n, v in options.items()
+        )
+        if sources and all(plain_values):
             return shlex.join(["stickbreak", self.command, *sources, *_flags(options)])
         arguments = [repr(sources[0]) if len(sources) == 1 else "data"]
         arguments += [f"{name}={name if v is None else repr(v)}" for name, v in options.items()]
@@ -87,9 +95,10 @@ class Provenance:
 
 def _flags(options: dict[str, Any]) -> Iterator[str]:
     for name, value in options.items():
-        yield _NEGATIONS[name] if value is False else flag(name)
-        if not isinstance(value, bool):
-            yield str(value)
+        if isinstance(value, bool):
+            yield flag(name) if value else _NEGATIONS[name]
+        else:
+            yield from (word for each in several(value) for word in (flag(name), each))
 
 
 def _recordable(value: Any) -> Any:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from stickbreak import interrupts
 from stickbreak.analysis.analysis import Analysis
+from stickbreak.analysis.contents import Contents
 from stickbreak.analysis.data.reading import Intake
 from stickbreak.analysis.data.source import open_source
 from stickbreak.analysis.documents import indexed
@@ -27,8 +28,9 @@ from stickbreak.analysis.options import (
     output_path,
 )
 from stickbreak.analysis.output import folder, locks
-from stickbreak.analysis.output.comparisons import compared_columns, without_yearless_time
-from stickbreak.analysis.output.report_tables import ReportState, read_report
+from stickbreak.analysis.output.comparisons import ComparedColumns, without_yearless_time
+from stickbreak.analysis.output.home import Home
+from stickbreak.analysis.output.report_tables import COMPARISONS, ReportState, read_report
 from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.tasks.task import Task, TaskOptions
 from stickbreak.analysis.workspace import Workspace, working
@@ -78,7 +80,7 @@ def load(path: PathLike) -> Analysis:
     with locks.reading(path if path.is_dir() else path.parent):
         path = folder.find_model(path)
         with reading_archive(path, "model") as archive:
-            return Analysis(ModelFile.from_archive(archive), path=path)
+            return Analysis(Contents(ModelFile.from_archive(archive), Home(path)))
 
 
 @contextmanager
@@ -110,8 +112,8 @@ def resume(path: PathLike, **options: Any) -> Analysis:
         job.estimator.set_params(n_jobs=asked.machine.jobs)
         job = job.task.limited(job, asked.limits)
         origin = Provenance.from_json(saved.summary["input"]) if saved else None
-        if origin and not asked.force:
-            _check_nothing_is_lost(origin, job.task.kind)
+        if saved and origin and not asked.force:
+            _check_nothing_is_lost(origin, saved.summary["edits"], job.task.kind)
         report = _report_options(job, origin, output)
         folder.check_names(output, _file_names(job, report), ())
         done = job.checkpoint.position.iteration if job.checkpoint else 0
@@ -153,10 +155,13 @@ def _finish(
             advise(advice)
         file, job = job.run(output, work, on_saved=lambda: advise(advice))
         table, state = ReportState(report).answering(file, job.intake.batch, work.threads)
-        for message in chain(job.task.doubts(file), job.task.doubts_of_answers(file, table)):
+        for message in chain(
+            job.task.doubts(file), job.task.doubts_of_answers(file, table), file.area_doubts()
+        ):
             warnings.warn(message, StickbreakWarning, stacklevel=4)
         file = file.having_answered(table)
-        analysis = Analysis(file, job=job, inputs=inputs, answers=(indexed(table, index), state))
+        answers = {"documents": indexed(table, index), "report_state": state}
+        analysis = Analysis(Contents(file, Home(inputs=inputs), job, **answers))
         if output:
             analysis.save(output, force=True)
         return analysis
@@ -170,9 +175,11 @@ def _file_names(job: Job, report: ReportOptions) -> list[str]:
         "words": intake.data.vocabulary,
         "column_roles": intake.provenance.facts.get("column_roles"),
         "column_profiles": not intake.data.vocabulary,
-        "trends": report.time,
-        "groups": report.by,
+        "areas": (has_areas := job.task.has_areas and intake.data.vocabulary),
     }
+    for stem, option in COMPARISONS.items():
+        is_written[stem] = getattr(report, option)
+        is_written[f"area_{stem}"] = has_areas and is_written[stem]
     stems = [*filter(is_written.get, is_written), *job.task.table_names(intake)]
     always = folder.DOCUMENTS, folder.SUMMARY, folder.REPORT, folder.REPORT_DATA
     return [*always, *(f"{stem}.csv" for stem in stems)]
@@ -182,7 +189,7 @@ def _saved_job(output: Path) -> Job:
     if not (output / folder.CHECKPOINT).is_file():
         raise InputError(
             f"{output} holds no {folder.CHECKPOINT}, so there is no fit to resume; "
-            "an updated model has none."
+            "a model has none after an update, or with --no-text."
         )
     return Job.read(output / folder.CHECKPOINT)
 
@@ -194,7 +201,7 @@ def _saved_analysis(output: Path) -> Analysis | None:
         return None
 
 
-def _check_nothing_is_lost(saved: Provenance, kind: str) -> None:
+def _check_nothing_is_lost(saved: Provenance, edits: list[Any], kind: str) -> None:
     if saved.updates:
         raise InputError(
             "This fit would replace the saved model, so the rows that `update` added would be "
@@ -205,6 +212,11 @@ def _check_nothing_is_lost(saved: Provenance, kind: str) -> None:
             f"More sweeps can renumber the {kind}s, so the names that you gave would "
             "be lost; add --force to go on without them."
         )
+    if edits:
+        raise InputError(
+            f"More sweeps can renumber the {kind}s, so your edits would be lost; add --force to "
+            "go on without them."
+        )
 
 
 def _report_options(job: Job, saved: Provenance | None, output: Path) -> ReportOptions:
@@ -213,6 +225,6 @@ def _report_options(job: Job, saved: Provenance | None, output: Path) -> ReportO
     if saved and saved.is_same_fit(fit):
         with suppress(InputError, FileNotFoundError):
             options = ReportOptions.among(vars(read_report(output / folder.REPORT_DATA)))
-            compared_columns(options, job.intake.batch.rows, fit.id_column)
+            ComparedColumns.of(options, job.intake.batch.rows, fit.id_column)
             return options
     return without_yearless_time(ReportOptions.among(fit.options), job.intake.batch.rows)

@@ -47,8 +47,30 @@ def show_fit(result: "Analysis | dict[str, Any]", as_json: bool, output: str | N
         (say_json if as_json else _show_dry_run)(result)
         return
     show(result, as_json)
+    if not as_json and result.effects is not None:
+        say("")
+        show_views(result, areas=False, effects=True)
     if output and not as_json:
         show_report_path(output, as_json)
+
+
+def show_views(analysis: "Analysis", areas: bool, effects: bool) -> None:
+    """List the areas, and the clear associations with the outcome."""
+    if areas and (table := analysis.areas) is not None:
+        members = table[kinds := plural(analysis.kind)].str.split().map(len)
+        say(f"{counted(len(table), 'area')}\n")
+        figures = {name: formatted(table[name], _FIGURES[name]) for name in ("id", "share")}
+        say_table({**figures, kinds: formatted(members, ",d"), "name": list(table["name"])})
+        say("")
+    if effects and (table := analysis.effects) is not None:
+        clear = table[table["differs"]].sort_values("effect")
+        tested = counted(len(table), analysis.kind)
+        say(f"Clearly associated with the outcome: {len(clear):,} of {tested}\n")
+        if len(clear):
+            columns = {"id": formatted(clear["id"], "d"), "mean": formatted(clear["mean"], ",.2f")}
+            columns |= {n: formatted(clear[n], "+,.2f") for n in ("effect", "low", "high")}
+            say_table({**columns, "name": list(clear["name"])})
+            say("")
 
 
 def show_report_path(output: str, as_json: bool) -> None:
@@ -80,6 +102,9 @@ def show(analysis: "Analysis", as_json: bool, everything: bool = False) -> None:
         say(f"{rest}\n" if everything else f"{rest}; `stickbreak show --all` lists them.")
         if everything:
             _list_apart(minor)
+    if analysis.areas is not None and 1 < len(analysis.areas) < len(major):
+        say("")
+        show_views(analysis, areas=True, effects=False)
     if len(major) > 1 and (columns := getattr(analysis, "columns", None)) is not None:
         best = columns.dropna().head(_PRINTED_COLUMNS)[["column", "separation"]].to_numpy()
         ranking = ", ".join(f"{name} {separation:.2f}" for name, separation in best)
@@ -98,6 +123,8 @@ def show(analysis: "Analysis", as_json: bool, everything: bool = False) -> None:
     why = _STOPS.get(summary["stop_reason"], "it was interrupted")
     if summary["stop_reason"] == "max_iter" and summary["settings"]["tol"] == 0:
         why = "that many were asked for"
+    if summary["stop_reason"] == "max_time" and summary["input"]["options"].get("no_text"):
+        why = "time ran out"
     say(f"\nStopped after {counted(summary['sweeps'], 'sweep')}: {why}.")
 
 
@@ -115,7 +142,7 @@ def show_changes(changes: "pd.DataFrame", noun: str, as_json: bool, output: str)
     for title, table in parts.items():
         say(f"{title}: {counted(len(table), noun)}")
         if len(table):
-            _list(table)
+            list_components(table)
         say("")
     if not listed.all():
         say(f"Also new: {counted((~listed).sum(), f'minor {noun}')}.")
@@ -127,7 +154,7 @@ def show_scores(scores: dict[str, Any], noun: str, as_json: bool) -> None:
         say_json(scores)
         return
     if (table := scores.get(plural(noun))) is not None:
-        _list(table[table["major"]])
+        list_components(table[table["major"]])
         say("")
     say(f"Scored {scores['scored_rows']:,} of {counted(scores['rows'], 'row')}.")
     if "perplexity" in scores:
@@ -173,6 +200,8 @@ def show_choice(choice: "Choice", as_json: bool, output: str | None) -> None:
 
 
 def _interval(summary: dict[str, Any]) -> str:
+    if edits := [edit for edit in summary["edits"] if edit["action"] != "rename"]:
+        return f", after {counted(len(edits), 'edit')}"
     if "n_major_interval" not in summary or summary["n_components"] == 1:
         return ""
     span, chains = "{} to {}".format(*summary["n_major_interval"]), summary.get("chains", 1)
@@ -189,14 +218,14 @@ def _list_apart(table: "pd.DataFrame") -> None:
     for column, heading in APART.items():
         if column in table:
             parts[heading], table = table[table[column]], table[~table[column]]
-    _list(table)
+    list_components(table)
     for heading, part in parts.items():
         if len(part):
             say(f"\n{heading}:\n")
-            _list(part)
+            list_components(part)
 
 
-def _list(table: "pd.DataFrame") -> None:
+def list_components(table: "pd.DataFrame") -> None:
     columns = {
         _HEADINGS.get(name, name): formatted(table[name], form)
         for name, form in _FIGURES.items()

@@ -27,6 +27,15 @@ def text(name: str, metavar: str, help: str) -> Callable[[Any], Any]:
     return option(name, metavar=metavar, help=help)
 
 
+def repeated(name: str, metavar: str, help: str) -> Callable[[Any], Any]:
+    """Given once, its value is not a list."""
+
+    def unwrapped(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> Any:
+        return values[0] if len(values) == 1 else list(values) or None
+
+    return option(name, metavar=metavar, help=help, multiple=True, callback=unwrapped)
+
+
 def whole(name: str, help: str) -> Callable[[Any], Any]:
     return option(name, type=int, metavar="N", help=help)
 
@@ -82,7 +91,10 @@ cutting = _together(
 )
 focusing = _together(
     text("--time", "COLUMN", "Dates or years, to show trends."),
-    text("--by", "COLUMN", "Groups to compare."),
+    repeated("--by", "COLUMN", "Groups to compare. It may be repeated."),
+    text("--between", "A,B", "Compare just these two groups, with each other."),
+    text("--outcome", "COLUMN", "A rating or a yes/no, to see what goes with it."),
+    repeated("--adjust", "COLUMN", "Hold this fixed, for --outcome. It may be repeated."),
     text("--unit", "COLUMN", "What intervals count as independent. Default: rows."),
     switch("--day-first/--month-first", "How to read 03/04/2020, if no date settles it."),
     text("--title", "TEXT", "The report's title."),
@@ -107,8 +119,20 @@ table_output = _together(
 detail = text("--detail", "LEVEL", "coarse, normal (default), fine, or a number.")
 json = option("--json", is_flag=True, help="Print the result as JSON.")
 printing = _together(json, option("--quiet", is_flag=True, help="Print no notes or progress."))
+areas = text("--areas", "N", "Gather them into N broad areas. Default: auto.")
+fitted_source = option(
+    "--source",
+    multiple=True,
+    type=click.Path(),
+    callback=lambda *given: _paths(*given) or None,
+    help="The fitted input, if the folder has no texts. It may be repeated.",
+)
+editing = _together(
+    fitted_source, text("--embeddings", "FILE", "With --source: its vectors."), machine, printing
+)
 fitting = _together(
     focusing,
+    switch("--no-text", "Keep no texts, quotations or checkpoint in the folder."),
     reading,
     preparing,
     option("--dry-run", is_flag=True, help="Show how the input is read, and fit nothing."),

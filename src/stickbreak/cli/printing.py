@@ -58,8 +58,9 @@ def say_json(result: Any) -> None:
     say(json.dumps(_plain(result)))
 
 
-def say_paragraph(text: str) -> None:
-    say(textwrap.fill(text, min(shutil.get_terminal_size().columns, 100)))
+def say_paragraph(text: str, indent: int = 0) -> None:
+    width = max(min(shutil.get_terminal_size().columns, 100) - indent, 20)
+    say(textwrap.indent(textwrap.fill(text, width), " " * indent))
 
 
 def say_table(columns: dict[str, list[str]]) -> None:

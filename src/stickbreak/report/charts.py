@@ -12,6 +12,7 @@ import pandas as pd
 
 from stickbreak.arrays import Array, Floats
 from stickbreak.report.figures import Axis, Tick
+from stickbreak.sources.cells.labels import label_numbers
 
 SIDE = 1000
 SHOWN_GROUPS = 12
@@ -37,7 +38,7 @@ def trend(rows: Sequence[Any]) -> Lines:
     """One component's rows of `trends`. The band breaks where a period is empty or has one unit."""
     start, end, share, low, high = _columns(rows, "start", "end", "share", "low", "high")
     x_axis = Axis(start[0], max(end[-1], np.nextafter(start[0], np.inf)), 0)
-    y_axis = _share_axis(share, high)
+    y_axis = share_axis(share, high)
     left, right = x_axis.place(start), x_axis.place(end)
     middle, y = (left + right) / 2, y_axis.place(share)
     bands, known = [], np.flatnonzero(~np.isnan(low + high))
@@ -56,15 +57,19 @@ def sparkline(rows: Sequence[Any]) -> str:
 
 
 def by_group(rows: Sequence[Any], featured: str | None = None) -> Ranges:
-    """One component's rows of `groups`, by share: any that is featured or differs, or is large."""
+    """One component's rows of `groups`: any that is featured or differs, or is large.
+
+    They come by share, unless the groups are numbers.
+    """
+    is_numeric = np.isfinite(label_numbers([row.group for row in rows])).all()
 
     def claim(row: Any) -> tuple[bool, float, int]:
         return row.group == featured, abs(row.difference) if row.differs else 0, row.units
 
-    rows = sorted(rows, key=claim, reverse=True)[:SHOWN_GROUPS]
-    rows = sorted(rows, key=lambda row: -row.share)
+    shown = sorted(rows, key=claim, reverse=True)[:SHOWN_GROUPS]
+    rows = sorted(shown, key=rows.index if is_numeric else lambda row: -row.share)
     share, low, high = _columns(rows, "share", "low", "high")
-    axis = _share_axis(share, high, n_steps=2)
+    axis = share_axis(share, high, n_steps=2)
     places = [(100 * axis.place(x).clip(0, 1)).round(1).tolist() for x in (share, low, high)]
     return Ranges(list(zip(rows, *places, strict=True)), axis.ticks(True))
 
@@ -113,7 +118,7 @@ def _columns(rows: Sequence[Any], *names: str) -> Floats:
     return np.array([[getattr(row, name) for row in rows] for name in names], float)
 
 
-def _share_axis(share: Floats, high: Floats, n_steps: int = 4) -> Axis:
+def share_axis(share: Floats, high: Floats, n_steps: int = 4) -> Axis:
     top = min(np.fmax(high, share).max(), _HEADROOM * share.max(), 1)
     return Axis.around(0, max(top, 0.001), n_steps)
 

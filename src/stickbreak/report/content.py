@@ -10,6 +10,8 @@ from stickbreak.report import schema
 
 FORMAT = 1
 
+_SEVERAL = "by", "between", "adjust"  # Each is one name, or a tuple of them.
+
 
 @dataclass(frozen=True, eq=False)
 class Content:
@@ -20,10 +22,12 @@ class Content:
 
     Attributes
     ----------
-    kind : "topic", "cluster" or "class"
+    kind : "topic", "cluster", "class" or "area"
     title : str
     components : id, name, share, major; optionally words, stability, coherence, general, narrow,
-        documents, rows
+        documents, rows, area
+    areas : id, name, share
+        The only table whose ids are not those of components.
     summary : dict
         As in summary.json. Only `model` is required; the page says nothing of what is absent.
     command : str
@@ -32,11 +36,16 @@ class Content:
         From `word_table`, `search_table`, `related_table` and `map_table`.
     quotations : id, source, share, text, marks
         `source` is the document's id, and `marks` lists (start, end) in characters of `text`.
-    time, by, unit : str
-        The names of the user's columns. Without `unit`, rows are the independent units.
+    time, by, unit, outcome, adjust : str
+        The names of the user's columns. Without `unit`, rows are the independent units. `by` and
+        `adjust` may be tuples, and with several of `by`, `groups` has a column `by`.
+    between : str
+        The only two groups that were compared, as the user gave them.
+    outcome_label : str
+        Of an outcome with two values, the one that counts as 1.
     day_first : bool
         How the dates in `time` were read, if the user had to say.
-    trends, shifts, groups
+    trends, shifts, groups, effects
         From the functions of those names in `stickbreak.evaluation`.
     profiles : id, column, centre, spread
         Each numeric cluster's mean and standard deviation, in the user's units.
@@ -61,7 +70,7 @@ class Content:
         What the latest update did; `change` is "new", "grew" or "changed".
     """
 
-    kind: Literal["topic", "cluster", "class"]
+    kind: Literal["topic", "cluster", "class", "area"]
     title: str
     components: pd.DataFrame
     summary: dict[str, Any]
@@ -72,7 +81,7 @@ class Content:
     map: pd.DataFrame | None = None
     quotations: pd.DataFrame | None = None
     time: str | None = None
-    by: str | None = None
+    by: str | tuple[str, ...] | None = None
     unit: str | None = None
     day_first: bool | None = None
     trends: pd.DataFrame | None = None
@@ -88,26 +97,34 @@ class Content:
     confusion: pd.DataFrame | None = None
     class_topics: pd.DataFrame | None = None
     changes: pd.DataFrame | None = None
+    areas: pd.DataFrame | None = None
+    between: str | tuple[str, ...] | None = None
+    outcome: str | None = None
+    outcome_label: str | None = None
+    adjust: str | tuple[str, ...] | None = None
+    effects: pd.DataFrame | None = None
 
     def __post_init__(self) -> None:
         for name in schema.TABLES:
             if (table := getattr(self, name)) is not None:
                 object.__setattr__(self, name, schema.conform(name, table))
-        if isinstance(self.axes, list):
-            object.__setattr__(self, "axes", tuple(self.axes))
+        for name in ("axes", *_SEVERAL):
+            if isinstance(getattr(self, name), list):
+                object.__setattr__(self, name, tuple(getattr(self, name)))
         for fault, sound in self._conditions().items():
             if not sound:
                 raise ValueError(f"the report's {fault}")
         known = list(self.ids)
         for name in schema.TABLES:
-            table = getattr(self, name)
+            table = None if name == "areas" else getattr(self, name)
             if table is not None and not table.filter(["id", "other"]).isin(known).all(axis=None):
                 raise ValueError(f"the report's {name} name an unknown {self.kind}")
 
     def _conditions(self) -> dict[str, bool]:
-        texts = [self.command, self.time, self.by, self.unit]
+        texts = [self.command, self.time, self.unit, self.outcome, self.outcome_label]
+        texts += [text for name in _SEVERAL for text in self.each(name)]
         return {
-            "kind is unknown": self.kind in ("topic", "cluster", "class"),
+            "kind is unknown": self.kind in ("topic", "cluster", "class", "area"),
             "title is not text": isinstance(self.title, str),
             "command or column name is not text": all(isinstance(t, str | None) for t in texts),
             "components are missing or repeat an id": self.components is not None
@@ -116,6 +133,7 @@ class Content:
             "summary is malformed": schema.is_summary(self.summary),
             "trends lack their column's name": self.trends is None or self.time is not None,
             "groups lack their column's name": self.groups is None or self.by is not None,
+            "effects lack their column's name": self.effects is None or self.outcome is not None,
             "axes are not two names": self.axes is None
             or (isinstance(self.axes, tuple) and list(map(type, self.axes)) == [str, str]),
             "points, ellipses and axes must come together": (self.points is None)
@@ -124,6 +142,11 @@ class Content:
             "accuracy is not a share": self.accuracy is None
             or (isinstance(self.accuracy, int | float) and 0 <= self.accuracy <= 1),
         }
+
+    def each(self, name: str) -> tuple[str, ...]:
+        """The names in `by`, `between` or `adjust`."""
+        value = getattr(self, name)
+        return value if isinstance(value, tuple) else () if value is None else (value,)
 
     @property
     def is_of_columns(self) -> bool:

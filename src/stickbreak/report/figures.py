@@ -14,6 +14,19 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.0995 or 0.995 <= share < 0.9995 else f"{share:.0%}"
 
 
+def outcome(mean: float, is_rate: bool) -> str:
+    return "–" if math.isnan(mean) else percent(mean) if is_rate else number(mean)
+
+
+def effect(difference: float, is_rate: bool) -> str:
+    """With its sign. That of a rate is in points."""
+    if math.isnan(difference):
+        return "–"
+    size = abs(difference) * (100 if is_rate else 1)
+    plain = f"{size:.0f}" if is_rate else f"{size:.2f}" if 0.1 <= size < 10 else number(size)
+    return ("−" if difference < 0 else "+") + plain
+
+
 def number(value: float, spread: float = 0) -> str:
     """Three significant digits, or as many more as it takes to show two of the spread's."""
     if value == 0 or not 1e-5 <= abs(value) < 1e15:

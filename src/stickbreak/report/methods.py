@@ -46,7 +46,34 @@ _METHODS = {  # By the setting that chooses one, or else by the model.
 
 def methods(summary: dict[str, Any], kind: str) -> str:
     parts = _preparation(summary), _fit(summary, kind), _result(summary, kind), _updates(summary)
-    return " ".join(sentence for part in parts for sentence in part)
+    return " ".join(sentence for part in (*parts, _edits(summary, kind)) for sentence in part)
+
+
+def edit_in_words(edit: dict[str, Any], kind: str) -> str:
+    """Such as "dropped topic 9 (“ax, max”)"."""
+    named = [
+        f"{id} (“{name}”)"
+        for id, name in zip(edit.get("ids", ()), edit.get("names", ()), strict=True)
+    ]
+    these = f"{kind if len(named) == 1 else plural(kind)} {_listed(named or [''])}"
+    match edit["action"]:
+        case "merge":
+            return f"merged {these}"
+        case "split":
+            return f"split {kind} {edit['ids'][0]} into {these}"
+        case "separate":
+            return f"split the merged {kind} {edit['ids'][0]} back into {these}"
+        case "drop":
+            return f"dropped {these}"
+        case "rename":
+            return f"named {these if len(named) == 1 else counted(len(named), kind)}"
+    words = [f"“{word}”" for word in edit["words"]]
+    return f"removed the {'word' if len(words) == 1 else 'words'} {_listed(words)}"
+
+
+def is_recounted(summary: dict[str, Any]) -> bool:
+    """Whether edits have changed the number of components."""
+    return any(e["action"] not in ("rename", "remove-words") for e in summary.get("edits", ()))
 
 
 def optimises(summary: dict[str, Any]) -> bool:
@@ -221,7 +248,7 @@ def _fit(summary: dict[str, Any], kind: str) -> Iterator[str]:
 
 
 def _result(summary: dict[str, Any], kind: str) -> Iterator[str]:
-    if kind == "class" or "n_components" not in summary:
+    if kind == "class" or "n_components" not in summary or is_recounted(summary):
         return
     n = summary["n_components"]
     if "n_major_interval" not in summary:
@@ -246,6 +273,18 @@ def _updates(summary: dict[str, Any]) -> Iterator[str]:
             f"The model includes {rows} from {counted(len(updates), 'update')}, in which earlier "
             "rows kept their assignments; that approximates a fit to all of them."
         )
+
+
+def _edits(summary: dict[str, Any], kind: str) -> Iterator[str]:
+    edits = summary.get("edits", ())
+    done = [edit_in_words(edit, kind) for edit in edits if edit["action"] != "rename"]
+    if named := {id for edit in edits if edit["action"] == "rename" for id in edit["ids"]}:
+        done.append(f"named {counted(len(named), kind)}")
+    if done:
+        yield f"After the fit we {'; '.join(done)}."
+    if is_recounted(summary):
+        n, n_major = summary["n_components"], summary["n_major"]
+        yield f"That left {counted(n, kind)}, {n_major:,} of them major."
 
 
 def _listed(items: list[str]) -> str:

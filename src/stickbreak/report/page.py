@@ -63,6 +63,7 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
     )
     environment.filters.update(percent=figures.percent, number=figures.number, counted=counted)
+    environment.filters.update(outcome=figures.outcome, effect=figures.effect)
     environment.tests["known"] = lambda value: isinstance(value, float) and not math.isnan(value)
     environment.globals.update(
         charts=charts, methods=methods, plane=plane, pieces=quoting.pieces, word_limits=words

@@ -25,9 +25,7 @@ _GAP = 140  # Between bubbles, over the root of their number.
 _PARTING_STEPS = 100
 _SIDES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0], [0.8, 1], [-0.8, 1], [0.8, -1], [-0.8, -1]])
 _MOST_POINTS, _MOST_LABELS = 5000, 60
-_REACH_95 = (
-    2.4477  # Standard deviations: the root of chi-squared's 95th centile, in two dimensions.
-)
+REACH_95 = 2.4477  # Standard deviations: the root of chi-squared's 95th centile, in two dimensions.
 
 
 class Label(NamedTuple):
@@ -83,7 +81,7 @@ def scatter(points: pd.DataFrame, ellipses: pd.DataFrame, names: Mapping[int, st
     outlines: dict[int, list[Floats]] = {}
     for id, x, y, xx, xy, yy in ellipses.to_numpy().tolist():
         variances, directions = np.linalg.eigh([[xx, xy], [xy, yy]])
-        arms = _REACH_95 * directions * np.sqrt(variances.clip(0))
+        arms = REACH_95 * directions * np.sqrt(variances.clip(0))
         outlines.setdefault(int(id), []).append(arms @ [np.cos(turn), np.sin(turn)] + [[x], [y]])
     drawn = [points[["x", "y"]].to_numpy().T, *(o for each in outlines.values() for o in each)]
     x_axis, y_axis = (

@@ -79,6 +79,9 @@ TABLES: dict[str, dict[str, _Check]] = {
         **_VERDICT,
     },
     "groups": {"id": _count, "group": _text, **_ESTIMATE, "difference": _measure, **_VERDICT},
+    "effects": {"id": _count, "rows": _count, "units": _count, **_VERDICT}
+    | dict.fromkeys(["mean", "mean_low", "mean_high", "effect", "low", "high"], _measure),
+    "areas": {"id": _count, "name": _text, "share": _share},
     "profiles": {"id": _count, "column": _text, "centre": _number, "spread": _size},
     "portraits": {
         "id": _count,
@@ -102,13 +105,14 @@ TABLES: dict[str, dict[str, _Check]] = {
 }
 _OPTIONAL: dict[str, dict[str, _Check]] = {
     "components": {"words": _text, "stability": _measure, "coherence": _measure, "members": _ids}
-    | {"general": _flag, "narrow": _flag, "documents": _count, "rows": _count},
+    | {"general": _flag, "narrow": _flag, "documents": _count, "rows": _count, "area": _count},
+    "groups": {"by": _text},
     "changes": {"batch_share": _share},
 }
 _SUMMARY: dict[str, type] = {
     **dict.fromkeys(["settings", "versions", "input", "priors", "trace"], dict),
     **dict.fromkeys(["n_components", "n_major", "n_features", "sweeps", "chains"], int),
-    **dict.fromkeys(["n_major_interval", "diagnostics"], list),
+    **dict.fromkeys(["n_major_interval", "diagnostics", "edits"], list),
 }
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,15 @@ _SHOWN_COLUMNS = 20
 _CONFUSION_CLASSES, _CONFUSIONS = 20, 15
 
 Rows = list[Any]  # Named tuples.
+
+
+class Grouping(NamedTuple):
+    """The groups of one of the user's columns."""
+
+    by: str
+    table: pd.DataFrame
+    rows: dict[int, Rows]  # By component.
+    differences: Rows  # The strongest of each of a few components; clear ones first, by size.
 
 
 class Views:
@@ -38,7 +47,6 @@ class Views:
         self.related = self._by_component(content.related)
         self.trends = self._by_component(content.trends)
         self.shifts = self._by_component(content.shifts)
-        self.groups = self._by_component(content.groups)
         self.class_topics = self._by_component(content.class_topics)
 
     @cached_property
@@ -90,15 +98,38 @@ class Views:
         return sorted(rows, key=lambda row: (not row.differs, -abs(row.change)))[: _FEATURED // 2]
 
     @cached_property
-    def differences(self) -> Rows:
-        """The strongest difference of each of a few components; clear ones first, by size."""
+    def groupings(self) -> list[Grouping]:
+        if (table := self._content.groups) is None:
+            return []
+        table = table if "by" in table else table.assign(by=self._content.each("by")[0])
+        return [
+            Grouping(str(by), part, rows := self._by_component(part), self._differences(rows))
+            for by, part in table.groupby("by", sort=False)
+        ]
 
+    @cached_property
+    def effects(self) -> Rows:
+        """Those of the major components, and any other that is clear, from the lowest up."""
+        rows = [row for rows in self._by_component(self._content.effects).values() for row in rows]
+        rows = [row for row in rows if row.differs or self.by_id[row.id].major]
+        return sorted(rows, key=lambda row: (np.isnan(row.effect), np.nan_to_num(row.effect)))
+
+    @cached_property
+    def areas(self) -> list[tuple[Any, Rows]]:
+        """Each with its major components, unless none has more than one."""
+        table = self._content.areas
+        if table is None or len(table) >= len(self.major) or len(table) == 1:
+            return []
+        areas: Rows = list(table.itertuples(index=False))
+        return [(area, [each for each in self.major if each.area == area.id]) for area in areas]
+
+    def _differences(self, groups: dict[int, Rows]) -> Rows:
         def strength(row: Any) -> tuple[bool, float, float]:
             size = abs(row.difference) * (1 if row.differs else row.units**0.5)
             return row.differs, 0 if row.differs else -row.p_value, size
 
         best = []
-        for id, rows in self.groups.items():
+        for id, rows in groups.items():
             tested = [row for row in rows if not np.isnan(row.p_value) and row.difference]
             if len(rows) == 2:  # They mirror each other, and "more" reads better than "less".
                 tested = [row for row in tested if row.difference > 0]

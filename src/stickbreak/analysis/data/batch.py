@@ -1,13 +1,15 @@
 """Some rows of input, read and prepared."""
 
 import io
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from stickbreak.analysis.output.spreadsheet import write_csv
+from stickbreak.analysis.output.spreadsheet import read_csv, write_csv
 from stickbreak.arrays import Array, Flags, Floats, Ints
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import Corpus
@@ -72,6 +74,24 @@ class Batch:
         """The rows to fit."""
         return self if self.repeats is None else self.take(np.flatnonzero(~self.repeats))
 
+    def followed_by(self, later: Self) -> Self:
+        both = self, later
+        texts = chain.from_iterable(each.prose or [""] * len(each) for each in both)
+        repeats = [np.zeros(len(b), bool) if b.repeats is None else b.repeats for b in both]
+        return type(self)(
+            pd.concat([self.rows, later.rows], ignore_index=True),
+            np.r_[self.tokens, later.tokens],
+            np.r_[self.status, later.status],
+            self.corpus.followed_by(later.corpus),
+            np.r_[self.values, later.values],
+            PackedTexts.of(texts) if self.prose or later.prose else (),
+            np.concatenate(repeats) if any(map(np.any, repeats)) else None,
+        )
+
+    def without_columns(self) -> Self:
+        """With only the ids, and what `of_text` takes a row's status from."""
+        return replace(self, rows=self.rows.filter(["id", PROBLEM]))
+
     def to_arrays(self) -> dict[str, Array]:
         write_csv(self.rows, rows := io.StringIO())
         arrays: dict[str, Array] = {"rows": np.frombuffer(rows.getvalue().encode(), np.uint8)}
@@ -79,6 +99,11 @@ class Batch:
         arrays |= {"values": self.values} if self.values.size else {}
         arrays |= {} if self.repeats is None else {"repeats": self.repeats}
         return arrays | nested("texts", vars(PackedTexts.of(self.prose)) if self.prose else {})
+
+
+def stored_rows(arrays: Mapping[str, Array]) -> pd.DataFrame:
+    """The `rows` of what `Batch.to_arrays` returned."""
+    return read_csv(io.StringIO(arrays["rows"].tobytes().decode()))
 
 
 def source_rows(ids: list[str], columns: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from stickbreak.analysis.curating.edits import Pools
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.numbers import NumberColumns
 from stickbreak.analysis.data.source import Reader
@@ -17,9 +18,10 @@ from stickbreak.analysis.describe.description import WordRanking
 from stickbreak.arrays import Array, CountMatrix
 from stickbreak.errors import InputError
 from stickbreak.fitted.documents.word_counts import enlarged
-from stickbreak.fitted.protocol import FittedModel, WordProfile
+from stickbreak.fitted.protocol import WordProfile
 from stickbreak.inference.moments import one_hot
 from stickbreak.storage import Archive, counts_from_arrays, counts_to_arrays, nested, within
+from stickbreak.text import Preparation
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,14 @@ class EmbeddedText(NumberColumns):
         return super().to_archive().adding(manifest, counts)
 
     @property
-    def vocabulary(self) -> tuple[str, ...]:
-        return self.text.vocabulary
+    def text_preparation(self) -> Preparation:
+        return self.text.preparation
+
+    def preparing(self, preparation: Preparation) -> Self:
+        return replace(self, text=self.text.preparing(preparation))
+
+    def without_removed(self, batch: Batch) -> Batch:
+        return with_words(batch, self.text.without_removed(batch))
 
     def read(self, reader: Reader, learning: bool = False) -> tuple[Self, Batch]:
         if reader.number_options.embeddings is None:
@@ -66,9 +74,14 @@ class EmbeddedText(NumberColumns):
     def restore(self, rows: pd.DataFrame, archive: Archive) -> Batch:
         return with_words(super().restore(rows, archive), self.text.restore(rows, archive))
 
-    def describe(self, model: FittedModel, ranking: WordRanking) -> ByWords:
-        super().describe(model, ranking)  # Which checks the model against the vectors.
-        return ByWords(model, WordProfile(self.word_counts), self.text.preparation, ranking)
+    def describe(self, pools: Pools, ranking: WordRanking) -> ByWords:
+        super().describe(pools, ranking)  # Which checks the model against the vectors.
+        return ByWords(
+            pools,
+            WordProfile(pools.summed_counts(self.word_counts)),
+            self.text.preparation,
+            ranking,
+        )
 
     def account(self, batch: Batch, facts: dict[str, Any]) -> dict[str, Any]:
         return super().account(batch, facts) | self.text.account(batch, facts)
@@ -79,7 +92,8 @@ class EmbeddedText(NumberColumns):
         assert labels is not None
         members = one_hot(labels, n_components).T
         counts = sparse.csr_array(members @ batch.corpus.counts()).astype(np.float32)
-        counts = sparse.csr_array(counts + enlarged(self.word_counts, *counts.shape))
+        if not is_first:
+            counts = sparse.csr_array(counts + enlarged(self.word_counts, *counts.shape))
         return replace(self, word_counts=counts.sorted_indices())
 
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from stickbreak.analysis.curating.edits import Pools
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.describe.description import Description, WordRanking
@@ -19,6 +20,7 @@ from stickbreak.inference.held_out.likelihood import Likelihoods
 from stickbreak.inference.threads import Threads
 from stickbreak.models.base import AnyEstimator
 from stickbreak.storage import Archive
+from stickbreak.text import Preparation
 
 
 class ExplainedRows(NamedTuple):
@@ -34,8 +36,12 @@ class DataKind(ABC):
     needs: ClassVar[str]  # What a usable row has.
 
     @property
+    def text_preparation(self) -> Preparation | None:
+        return None
+
+    @property
     def vocabulary(self) -> tuple[str, ...]:
-        return ()
+        return self.text_preparation.vocabulary if self.text_preparation else ()
 
     @abstractmethod
     def read(self, reader: Reader, learning: bool = False) -> tuple[Self, Batch]:
@@ -65,7 +71,7 @@ class DataKind(ABC):
         """Return made-up rows in the user's terms, and the id of each one's component."""
 
     @abstractmethod
-    def describe(self, model: FittedModel, ranking: WordRanking) -> Description:
+    def describe(self, pools: Pools, ranking: WordRanking) -> Description:
         """Raise ValueError if the model is not of this data."""
 
     @abstractmethod
@@ -107,6 +113,18 @@ class DataKind(ABC):
     ) -> Self:
         """Keep whatever `describe` needs of the fitted rows, given their clusters or classes."""
         return self
+
+    def recounted(self, batch: Batch, ids: Ints, n_components: int) -> Self:
+        """Keep the same afresh, given all of the model's rows and the component of each."""
+        return self
+
+    def preparing(self, preparation: Preparation) -> Self:
+        """The same, but for how its text is prepared."""
+        return self
+
+    def without_removed(self, batch: Batch) -> Batch:
+        """Take the words that have been removed since out of some earlier rows."""
+        return batch
 
     def plotted(
         self, batch: Batch, ids: np.ndarray, earlier: pd.DataFrame | None

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from stickbreak.analysis.curating.edits import Pools
 from stickbreak.analysis.data.batch import Batch, source_rows
 from stickbreak.analysis.data.kind import DataKind, ExplainedRows
 from stickbreak.analysis.data.source import Reader
@@ -16,7 +17,7 @@ from stickbreak.analysis.describe.by_tallies import ByTallies
 from stickbreak.analysis.describe.description import Description, WordRanking
 from stickbreak.analysis.describe.tallies import Tallies
 from stickbreak.analysis.workspace import Workspace
-from stickbreak.arrays import Array, Flags, Floats
+from stickbreak.arrays import Array, Flags, Floats, Ints
 from stickbreak.errors import InputError
 from stickbreak.evaluation import quality
 from stickbreak.fitted import novelty
@@ -26,6 +27,7 @@ from stickbreak.fitted.protocol import FittedModel
 from stickbreak.fitted.subspace import WIDE
 from stickbreak.fitted.units import column_scales
 from stickbreak.inference.held_out.likelihood import Likelihoods
+from stickbreak.inference.moments import Moments
 from stickbreak.inference.threads import Threads
 from stickbreak.kernels.mixtures import intervals
 from stickbreak.memory import stretches
@@ -155,7 +157,14 @@ class NumberColumns(DataKind):
         if labels is None or not (is_first or self.tallies):
             return self
         tallies = Tallies.of(batch.values, labels, n_components)
-        return replace(self, tallies=tallies.plus(self.tallies) if self.tallies else tallies)
+        earlier = None if is_first else self.tallies
+        return replace(self, tallies=tallies.plus(earlier) if earlier else tallies)
+
+    def recounted(self, batch: Batch, ids: Ints, n_components: int) -> Self:
+        if not (self.tallies or self.vocabulary):
+            return self
+        fitted = self.encode(batch.distinct())[1]
+        return self.after_fit(fitted, ids[fitted.rows.index], n_components, is_first=True)
 
     def generate(
         self, model: FittedModel, n: int, length: float | None, rng: np.random.Generator
@@ -166,32 +175,46 @@ class NumberColumns(DataKind):
         values = self.reduction.restore(as_points(items)) if self.reduction else as_points(items)
         return pd.DataFrame(values, columns=self.columns), pd.Series(components, dtype="Int64")
 
-    def describe(self, model: FittedModel, ranking: WordRanking) -> Description:
+    def describe(self, pools: Pools, ranking: WordRanking) -> Description:
         if self.plane:  # Raises if it is of other columns.
             self.plane(self._drawn(np.zeros((1, len(self.columns)))))
         if self.tallies:
-            if len(self.tallies.rows) != model.n_components:
+            if len(self.tallies.rows) != pools.model.n_components:
                 raise ValueError("the tallies are of another model")
             return ByTallies(self.tallies, self.described, nameless=self.shared_unit)
-        means, covariances = model.point_profile
+        weights, (means, covariances) = pools.model.weights, pools.model.point_profile
+        if pools.n_members.max() > 1:
+            each = Moments(weights, means[:, None], (covariances.T * weights).T[:, None])
+            weights, centres, scatters = each.pooled(pools.leaders, len(weights))
+            means, covariances = centres[:, 0], (scatters[:, 0].T / weights.clip(1e-300)).T
         spreads = np.sqrt(np.einsum("kii->ki", covariances))
         if self.reduction:
             means = self.reduction.restore(means)
             spreads = self.reduction.restore_spreads(covariances)
-        return ByColumns(model.weights, means, spreads, self.columns, nameless=self.shared_unit)
+        return ByColumns(weights, means, spreads, self.columns, nameless=self.shared_unit)
 
     def account(self, batch: Batch, facts: dict[str, Any]) -> dict[str, Any]:
         shown = "columns", "invalid_rows", "dimensions", "column_roles"
         return {name: facts[name] for name in shown if name in facts}
+
+    def distances(self, batch: Batch, row: int) -> Floats:
+        """From each row to one: the root mean square of the gaps in the cells that both have.
+
+        A gap between numbers is in standard deviations, and one between categories is 1.
+        """
+        values = np.ma.masked_invalid(batch.values)
+        variances = values.var(axis=0)
+        gaps = (values - values[row]) / np.sqrt(variances.mean() if self.shared_unit else variances)
+        is_category = np.array([column.is_categorical for column in self.described])
+        gaps[:, is_category] = np.sign(gaps[:, is_category])
+        return np.asarray(np.sqrt(np.square(gaps).mean(axis=1)).filled(np.inf))
 
     def plotted(
         self, batch: Batch, ids: np.ndarray, earlier: pd.DataFrame | None
     ) -> pd.DataFrame | None:
         if not self.plane:
             return None
-        rows = np.sort(
-            np.random.default_rng(0).permutation(np.flatnonzero(batch.usable))[:_PLOTTED]
-        )
+        rows = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(ids >= 0))[:_PLOTTED])
         places = self._drawn(batch.values[rows])
         x, y = self.plane(places).T
         new = pd.DataFrame({"id": ids[rows], "x": x, "y": y}).dropna()

@@ -8,8 +8,15 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from stickbreak.analysis.data.batch import source_rows
-from stickbreak.analysis.options import NumberOptions, ReportOptions, RoleOptions, SourceOptions
-from stickbreak.analysis.output.comparisons import compared_columns
+from stickbreak.analysis.options import (
+    ROLES,
+    NumberOptions,
+    ReportOptions,
+    RoleOptions,
+    SourceOptions,
+    several,
+)
+from stickbreak.analysis.output.comparisons import ComparedColumns
 from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.errors import InputError
@@ -25,7 +32,6 @@ from stickbreak.table.prose import is_mainly_text
 from stickbreak.table.roles import Choices
 from stickbreak.wording import counted
 
-_ROLES = "label", "time", "by", "unit"  # Columns that are never taken for the data.
 # It takes more where the numbers could also be modelled as a table.
 _PLAINLY_COUNTS = PLAUSIBLE._replace(least_words=WIDE + 1, least_zeros=0.7, words_a_measure=100)
 
@@ -156,7 +162,7 @@ class Reader:
         return {"id": self.options.read.id, "usual_id": self.usual_id, "apart": self._apart()}
 
     def _apart(self) -> list[str]:
-        apart = [self.options.given[role] for role in _ROLES if role in self.options.given]
+        apart = [name for role in ROLES for name in several(self.options.given.get(role))]
         if ignored := self.options.given.get("ignore"):
             apart += find_columns(list(self.table.frame.columns), ignored)
         return apart
@@ -174,7 +180,7 @@ class Reader:
             sentences.append(f"Encoding: {table.encoding}.")
         self.work.say(" ".join(sentences))
         rows = source_rows(table.ids, table.columns)
-        compared_columns(ReportOptions.among(self.options.given), rows, table.id_column)
+        ComparedColumns.of(ReportOptions.among(self.options.given), rows, table.id_column)
 
 
 def _numbers_said(numbers: Numbers) -> str:

@@ -10,6 +10,7 @@ from typing import Any, Self, cast
 import numpy as np
 import pandas as pd
 
+from stickbreak.analysis.curating.edits import Pools
 from stickbreak.analysis.data.batch import Batch, source_rows
 from stickbreak.analysis.data.kind import DataKind, ExplainedRows
 from stickbreak.analysis.data.source import Reader
@@ -94,8 +95,15 @@ class Text(DataKind):
         return Archive({**words, "columns": (), "shared_unit": False}, arrays)
 
     @property
-    def vocabulary(self) -> tuple[str, ...]:
-        return self.preparation.vocabulary
+    def text_preparation(self) -> Preparation:
+        return self.preparation
+
+    def preparing(self, preparation: Preparation) -> Self:
+        return replace(self, preparation=preparation)
+
+    def without_removed(self, batch: Batch) -> Batch:
+        corpus = self.preparation.without_removed(batch.corpus)
+        return Batch.of_text(batch.rows, corpus, batch.texts, batch.repeats)
 
     def read(self, reader: Reader, learning: bool = False) -> tuple[Self, Batch]:
         reader.options.refuse("This model was fitted to text", "columns", "embeddings")
@@ -112,6 +120,8 @@ class Text(DataKind):
         if batch.prose:
             return (text.strip().replace("\r", "").encode(errors="replace") for text in batch.prose)
         corpus = batch.corpus
+        if self.preparation.removed_words and len(batch.texts):
+            corpus = replace(self.preparation, removed_words=()).encode(batch.texts)
         bags = np.split(corpus.words, corpus.passage_starts[corpus.row_starts[1:-1]])
         return (np.sort(words[words < n_words]).astype("<u4").tobytes() for words in bags)
 
@@ -194,8 +204,8 @@ class Text(DataKind):
         ids = pd.Series(components, dtype="Int64").where(corpus.row_lengths > 0)
         return pd.DataFrame({"text": list(texts)}), ids
 
-    def describe(self, model: FittedModel, ranking: WordRanking) -> ByWords:
-        return ByWords(model, model.word_profile, self.preparation, ranking)
+    def describe(self, pools: Pools, ranking: WordRanking) -> ByWords:
+        return ByWords(pools, pools.word_profile(), self.preparation, ranking)
 
     def account(self, batch: Batch, facts: dict[str, Any]) -> dict[str, Any]:
         removed = Removed(**facts["removed"])

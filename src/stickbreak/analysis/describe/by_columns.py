@@ -34,14 +34,14 @@ class ByColumns(Description):
         overall = np.sqrt(weights @ (np.square(gaps) + np.square(spreads)))
         self._z_scores = gaps / np.maximum(overall, 1e-300)
 
-    def new_names(
-        self, taken: Sequence[str], batch: Batch, shares: Callable[[], CountMatrix]
+    def names(
+        self, given: Sequence[str], batch: Batch, shares: Callable[[], CountMatrix]
     ) -> list[str]:
         """Such as "high income, low age"."""
         names = []
-        for columns in self._telling(_NAMED)[len(taken) :]:
+        for name, columns in zip(given, self._telling(_NAMED), strict=True):
             notable = [f"{level} {self._names[c]}" for c, level in columns if level != "mid"]
-            names.append(", ".join(notable) or ("" if self._nameless else "near the mean"))
+            names.append(name or ", ".join(notable) or ("" if self._nameless else "near the mean"))
         return names
 
     def columns(self) -> dict[str, Any]:

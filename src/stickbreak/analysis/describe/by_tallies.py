@@ -28,8 +28,8 @@ class ByTallies(Description):
             for place, (column, whole) in enumerate(zip(columns, tallies.whole, strict=True))
         ]
 
-    def new_names(
-        self, taken: Sequence[str], batch: Batch, shares: Callable[[], CountMatrix]
+    def names(
+        self, given: Sequence[str], batch: Batch, shares: Callable[[], CountMatrix]
     ) -> list[str]:
         """Such as "high income, plan = Plus". Names that clash get more, or figures."""
         choices = [_names(traits) for traits in self._traits]
@@ -37,13 +37,12 @@ class ByTallies(Description):
             choices[self._rows.argmax()] = (
                 "nearly all rows" if len(choices) > 1 else "all rows",
             ) * 3
-        names = [*taken, *(own[0] for own in choices[len(taken) :])]
+        names = [name or own[0] for name, own in zip(given, choices, strict=True)]
         for turn in (1, 2):
             rows = pd.Series(self._rows).groupby(names).transform("sum")
-            clashing = np.flatnonzero(self._rows < _OWNS_NAME * rows)
-            for id in clashing[clashing >= len(taken)]:
-                names[id] = choices[id][turn]
-        return names[len(taken) :]
+            for id in np.flatnonzero(self._rows < _OWNS_NAME * rows).tolist():
+                names[id] = given[id] or choices[id][turn]
+        return names
 
     def columns(self) -> dict[str, Any]:
         """The words are like "high income (81,200), plan = Plus (87%)"."""

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stickbreak import report
+from stickbreak.analysis.curating.edits import Pools
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.describe.description import Description, WordRanking
 from stickbreak.analysis.describe.names import Namer
@@ -16,7 +17,7 @@ from stickbreak.analysis.describe.quotations import Quoter
 from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.errors import StickbreakWarning
 from stickbreak.evaluation import quality
-from stickbreak.fitted.protocol import FittedModel, WordProfile
+from stickbreak.fitted.protocol import WordProfile
 from stickbreak.text import Preparation
 from stickbreak.text.languages import load_function_words
 
@@ -28,37 +29,36 @@ _COHERENCE_TOKENS = 3_000_000  # A larger corpus is sampled.
 
 class ByWords(Description):
     def __init__(
-        self,
-        model: FittedModel,
-        profile: WordProfile,
-        preparation: Preparation,
-        ranking: WordRanking,
+        self, pools: Pools, profile: WordProfile, preparation: Preparation, ranking: WordRanking
     ) -> None:
         self._counts, self._probabilities = profile
-        self._model, self._preparation = model, preparation
-        if self._counts.shape != (model.n_components, len(preparation.vocabulary)):
+        self._major, self._preparation = pools.major, preparation
+        if self._counts.shape != (len(self._major), len(preparation.vocabulary)):
             raise ValueError("the model is of another vocabulary")
         self._ranked = ranking(self._counts, preparation)
         self._listed = [words[:LISTED_WORDS] for words in self._ranked]
 
-    def new_names(
-        self, taken: Sequence[str], batch: Batch, shares: Callable[[], CountMatrix]
+    def names(
+        self, given: Sequence[str], batch: Batch, shares: Callable[[], CountMatrix]
     ) -> list[str]:
-        if len(taken) == len(self._ranked):
-            return []
-        namer = Namer(batch, shares(), self._preparation, taken)
-        overall, names = self._counts.sum(axis=0) / (self._counts.sum() or 1), []
-        for id, words in enumerate(self._ranked[len(taken) :], len(taken)):
-            own = self._counts[[id]]
+        namer = Namer(batch, shares(), self._preparation, list(filter(None, given)))
+        overall = self._counts.sum(axis=0) / (self._counts.sum() or 1)
+
+        def named(id: int) -> str:
+            words, own = self._ranked[id], self._counts[[id]]
             is_typical = own[:, words].toarray()[0] >= overall[words] * own.sum() / 2
-            names.append(namer.name(id, words[is_typical]))
-        return names
+            return namer.name(id, words[is_typical])
+
+        return [name or named(id) for id, name in enumerate(given)]
 
     def columns(self) -> dict[str, Any]:
         return {"words": spelled(self._listed, self._preparation.vocabulary)}
 
     def terms(self) -> list[set[str]]:
         return [{self._preparation.vocabulary[word] for word in words} for words in self._listed]
+
+    def word_counts(self) -> CountMatrix:
+        return self._counts
 
     def words_table(self) -> pd.DataFrame:
         if self._probabilities:
@@ -86,19 +86,19 @@ class ByWords(Description):
             "map": report.map_table(components, counts),
         }
 
-    def coherence(self, batch: Batch, first: int) -> list[float]:
-        if first == len(self._listed):
+    def coherence(self, batch: Batch, ids: Sequence[int]) -> list[float]:
+        if not ids:
             return []
         step = len(batch.corpus.words) // _COHERENCE_TOKENS + 1
         counts = batch.corpus.take(np.arange(0, len(batch), step)).counts()
-        return list(_npmi(self._listed[first:], counts).round(4).tolist())
+        return list(_npmi([self._listed[id] for id in ids], counts).round(4).tolist())
 
     def word_scores(self, batch: Batch) -> dict[str, Floats]:
         rows = self._counts.toarray() / np.maximum(self._counts.sum(axis=1), 1e-30)[:, None]
         return {
             "coherence": _npmi(self._listed, batch.corpus.counts()),
-            "exclusivity": quality.exclusivity(self._listed, rows, self._model.major),
-            "diversity": quality.diversity(self._listed, self._model.major),
+            "exclusivity": quality.exclusivity(self._listed, rows, self._major),
+            "diversity": quality.diversity(self._listed, self._major),
         }
 
     def quoter(self, batch: Batch, ids: Ints) -> Quoter | None:

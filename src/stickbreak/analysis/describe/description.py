@@ -18,10 +18,10 @@ class Description(ABC):
     """Every list and array is by id. The defaults suit components that have no words."""
 
     @abstractmethod
-    def new_names(
-        self, taken: Sequence[str], batch: Batch, shares: Callable[[], CountMatrix]
+    def names(
+        self, given: Sequence[str], batch: Batch, shares: Callable[[], CountMatrix]
     ) -> list[str]:
-        """Name the components that follow the named ones. `shares` are of the passages."""
+        """Fill in the names that are empty. `shares` are of the passages."""
 
     @abstractmethod
     def columns(self) -> dict[str, Any]:
@@ -35,18 +35,21 @@ class Description(ABC):
     def for_report(self, components: pd.DataFrame) -> dict[str, Any]:
         """Its parts of `report.Content`, for these rows of the table of components."""
 
-    def words_table(self) -> pd.DataFrame:
-        raise AttributeError("This analysis is of numbers, so it has no words.")
+    def word_counts(self) -> CountMatrix | None:
+        return None
 
-    def profiles_table(self) -> pd.DataFrame:
-        raise AttributeError("This analysis has kept no profiles of its columns.")
+    def words_table(self) -> pd.DataFrame | None:
+        return None
+
+    def profiles_table(self) -> pd.DataFrame | None:
+        return None
 
     def separations(self) -> dict[str, float]:
         """How well each column tells the components apart, from the best down."""
         return {}
 
-    def coherence(self, batch: Batch, first: int) -> list[float]:
-        """That of the components from `first` on, in some rows."""
+    def coherence(self, batch: Batch, ids: Sequence[int]) -> list[float]:
+        """That of some components, in some rows."""
         return []
 
     def word_scores(self, batch: Batch) -> dict[str, Floats]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -129,12 +129,15 @@ class Namer:
         return [piece for word in words for piece in self._vocabulary[word].split("_")]
 
     def _repeats_a_stem(self, used: list[str], words: list[int]) -> bool:
-        return any(self._alike(*pair) for pair in combinations(used + self._pieces(words), 2))
+        return any(
+            are_alike(pair, self._stem) for pair in combinations(used + self._pieces(words), 2)
+        )
 
-    def _alike(self, *words: str) -> bool:
-        first, second = sorted((self._stem(word.replace("-", "")) for word in words), key=len)
-        start = first[: max(len(first) - 2, _SHARED_START)]
-        return first == second or (len(start) >= _SHARED_START and second.startswith(start))
+
+def are_alike(words: tuple[str, str], stem: Callable[[str], str]) -> bool:
+    first, second = sorted((stem(word.replace("-", "")) for word in words), key=len)
+    start = first[: max(len(first) - 2, _SHARED_START)]
+    return first == second or (len(start) >= _SHARED_START and second.startswith(start))
 
 
 def _uses(pattern: re.Pattern[str], text: str) -> Iterator[tuple[str, int]]:

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from stickbreak.analysis.data.batch import Batch
-from stickbreak.arrays import Array, CountMatrix, Floats, Ints
+from stickbreak.arrays import Array, CountMatrix, Floats, Ints, Singles
+from stickbreak.corpus import Corpus
 from stickbreak.report import excerpt
 from stickbreak.text import Preparation
 from stickbreak.text.prose.markup import as_shown
@@ -26,17 +27,14 @@ class Quoter:
         preparation: Preparation,
     ) -> None:
         self._batch, self._ids, self._ranked, self._preparation = batch, ids, ranked, preparation
-        totals = np.maximum(counts.sum(axis=1), 1e-30)
-        self._roots = np.sqrt(counts.toarray().T / totals, dtype=np.float32, order="C")
+        self._roots = word_roots(counts)
         # Each candidate's score, share, row, and first and last character.
         self._best = np.zeros((5, 0, len(ids)))
 
     def consider(self, rows: slice, passage_shares: Floats) -> None:
         corpus = self._batch.corpus.between(rows.start, rows.stop)
         shares = np.nan_to_num(passage_shares[:, self._ids])
-        likeness = corpus.counts().astype(np.float32).sqrt() @ self._roots
-        scores = shares * (shares >= _LEAST_SHARE) * likeness
-        scores /= np.sqrt(np.maximum(corpus.passage_lengths, 1))[:, None]
+        scores = shares * (shares >= _LEAST_SHARE) * typicality(corpus, self._roots)
         top = _highest(scores)
         places = corpus.passage_rows + rows.start, *corpus.passage_spans.T
         found = [np.take_along_axis(a, top, 0) for a in (scores, shares)] + [a[top] for a in places]
@@ -61,6 +59,18 @@ class Quoter:
         new = pd.DataFrame(table, columns=["id", "source", "share", "text", "marks"])
         both = pd.concat([earlier, new], ignore_index=True)  # An update may read a row again.
         return both.drop_duplicates(["id", "source"]).groupby("id").head(_QUOTATIONS)
+
+
+def word_roots(counts: CountMatrix) -> Singles:
+    """The square roots of components' word probabilities, of shape (n_words, n_components)."""
+    totals = np.maximum(counts.sum(axis=1), 1e-30)
+    return np.asarray(np.sqrt(counts.toarray().T / totals, dtype=np.float32, order="C"))
+
+
+def typicality(corpus: Corpus, roots: Singles) -> Floats:
+    """The Bhattacharyya coefficient of each passage's words with each component's."""
+    overlaps = corpus.counts().astype(np.float32).sqrt() @ roots
+    return np.asarray(overlaps / np.sqrt(np.maximum(corpus.passage_lengths, 1))[:, None])
 
 
 def _highest(scores: Floats) -> Array:

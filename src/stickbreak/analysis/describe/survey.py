@@ -7,9 +7,11 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from stickbreak.analysis.curating.edits import Pools
 from stickbreak.analysis.describe.by_words import LISTED_WORDS, by_count, by_divergence
 from stickbreak.arrays import Array, CountMatrix, Flags, Floats, Ints
 from stickbreak.corpus import Corpus
+from stickbreak.fitted.division import divided_counts, divided_values
 from stickbreak.fitted.documents.word_counts import enlarged
 from stickbreak.fitted.protocol import FittedModel
 from stickbreak.storage import checked, counts_from_arrays, counts_to_arrays
@@ -93,9 +95,29 @@ class Survey:
         others = map(widened, (self.n_rows, self.general, self.narrow))
         return type(self)(holders.sorted_indices(), n_passages, *others)
 
-    def counting(self, main_topics: Ints) -> Self:
+    def counting(self, main_topics: Ints, afresh: bool) -> Self:
         counts = np.bincount(main_topics[main_topics >= 0], minlength=len(self.n_rows))
-        return replace(self, n_rows=self.n_rows + counts)
+        return replace(self, n_rows=counts if afresh else self.n_rows + counts)
+
+    def pooled(self, pools: Pools) -> Self:
+        """A pool is set apart only if all of its members are."""
+        general, narrow = (
+            pools.summed(marks) >= pools.n_members.clip(1) for marks in (self.general, self.narrow)
+        )
+        sums = pools.summed_counts(self.holders), pools.summed(self.n_passages)
+        return type(self)(*sums, pools.summed(self.n_rows).astype(np.int64), general, narrow)
+
+    def divided(self, id: int, corpus: Corpus, shares: CountMatrix) -> Self:
+        """Share a topic out by its parts' shares of some passages. No part is set apart.
+
+        Every word's total stays, and with it the ranking of the other topics' words.
+        """
+        evidence = sparse.csr_array(shares.T @ corpus.counts().sign())
+        n_passages = divided_values(self.n_passages, id, shares.sum(axis=0).astype(float) + 1e-9)
+        room, others = (0, shares.shape[1] - 1), np.arange(len(self.n_rows)) != id
+        marks = np.pad(self.general & others, room), np.pad(self.narrow & others, room)
+        holders = divided_counts(self.holders, id, evidence)
+        return type(self)(holders, n_passages, np.pad(self.n_rows, room), *marks)
 
     @property
     def apart(self) -> Flags:

@@ -1,45 +1,106 @@
-"""The user's columns by which rows are compared: over time, between groups, and with labels."""
+"""The user's columns by which rows are compared: over time, between groups, and by outcome."""
 
 import warnings
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from stickbreak.analysis.options import ReportOptions
+from stickbreak.analysis.options import ReportOptions, several
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.evaluation.comparisons import groups, trends
+from stickbreak.evaluation.comparisons.effects import effects
+from stickbreak.evaluation.comparisons.outcomes import (
+    Adjustments,
+    OutcomeColumn,
+    as_adjustments,
+    as_outcome,
+)
 from stickbreak.sources import as_times, find_column, match_column, number_labels
-from stickbreak.sources.cells.labels import without_no_values
+from stickbreak.sources.cells.columns import folded, listed, split_names
+from stickbreak.sources.cells.labels import have_label, without_no_values
 from stickbreak.sources.cells.times import lacks_years
 
 
-def compare(
-    options: ReportOptions, shares: pd.DataFrame, rows: pd.DataFrame, id_column: str | None
-) -> dict[str, pd.DataFrame]:
-    """Return trends, shifts and groups, as far as their columns are named and filled."""
-    times, labels, units = compared_columns(options, rows, id_column)
-    answered, tables = shares.iloc[:, 0].notna(), {}
-    if times is not None and (answered & times.notna()).any():
-        tables["trends"] = trends.trends(shares, times, units)
-        tables["shifts"] = trends.shifts(shares, times, units)
-    if labels is not None and (answered & (groups.checked_groups(labels)[0] >= 0)).any():
-        tables["groups"] = groups.groups(shares, labels, units)
-    return tables
+@dataclass(frozen=True)
+class ComparedColumns:
+    times: pd.Series | None
+    groups: dict[str, pd.Series]  # By the name that was given for each column.
+    units: pd.Series | None
+    outcome: OutcomeColumn | None
+    adjustments: Adjustments | None
+
+    @classmethod
+    def of(cls, options: ReportOptions, rows: pd.DataFrame, id_column: str | None) -> Self:
+        """Callers also use this to refuse bad columns early."""
+        if options.unit is not None and not options.compares:
+            raise InputError(
+                "--unit sets the intervals of --time, --by and --outcome; give one of those too."
+            )
+        if options.outcome is None:
+            options.refuse("There is no --outcome", "adjust")
+        column = partial(_user_column, rows, id_column=id_column)
+        times, units, outcome = (
+            None if name is None else column(name)
+            for name in (options.time, options.unit, options.outcome)
+        )
+        labels = {name: column(name) for name in _names(rows, options.by)}
+        for each in labels.values():
+            groups.checked_groups(each)
+        fixed = list(map(column, _names(rows, options.adjust)))
+        if outcome is not None and outcome.name in [each.name for each in fixed]:
+            raise InputError(
+                f"The outcome {outcome.name!r} cannot be held fixed; drop that --adjust."
+            )
+        return cls(
+            None if times is None else as_times(times, options.day_first),
+            labels if options.between is None else _between(labels, options.between),
+            units,
+            None if outcome is None else as_outcome(outcome),
+            as_adjustments(fixed, day_first=options.day_first) if fixed else None,
+        )
+
+    def compare(self, shares: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        """Return trends, shifts, groups and effects, as far as their columns are filled."""
+        answered, tables = shares.iloc[:, 0].notna(), {}
+        if self.times is not None and (answered & self.times.notna()).any():
+            tables["trends"] = trends.trends(shares, self.times, self.units)
+            tables["shifts"] = trends.shifts(shares, self.times, self.units)
+        by_column = {
+            name: groups.groups(shares, labels, self.units)
+            for name, labels in self.groups.items()
+            if (answered & (groups.checked_groups(labels)[0] >= 0)).any()
+        }
+        if by_column:
+            joined = groups.joined(by_column)
+            tables["groups"] = joined if len(self.groups) > 1 else joined.drop(columns="by")
+        if self.outcome and (answered & ~np.isnan(self.outcome.values)).any():
+            tables["effects"] = effects(shares, self.outcome, self.units, self.adjustments)
+        return tables
 
 
-def compared_columns(
-    options: ReportOptions, rows: pd.DataFrame, id_column: str | None
-) -> list[pd.Series | None]:
-    """Return the times, groups and units. Callers also use this to refuse bad ones early."""
-    if options.unit is not None and options.time is None and options.by is None:
-        raise InputError("--unit sets the intervals of --time and --by; give one of those too.")
-    times, labels, units = (
-        None if name is None else _user_column(rows, name, id_column)
-        for name in (options.time, options.by, options.unit)
-    )
-    if labels is not None:
-        groups.checked_groups(labels)
-    return [None if times is None else as_times(times, options.day_first), labels, units]
+def _names(rows: pd.DataFrame, given: str | tuple[str, ...] | None) -> list[str]:
+    names = [name for each in several(given) for name in split_names(rows.columns, each)]
+    return list({folded(name): name for name in names}.values())
+
+
+def _between(columns: dict[str, pd.Series], given: str | tuple[str, ...]) -> dict[str, pd.Series]:
+    """Blank all groups but two, in each column that has both."""
+    narrowed = {}
+    for name, labels in columns.items():
+        pair = split_names(number_labels(labels)[1], given) if isinstance(given, str) else given
+        found = [have_label(labels, group) for group in pair]
+        if len(found) == 2 and all(map(np.any, found)) and not (found[0] & found[1]).any():
+            narrowed[name] = labels.where(found[0] | found[1])
+    if not narrowed:
+        known = [name for labels in columns.values() for name in number_labels(labels)[1]]
+        raise InputError(
+            "--between takes two groups of a --by column, as A,B; "
+            + (f"choose two of {listed(known)}." if known else "give --by too.")
+        )
+    return columns | narrowed
 
 
 def without_yearless_time(options: ReportOptions, rows: pd.DataFrame) -> ReportOptions:

@@ -17,6 +17,7 @@ from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.sources.loading import STANDARD_INPUT
 
 MODEL, CHECKPOINT, LEDGER = "model.sbk", "checkpoint.sbk", "ledger.sbk"
+ROWS, UNDO = "rows.sbk", "undo.sbk"
 DOCUMENTS, SUMMARY = "documents.csv", "summary.json"
 REPORT, REPORT_DATA = "report.html", "report.json"
 

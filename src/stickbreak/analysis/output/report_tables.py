@@ -15,25 +15,29 @@ from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.kind import ExplainedRows
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import ReportOptions
-from stickbreak.analysis.output import comparisons, folder, spreadsheet
+from stickbreak.analysis.output import folder, spreadsheet
 from stickbreak.analysis.output.commits import Writer, write_text
+from stickbreak.analysis.output.comparisons import ComparedColumns
 from stickbreak.errors import InputError
 from stickbreak.inference.threads import Threads
 from stickbreak.wording import plural
+
+COMPARISONS = {"trends": "time", "groups": "by", "effects": "outcome"}  # And the option of each.
 
 _REPORTED = 300  # Components that are quoted and compared, unless more are major.
 
 
 class Report(NamedTuple):
     content: report.Content
-    tables: dict[str, pd.DataFrame]  # Trends and groups, as far as they were asked for.
+    of_areas: report.Content | None  # With the areas in the place of the components.
+    tables: dict[str, pd.DataFrame]  # Trends, groups and effects, as far as they were asked for.
 
     def writers(self) -> dict[str, Writer | None]:
         data = json.dumps(self.content.to_json(), ensure_ascii=False, separators=(",", ":"))
         return {
             folder.REPORT: partial(write_text, report.render(self.content)),
             folder.REPORT_DATA: partial(write_text, data),
-            **dict.fromkeys(["trends.csv", "groups.csv"]),
+            **{f"{prefix}{stem}.csv": None for stem in COMPARISONS for prefix in ("", "area_")},
             **{f"{n}.csv": partial(spreadsheet.write_csv, t) for n, t in self.tables.items()},
         }
 
@@ -49,7 +53,7 @@ class ReportState:
 
     @classmethod
     def open(cls, file: ModelFile, path: Path) -> Self:
-        content = read_report(path, len(file.names))
+        content = read_report(path, set(np.flatnonzero(file.pools.live).tolist()))
         options = ReportOptions.among(vars(content))
         return cls(options, content.quotations, content.points, content.changes)
 
@@ -57,10 +61,11 @@ class ReportState:
         self, file: ModelFile, batch: Batch, threads: Threads
     ) -> tuple[pd.DataFrame, Self]:
         """Return a batch's documents table, and this state with some of its rows to show."""
-        quoter = file.description.quoter(batch, _reported(file.components())["id"].to_numpy())
+        ids = _reported(file.components())["id"].to_numpy()
+        quoter = file.description.quoter(batch, ids) if file.provenance.keeps_text else None
 
         def explained() -> Iterator[ExplainedRows]:
-            for part in file.data.explain(batch, file.model, threads):
+            for part in file.explain(batch, threads):
                 if quoter:
                     quoter.consider(part.rows, part.by_passage)
                 yield part
@@ -73,40 +78,59 @@ class ReportState:
     def report(
         self, file: ModelFile, summary: dict[str, Any], documents: pd.DataFrame | None
     ) -> Report:
-        components, provenance = file.components(), file.provenance
+        components, areas = file.components(), file.area_table
         if file.coherence:
             components["coherence"] = np.array(file.coherence)[components["id"]]
-        compared = {}
+        shared: dict[str, Any] = {"summary": summary, **self.options.parsed()}
+        shared["title"] = str(self.options.title or _title(file))
+        by_id, by_area = dict[str, Any](), dict[str, Any]()
         if documents is not None:
-            shares = file.columns.row_shares(documents, np.sort(_reported(components)["id"]))
             rows = file.columns.source_columns(documents)
-            compared = comparisons.compare(self.options, shares, rows, provenance.id_column)
-        parts: dict[str, Any] = {"components": components, **compared, **self.options.parsed()}
-        parts |= file.description.for_report(components) | file.task.for_report(file)
-        parts["column_roles"] = file.column_roles()
-        parts |= file.data.scatter_plot(file.model, self.points)
-        parts["title"] = str(self.options.title or _title(file))
+            columns = ComparedColumns.of(self.options, rows, file.provenance.id_column)
+            ids = np.sort(_reported(components)["id"])
+            by_id = columns.compare(file.columns.row_shares(documents, ids))
+            by_area = {} if areas is None else columns.compare(file.columns.area_shares(documents))
+            shared["outcome_label"] = columns.outcome and columns.outcome.positive
         content = report.Content(
             file.task.kind,
-            summary=summary,
-            command=provenance.invocation(summary["settings"]),
-            quotations=self.quotations,
-            changes=self.changes,
-            **parts,
+            command=file.provenance.invocation(summary["settings"]),
+            areas=areas,
+            **self._described(file, components) | by_id | shared,
         )
-        names = components.set_index("id")["name"]
-        tables = {
-            stem: table.assign(name=table["id"].map(names))[["id", "name", *table.columns[1:]]]
-            for stem, table in compared.items()
-            if stem != "shifts"
-        }
-        return Report(content, tables)
+        tables = {stem: file.with_areas(t) for stem, t in _named(by_id, components).items()}
+        if areas is None:
+            return Report(content, None, tables)
+        tables |= {f"area_{stem}": table for stem, table in _named(by_area, areas).items()}
+        of_areas = report.Content("area", components=areas.assign(major=True), **by_area, **shared)
+        return Report(content, of_areas, tables)
+
+    def _described(self, file: ModelFile, components: pd.DataFrame) -> dict[str, Any]:
+        parts = {"components": components, "quotations": self.quotations, "changes": self.changes}
+        parts |= file.description.for_report(components) | file.task.for_report(file)
+        parts |= file.data.scatter_plot(file.model, self.points)
+        if (
+            ellipses := parts.get("ellipses")
+        ) is not None:  # A merged cluster keeps all of its own.
+            ellipses["id"] = file.pools.leaders[ellipses["id"]]
+        for name in ("ellipses", "portraits", "profiles", "changes"):
+            if (table := parts.get(name)) is not None:
+                parts[name] = file.of_live(table)
+        return parts | {"column_roles": file.column_roles()}
 
 
-def read_report(path: Path, n_components: int | None = None) -> report.Content:
+def _named(tables: dict[str, pd.DataFrame], components: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    names = components.set_index("id")["name"]
+    return {
+        stem: table.assign(name=table["id"].map(names))[["id", "name", *table.columns[1:]]]
+        for stem, table in tables.items()
+        if stem in COMPARISONS
+    }
+
+
+def read_report(path: Path, ids: set[int] | None = None) -> report.Content:
     try:
         content = report.Content.from_json(json.loads(path.read_bytes()))
-        if n_components not in (None, len(content.ids)):
+        if ids not in (None, content.ids):
             raise ValueError("it is another model's")
     except (ValueError, RecursionError):
         raise InputError(

@@ -66,14 +66,14 @@ def read_csv(source: Path | IO[str], types: Callable[[str], Any] = lambda _: str
     )
     for name, dtype in table.dtypes.items():
         if not is_numeric_dtype(dtype):
-            table[name] = table[name].map(_unguard).astype(dtype)
-    return table.rename(columns=_unguard)
+            table[name] = table[name].map(unguard).astype(dtype)
+    return table.rename(columns=unguard)
 
 
 def _guard(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def _unguard(cell: Any) -> Any:
+def unguard(cell: Any) -> Any:
     guarded = isinstance(cell, str) and cell.startswith("'") and _FORMULA.match(cell, 1)
     return cell[1:] if guarded else cell

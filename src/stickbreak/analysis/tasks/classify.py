@@ -21,7 +21,7 @@ from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import FitOptions, Limits, NumberOptions, RoleOptions
 from stickbreak.analysis.output.comparisons import user_labels
 from stickbreak.analysis.run import run
-from stickbreak.analysis.tasks.task import Task
+from stickbreak.analysis.tasks.task import Change, Task
 from stickbreak.arrays import Ints
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.fitted.classes import Classes
@@ -40,6 +40,8 @@ _REFUSALS = {
     "update": "A classifier is calibrated on all of its rows at once, so it cannot be updated; "
     "run classify on the old and the new rows together.",
     "rename": "Classes are named by their labels; change those, and classify again.",
+    "edit": "Classes come from their labels and are calibrated together, so they take no edits; "
+    "change the labels or give --stop-words, and classify again.",
 }
 
 
@@ -59,6 +61,7 @@ class ClassOptions(FitOptions):
 
 class Classify(Task[ClassOptions]):
     kind = "class"
+    has_areas = False
     step = "round"
 
     def read(self, reader: Reader, options: ClassOptions) -> Intake:
@@ -118,7 +121,7 @@ class Classify(Task[ClassOptions]):
         job = replace(job, intake=intake._replace(provenance=provenance))
         return job if recipe_of(classifier) == before else replace(job, checkpoint=None)
 
-    def check_change(self, change: Literal["update", "rename"]) -> None:
+    def check_change(self, change: Change) -> None:
         raise InputError(_REFUSALS[change])
 
     def table_names(self, intake: Intake) -> list[str]:

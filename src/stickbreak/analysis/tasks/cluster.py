@@ -15,6 +15,7 @@ from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.data.tables import TableColumns
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import (
+    AreaOptions,
     CleaningOptions,
     FitOptions,
     NumberOptions,
@@ -44,6 +45,7 @@ class ClusterOptions(FitOptions):
     k: Annotated[int | None, partial(whole_number, most=100_000)] = None
     numbers: NumberOptions
     roles: RoleOptions
+    grouping: AreaOptions
     cleaning: CleaningOptions
     detail: Annotated[float, partial(level, DETAIL)] = DETAIL["normal"]
     order: Annotated[int, partial(whole_number, most=MAX_ORDER)] = 1
@@ -64,6 +66,8 @@ class FindClusters(Task[ClusterOptions]):
         in_order = options.order > 1
         rules = options.cleaning.rules() | {"keep_function_words": in_order}
         intake = read_any("cluster", reader, options, options.dimensions, **rules)
+        if options.grouping.given:
+            self.check_areas(intake.data)
         if isinstance(intake.data, NumberColumns):
             is_tested = int(intake.batch.usable.sum()) >= LEAST_TESTED_ROWS
             return intake if options.k else intake.noting(groups_tested=is_tested)
@@ -92,6 +96,9 @@ class FindClusters(Task[ClusterOptions]):
                 k, order=options.order, assignment="hard" if options.hard else "soft"
             )
         return DPMultinomialMixture(word_prior_scale=options.detail)
+
+    def divider(self, intake: Intake, k: int | None) -> AnyEstimator:
+        return self.estimator(intake, ClusterOptions.parse({"k": k}))
 
     def doubts(self, file: ModelFile) -> Iterator[str]:
         yield from structure_doubts(file)

@@ -70,12 +70,12 @@ def check_seeds(topics: dict[str, list[str]], data: DataKind) -> None:
 
 def strayed_seeds(file: ModelFile) -> Iterator[str]:
     """Name the seeded topics whose passages are marked by other words than their seeds."""
-    if not (seeds := file.seeds):
+    if not (seeds := file.seeds) or (table := file.words()) is None:
         return
-    table, vocabulary = file.description.words_table(), file.data.vocabulary
+    vocabulary = file.data.vocabulary
     for id, columns in enumerate(seeds):
         leading = table["word"][table["id"] == id].tolist()[:_LEADING_WORDS]
-        if {vocabulary[column] for column in columns}.isdisjoint(leading):
+        if columns and {vocabulary[column] for column in columns}.isdisjoint(leading):
             yield (
                 f"The topic {file.names[id]!r} has left its seeds, and its words are now "
                 f"{', '.join(leading)}; rename it, or give seeds that occur together."

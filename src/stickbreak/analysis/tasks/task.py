@@ -3,11 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
 
 import pandas as pd
 
 from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.data.kind import DataKind
 from stickbreak.analysis.data.reading import Intake
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.describe.by_words import by_divergence
@@ -17,6 +18,7 @@ from stickbreak.arrays import Ints
 from stickbreak.errors import InputError
 from stickbreak.evaluation import quality
 from stickbreak.models.base import AnyEstimator
+from stickbreak.wording import plural
 
 if TYPE_CHECKING:
     from stickbreak.analysis.job import Job
@@ -24,12 +26,15 @@ if TYPE_CHECKING:
 
 TaskOptions = TypeVar("TaskOptions", bound=FitOptions)
 
+Change: TypeAlias = Literal["update", "rename", "edit"]
+
 _MODULES = {"topic": "topics", "cluster": "cluster", "class": "classify"}  # Each has a `TASK`.
 
 
 class Task(ABC, Generic[TaskOptions]):
     kind: ClassVar[Literal["topic", "cluster", "class"]]  # What it finds.
     step = "sweep"  # What its checkpoints count.
+    has_areas = True
     rank_words = staticmethod(by_divergence)
 
     @abstractmethod
@@ -37,6 +42,10 @@ class Task(ABC, Generic[TaskOptions]):
 
     @abstractmethod
     def estimator(self, intake: Intake, options: TaskOptions) -> AnyEstimator: ...
+
+    def divider(self, intake: Intake, k: int | None) -> AnyEstimator:
+        """What finds the parts of one component, given its rows."""
+        raise NotImplementedError
 
     def answer_columns(self, names: tuple[str, ...]) -> AnswerColumns:
         return AnswerColumns(names, self.kind)
@@ -66,8 +75,17 @@ class Task(ABC, Generic[TaskOptions]):
         """The same, given the answers for all the rows that it was fitted to."""
         return iter(())
 
-    def check_change(self, change: Literal["update", "rename"]) -> None:
+    def check_change(self, change: Change) -> None:
         """Refuse what cannot be done to this task's models."""
+
+    def check_areas(self, data: DataKind) -> None:
+        if not self.has_areas:
+            raise InputError(f"Only topics and clusters form areas, not {plural(self.kind)}.")
+        if not data.vocabulary:
+            raise InputError(
+                "Areas come from shared words, and these rows are numbers; for broader clusters "
+                "give --detail coarse or -k, or merge some."
+            )
 
     def table_names(self, intake: Intake) -> list[str]:
         """The keys that `tables` will have."""

@@ -13,7 +13,7 @@ from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.describe.by_words import by_count
 from stickbreak.analysis.documents import AnswerColumns
 from stickbreak.analysis.model_file import ModelFile
-from stickbreak.analysis.options import FitOptions, Options, level
+from stickbreak.analysis.options import AreaOptions, FitOptions, Options, level
 from stickbreak.analysis.run import run
 from stickbreak.analysis.tasks.screening import (
     TopicTextOptions,
@@ -37,6 +37,7 @@ from stickbreak.wording import counted
 
 DETAIL = {"coarse": 0.8, "normal": 0.2, "fine": 0.05}  # The HDP's topic_word_prior.
 
+_DIVIDING_PRIOR = 0.2
 _SHORT = 12  # Tokens. So few can hardly show a mixture of topics.
 _SHORT_TOLERANCE = 3e-3  # Their likelihood levels off early, and then wanders more.
 _AMPLE_LENGTH, _LEAST_FACTOR = 20, 0.2  # Of a passage, in tokens; and of a named level of detail.
@@ -49,6 +50,7 @@ class TopicOptions(TopicTextOptions, FitOptions):
     method: str | None = None
     max_components: Annotated[int | None, partial(whole_number, most=MAX_TOPICS)] = None
     seed_words: Annotated[dict[str, list[str]], read_seeds] = field(default_factory=dict)
+    grouping: AreaOptions
     chains: Annotated[int, partial(whole_number, most=100)] = 1
     kernel: Annotated[str, partial(one_of, choices=KERNELS)] = "auto"
     scheduler: Any = None
@@ -99,6 +101,9 @@ class FindTopics(Task[TopicOptions]):
             n_shards=options.shards,
         )
         return estimator
+
+    def divider(self, intake: Intake, k: int | None) -> LDA | HDP:
+        return LDA(k) if k else HDP(topic_word_prior=_DIVIDING_PRIOR, n_components_init=10)
 
     def answer_columns(self, names: tuple[str, ...]) -> AnswerColumns:
         shares = tuple(f"topic_{id}" for id in range(len(names)))

@@ -44,7 +44,7 @@ def compare(old: ModelFile, new: ModelFile, answers: pd.DataFrame) -> pd.DataFra
 def batch_shares(old: ModelFile, new: ModelFile, answers: pd.DataFrame) -> pd.DataFrame:
     """By id, the share of the earlier rows and of a batch's whose main component it is."""
     ids, n = new.columns.ids(answers), len(new.names)
-    earlier = old.survey.n_rows if old.survey else old.model.weights * old.provenance.n_rows
+    earlier = old.survey.n_rows if old.survey else old.pools.weights * old.provenance.n_rows
     counts = np.array(
         [np.pad(earlier, (0, n - len(earlier))), np.bincount(ids[ids >= 0], minlength=n)]
     )
@@ -53,7 +53,8 @@ def batch_shares(old: ModelFile, new: ModelFile, answers: pd.DataFrame) -> pd.Da
     factor = _SHIFT_OF_TOPICS if new.columns.mixed_membership else _SHIFT
     low, gap = np.minimum(before, now), np.abs(now - before)
     is_large = gap >= np.clip((factor - 1) * low, _LEAST_SHIFT, _AMPLE_SHIFT)
-    return pd.DataFrame(table | {"differs": is_large & _is_significant(counts)}).rename_axis("id")
+    table |= {"differs": is_large & _is_significant(counts)}
+    return pd.DataFrame(table).rename_axis("id")[new.pools.live]
 
 
 def account_of_batch(old: ModelFile, new: ModelFile, answers: pd.DataFrame) -> Iterator[str]:

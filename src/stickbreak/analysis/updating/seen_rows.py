@@ -64,6 +64,15 @@ class SeenRows:
             return np.asarray(in_order | lone)
         return np.asarray(in_order)
 
+    def places_in(self, batch: Self) -> Ints:
+        """Where each of these rows is in a batch, or -1. Its content alone will do at need."""
+        places = np.full(len(self.contents), -1)
+        for ours, theirs in ((self.contents, batch.contents), (self.keys, batch.keys)):
+            order = np.argsort(theirs, kind="stable")
+            found = order[theirs[order].searchsorted(ours).clip(max=len(order) - 1)]
+            places = np.where(theirs[found] == ours, found, places)
+        return np.arange(len(places)) if np.array_equal(self.contents, batch.contents) else places
+
     def in_repeated_stretches(self, batch: Self) -> Flags:
         """Which rows repeat a stretch of these rows' contents that is too unlikely for chance."""
         earlier, later = self.contents.astype(np.uint64), batch.contents.astype(np.uint64)

@@ -49,7 +49,7 @@ class Update(NamedTuple):
     file: ModelFile
     ledger: Ledger
     batch: Batch  # The open rows that were learned afresh, and then the new ones.
-    n_reopened: int
+    added: Batch  # The new ones alone.
     rows: Ints  # The places of the new ones in their source.
 
 
@@ -77,7 +77,7 @@ def learn_more(
     for message in (*new.task.doubts(new), *_reasons_to_refit(base, new)):
         warnings.warn(message, StickbreakWarning, stacklevel=3)
     ledger = Ledger(ledger.n_words, ledger.seen.adding(checksums, rows), rare_words, open_rows)
-    return Update(new, ledger, batch, len(batch) - len(added), rows)
+    return Update(new, ledger, batch, added, rows)
 
 
 def noting(file: ModelFile, changes: pd.DataFrame) -> ModelFile:
@@ -108,7 +108,7 @@ def _reopened(
     """The model to go on from, with room for the new words, and all the rows that it lacks."""
     base, batch = old, added
     if open_rows and isinstance(data, Text) and added.prose:
-        base = replace(open_rows.base, names=old.names)
+        base = replace(open_rows.base, names=old.names, edits=old.edits, areas=old.areas)
         batch = data.after(open_rows.ids, open_rows.texts, added)
     return replace(base, estimator=data.with_room(base.estimator), data=data), batch
 
@@ -117,7 +117,7 @@ def _learned_or_left_open(
     base: ModelFile, batch: Batch, options: UpdateOptions, work: Workspace
 ) -> tuple[ModelFile, OpenRows | None]:
     is_few = 0 < len(batch.prose) < _OPEN_ROWS and batch.tokens.sum() < _OPEN_TOKENS
-    if is_few and isinstance(base.data, Text):
+    if is_few and isinstance(base.data, Text) and base.provenance.keeps_text:
         # Tiny new components are left out, since their ids would have to last.
         least = min(LEAST_ROWS * len(batch.corpus.passage_lengths) // len(batch), _AMPLE_PASSAGES)
         trial = _learned(base, batch, least, options, work)

@@ -1,5 +1,7 @@
 """How the shares of components differ between groups of rows."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,7 @@ from stickbreak.arrays import Ints
 from stickbreak.errors import InputError
 from stickbreak.evaluation.comparisons.contrasts import LEVEL, Cells, checked_rows
 from stickbreak.sources import number_labels
+from stickbreak.sources.cells.labels import label_numbers
 
 MAX_GROUPS = 1000
 
@@ -18,8 +21,9 @@ def groups(shares: pd.DataFrame, groups: pd.Series, units: pd.Series | None = No
 
     `shares` has a column for each component, named by its id. Rows without shares or without a
     label are left out. The columns are `id, group, rows, units, share, low, high, difference,
-    p_value, differs`; within a component, the group of most units is first. `p_value` is
-    corrected for every comparison in the table, and is missing for a group of one unit.
+    p_value, differs`; within a component, groups that are all numbers come in their order, and
+    others from the one with most units. `p_value` is corrected for every comparison in the
+    table, and is missing for a group of one unit.
     """
     codes, names = checked_groups(groups)
     rows = checked_rows(shares, codes >= 0, units)
@@ -38,9 +42,16 @@ def groups(shares: pd.DataFrame, groups: pd.Series, units: pd.Series | None = No
             "differs": p_values.ravel() <= 1 - LEVEL,
         }
     )
-    return table.sort_values(
-        ["id", "units", "group"], ascending=[True, False, True], ignore_index=True
-    )
+    numbers = label_numbers(names)[present].repeat(shares.shape[1])
+    table["rank"] = -table["units"] if np.isnan(numbers).any() else numbers
+    return table.sort_values(["id", "rank", "group"], ignore_index=True).drop(columns="rank")
+
+
+def joined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Stack the tables of several columns, named in `by`, and correct for their number too."""
+    table = pd.concat([each.assign(by=name) for name, each in tables.items()], ignore_index=True)
+    p_values = (table["p_value"] * len(tables)).clip(upper=1)
+    return table.assign(p_value=p_values, differs=p_values <= 1 - LEVEL)
 
 
 def checked_groups(labels: pd.Series) -> tuple[Ints, list[str]]:

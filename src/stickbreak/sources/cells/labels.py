@@ -1,12 +1,13 @@
 """A column of labels, as people type them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 import regex
 
-from stickbreak.arrays import Ints
+from stickbreak.arrays import Flags, Floats, Ints
+from stickbreak.sources.cells.numerals import Numerals
 
 _NO_VALUE = frozenset(["NA", "<NA>", "#N/A", "NaN", "nan", "NULL"])  # As programs write it.
 _WORLD_REGIONS = frozenset(["emea", "apac", "latam"])
@@ -25,6 +26,21 @@ def without_no_values(labels: pd.Series) -> pd.Series:
     others = set(spelled.dropna().unique()) - _NO_VALUE - {""}
     absent = _NO_VALUE - {"NA"} if are_region_codes(others) else _NO_VALUE
     return labels.mask(spelled.isin(absent)) if labels.dtype.kind == "O" else labels
+
+
+def label_numbers(labels: Sequence[str]) -> Floats:
+    """The number that each label is, or NaN."""
+    numerals = Numerals.of(pd.Series(labels, dtype=object))
+    return numerals.readings[numerals.evident_mark() or "."]
+
+
+def have_label(labels: pd.Series, wanted: str) -> Flags:
+    """In any case or spacing, and with 4 for 4.0. An empty one finds the blanks."""
+    codes, names = number_labels(pd.concat([labels.astype("string"), pd.Series([wanted])]))
+    numbers = np.append(label_numbers(names), np.nan)[codes]
+    # Long numbers are ids, which floats would confuse.
+    is_same_number = (numbers == numbers[-1]) & (abs(numbers[-1]) < 1e15)
+    return np.asarray((codes == codes[-1]) | is_same_number)[:-1]
 
 
 def number_labels(labels: pd.Series) -> tuple[Ints, list[str]]:

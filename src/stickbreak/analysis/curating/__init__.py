@@ -1,0 +1,1 @@
+"""Editing a finished fit: renaming, merging, splitting, dropping and removing words."""

@@ -1,0 +1,189 @@
+"""Each edit, from one model file to the next."""
+
+import re
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from stickbreak import validation
+from stickbreak.analysis.curating.edits import Action, Edit
+from stickbreak.analysis.curating.splitting import Splitter
+from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.model_file import ModelFile
+from stickbreak.errors import InputError, StickbreakWarning
+from stickbreak.fitted.division import places
+from stickbreak.inference.threads import Threads
+from stickbreak.models import catalogue
+from stickbreak.sources.cells.columns import folded, listed
+from stickbreak.text import Preparation
+from stickbreak.wording import plural
+
+_LONGEST_NAME = 200
+
+
+def checked_id(file: ModelFile, given: Any) -> int:
+    """Refuse an id that is not in use, and say what became of it."""
+    id, kind, pools = validation.whole_number("The id", given, least=0), file.task.kind, file.pools
+    if id >= (n := len(file.names)):
+        raise InputError(f"There is no {kind} {id}; ids run from 0 to {n - 1}.")
+    if pools.dropped[leader := pools.leaders[id]]:
+        raise InputError(f"The {kind} {id} was dropped; `stickbreak undo` takes edits back.")
+    if leader != id:
+        raise InputError(f"The {kind} {id} was merged into {leader}; give that id.")
+    return id
+
+
+def named_ids(file: ModelFile, given: Any) -> list[int]:
+    """The components that an id or a name stands for."""
+    if not isinstance(given, str):
+        return [checked_id(file, given)]
+    table, is_id = file.components(), given.strip().isdecimal() and len(given) < 10
+    ids = table["id"][table["name"].map(folded) == folded(given)].tolist()
+    if is_id and not (ids and file.task.kind == "class"):
+        return [checked_id(file, int(given))]
+    if not ids:
+        raise InputError(
+            f"No {file.task.kind} is called {given!r}; give an id or a name from `stickbreak show`."
+        )
+    return ids
+
+
+def renamed(file: ModelFile, names: Mapping[Any, Any]) -> ModelFile:
+    new: dict[int, str] = {}
+    for id, name in names.items():
+        id = checked_id(file, id)
+        if not isinstance(name, str) or not 0 < len(name.strip()) <= _LONGEST_NAME:
+            raise InputError(f"A name must be text of 1 to {_LONGEST_NAME} characters.")
+        if (name := " ".join(name.split())) != file.names[id]:
+            new[id] = name
+    if not new:
+        return file
+    edit = Edit("rename", tuple(new), tuple(new.values()), tuple(file.names[id] for id in new))
+    return _with_names(file, new, (*file.edits, edit))
+
+
+def merged(file: ModelFile, ids: Sequence[Any]) -> ModelFile:
+    if len(distinct := _distinct_ids(file, ids)) < 2:
+        raise InputError(f"Give two or more different {plural(file.task.kind)} to merge.")
+    return _noting(file, "merge", distinct)
+
+
+def dropped(file: ModelFile, ids: Sequence[Any]) -> ModelFile:
+    if not 0 < len(distinct := _distinct_ids(file, ids)) < file.pools.live.sum():
+        raise InputError(f"Give one or more {plural(file.task.kind)} to drop, but not all of them.")
+    return _noting(file, "drop", distinct)
+
+
+def split(
+    file: ModelFile, batch: Batch, threads: Threads, id: int, k: int | None, seed: int
+) -> ModelFile:
+    if len(others := [int(n) for n in np.flatnonzero(file.pools.leaders == id) if n != id]):
+        if k not in (None, len(others) + 1):
+            raise InputError(
+                f"The {file.task.kind} {id} was merged from {len(others) + 1:,}; split it without "
+                "-k to get those back, and then merge or split them."
+            )
+        return _noting(file, "separate", [id, *others])
+    new = Splitter(file, batch, id, k, seed, threads).split()
+    n_added = new.model.n_components - len(file.names)
+    ids = places(id, len(file.names), n_added + 1).tolist()
+    areas = file.areas and file.areas.beside(np.full(n_added, id))
+    new = _noting(replace(new, names=(*file.names, *[""] * n_added), areas=areas), "split", ids)
+    return _named_afresh(new, batch, ids[1:] if id in _named_by_user(file) else ids, threads)
+
+
+def without_words(file: ModelFile, words: Iterable[str]) -> ModelFile:
+    if (preparation := file.data.text_preparation) is None:
+        raise InputError("This model is of numbers, so it has no words; fit again with --ignore.")
+    columns = _columns_of(list(words), preparation)
+    spelled = tuple(preparation.vocabulary[column] for column in columns)
+    if seeds := [column for each in file.seeds for column in each if column in columns]:
+        raise InputError(f"{preparation.vocabulary[seeds[0]]!r} is a seed word, so it must stay.")
+    if len(removed := (*preparation.removed_words, *spelled)) == len(preparation.vocabulary):
+        raise InputError("That would leave no word at all; remove fewer.")
+    return replace(
+        file,
+        estimator=catalogue.holding(file.model.without_words(np.array(columns))),
+        data=file.data.preparing(replace(preparation, removed_words=removed)),
+        edits=(*file.edits, Edit("remove-words", words=spelled)),
+    )
+
+
+def without_removed_in_names(file: ModelFile, batch: Batch, threads: Threads) -> ModelFile:
+    """Name afresh what a word that was just removed had named."""
+    words = "|".join(re.escape(word).replace("_", "[ _-]") for word in file.edits[-1].words)
+    pattern, given = re.compile(rf"(?i)(?<!\w)(?:{words})(?!\w)"), _named_by_user(file)
+    ids = [id for id, name in enumerate(file.names) if pattern.search(name) and id not in given]
+    return _named_afresh(file, batch, ids, threads) if ids else file
+
+
+def undone(file: ModelFile, before: ModelFile | None) -> ModelFile:
+    """`before` is the file before the last edit that changed its model, if that was kept."""
+    *earlier, last = file.edits
+    if not last.changes_the_model:
+        return _with_names(file, dict(zip(last.ids, last.were, strict=False)), tuple(earlier))
+    if before is None or list(before.edits) != earlier:
+        cure = "merge its parts instead" if last.action == "split" else "fit again instead"
+        raise InputError(
+            f"The last edit, a {last.action}, can no longer be undone, since an update or many "
+            f"such edits came after it, or undo.sbk is gone; {cure}."
+        )
+    return replace(before, areas=file.areas and file.areas.of_first(len(before.names)))
+
+
+def _distinct_ids(file: ModelFile, ids: Sequence[Any]) -> list[int]:
+    return list(dict.fromkeys(checked_id(file, id) for id in ids))
+
+
+def _noting(file: ModelFile, action: Action, ids: Sequence[int]) -> ModelFile:
+    edit = Edit(action, tuple(ids), tuple(file.names[id] for id in ids))
+    return replace(file, edits=(*file.edits, edit))
+
+
+def _with_names(file: ModelFile, new: Mapping[int, str], edits: tuple[Edit, ...]) -> ModelFile:
+    names = tuple(new.get(id, name) for id, name in enumerate(file.names))
+    provenance = file.provenance
+    if new:
+        provenance = replace(provenance, renamed=any(edit.were for edit in edits))
+    return replace(file, names=names, provenance=provenance, edits=edits)
+
+
+def _named_by_user(file: ModelFile) -> set[int]:
+    ids = {id for edit in file.edits if edit.action == "rename" for id in edit.ids}
+    if file.provenance.renamed and not ids:  # Format 1 did not note which.
+        return set(range(len(file.names)))
+    return ids | set(range(len(file.seeds)))
+
+
+def _named_afresh(file: ModelFile, batch: Batch, ids: Sequence[int], threads: Threads) -> ModelFile:
+    file = file.recounted(batch, lambda: file.answers(batch, threads))
+    blanked = tuple("" if id in ids else name for id, name in enumerate(file.names))
+    named = replace(file, names=blanked).naming(batch, lambda: file.passage_shares(batch, threads))
+    last = file.edits[-1]
+    last = last._replace(names=tuple(named.names[id] for id in last.ids))
+    return replace(named, edits=(*file.edits[:-1], last))
+
+
+def _columns_of(typed: list[str], preparation: Preparation) -> list[int]:
+    """Prepare words as the texts were, so that capitals and other forms of a stem are found."""
+    if not all(isinstance(word, str) for word in typed):
+        raise InputError("Give the words to remove as text.")
+    typed = [word for each in typed for word in re.split(r"[\s,;]+", each) if word]
+    ids = {word: id for id, word in enumerate(preparation.vocabulary)}
+    columns, unknown = list[int](), list[str]()
+    for word in typed:
+        found = [ids[word]] if word in ids else preparation.encode([word]).words.tolist()
+        if word in preparation.removed_words or len(found) != 1:
+            unknown.append(word)
+        else:
+            columns += found
+    if not columns:
+        which = f"The model has no word {listed(unknown)}" if unknown else "No word was given"
+        raise InputError(f"{which}; give words as the topics show them.")
+    if unknown:
+        message = f"The model has no word {listed(unknown)}, so only the others were removed."
+        warnings.warn(message, StickbreakWarning, stacklevel=5)
+    return list(dict.fromkeys(columns))

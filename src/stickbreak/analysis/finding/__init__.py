@@ -1,0 +1,1 @@
+"""Looking up rows: by component, by the user's columns, by a query or by likeness to one."""

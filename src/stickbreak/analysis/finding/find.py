@@ -1,0 +1,148 @@
+"""`find`: the rows that match, best first, each with its best passage."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+
+from stickbreak.analysis.contents import Contents
+from stickbreak.analysis.curating.all_rows import RowOptions, all_rows
+from stickbreak.analysis.curating.editor import named_ids
+from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.finding import rankings
+from stickbreak.analysis.finding.conditions import Condition, parsed_conditions, satisfying
+from stickbreak.analysis.finding.rankings import Ranking
+from stickbreak.analysis.model_file import ModelFile
+from stickbreak.analysis.options import Options
+from stickbreak.analysis.workspace import Workspace
+from stickbreak.arrays import Ints
+from stickbreak.errors import InputError
+from stickbreak.report import excerpt
+from stickbreak.text.prose.markup import as_shown
+from stickbreak.validation import whole_number
+from stickbreak.wording import counted
+
+_LONGEST = 20_000  # Characters of a passage that are searched for the best stretch.
+
+
+def _limit(name: str, value: Any) -> int | None:
+    typed = value.strip().lower() if isinstance(value, str) else value
+    if isinstance(typed, str) and typed.isdecimal() and len(typed) < 15:
+        typed = int(typed)
+    return None if typed == "all" else whole_number(f"{name}, unless it is 'all',", typed)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FindOptions(Options):
+    topic: int | str | None = None
+    cluster: int | str | None = None  # The same, by its other name.
+    area: int | str | None = None
+    where: Annotated[list[Condition], parsed_conditions] = field(default_factory=list)
+    like: Any = None
+    query: str | None = None
+    n: Annotated[int | None, _limit] = 10
+    rows: RowOptions
+
+    def __post_init__(self) -> None:
+        if self.like is not None:
+            self.refuse("--like already ranks the rows", "query")
+        if self.topic is not None:
+            self.refuse("--topic already chooses the rows", "cluster", "area")
+        if self.cluster is not None:
+            self.refuse("--cluster already chooses the rows", "area")
+
+
+def find(contents: Contents, options: FindOptions, work: Workspace) -> pd.DataFrame:
+    file, ids = contents.file, _chosen_ids(contents.file, options)
+    batch = file.data.without_removed(all_rows(contents, options.rows, work))
+    documents = contents.numbered
+    if documents is None or documents["id"].tolist() != batch.rows["id"].tolist():
+        documents = file.answers(batch, work.threads)
+    matches = satisfying(documents, options.where, contents.report_state.options.day_first)
+
+    ranking = None
+    if ids is not None:
+        ranking = rankings.by_component(file, batch, documents, ids, work.threads)
+        matches &= ~np.isnan(ranking.scores)
+    if options.like is not None:
+        ranking = rankings.by_likeness(file, batch, documents, _row_of(batch, options.like))
+    elif options.query is not None:
+        if (preparation := file.data.text_preparation) is None:
+            raise InputError("These rows are numbers, so they hold no words; use --where.")
+        ranking = rankings.by_query(preparation, batch, str(options.query))
+
+    rows = np.flatnonzero(matches)
+    if ranking:
+        rows = rows[~np.isnan(ranking.scores[rows])]
+        best = np.maximum.reduceat(ranking.by_passage, batch.corpus.row_starts[:-1])
+        rows = rows[np.lexsort([-best[rows], -ranking.scores[rows]])]
+    more = f"; these are the first {options.n:,}" if len(rows) > (options.n or len(rows)) else ""
+    work.say(f"Found {counted(len(rows), 'row')}{more}.")
+    return _table(file, batch, documents, rows[: options.n], ranking)
+
+
+def _chosen_ids(file: ModelFile, options: FindOptions) -> Ints | None:
+    if (given := options.cluster if options.topic is None else options.topic) is not None:
+        return np.array(named_ids(file, given))
+    if options.area is None:
+        return None
+    file.task.check_areas(file.data)
+    if (areas := file.area_table) is None:
+        raise InputError(
+            "This model has no areas yet; `stickbreak report --areas auto` finds them."
+        )
+    typed, components = str(options.area).strip().casefold(), file.components()
+    chosen = areas["id"][
+        (areas["id"].astype(str) == typed) | (areas["name"].str.casefold() == typed)
+    ]
+    if chosen.empty:
+        raise InputError(f"There is no area {options.area!r}; `stickbreak show` lists them.")
+    return components["id"][components["area"].isin(chosen)].to_numpy()
+
+
+def _row_of(batch: Batch, id: Any) -> int:
+    rows = np.flatnonzero(batch.rows["id"].str.strip() == str(id).strip())
+    if not len(rows):
+        example = batch.rows["id"].iloc[0]
+        raise InputError(
+            f"No row has the id {id!r}; give one from documents.csv, like {example!r}."
+        )
+    if len(rows) > 1:
+        raise InputError(
+            f"{len(rows):,} rows have the id {id!r}; fit with an --id that tells them apart."
+        )
+    if not batch.usable[rows[0]]:
+        raise InputError(f"The row {id!r} has nothing to compare by; choose another.")
+    return int(rows[0])
+
+
+def _table(
+    file: ModelFile, batch: Batch, documents: pd.DataFrame, rows: Ints, ranking: Ranking | None
+) -> pd.DataFrame:
+    columns, documents = file.columns, documents.iloc[rows].reset_index(drop=True)
+    theirs = columns.source_columns(documents)
+    ours = documents.drop(columns=theirs.columns).filter([columns.answer, columns.name, "area"])
+    if ranking:
+        ours["score"] = ranking.scores[rows].round(6)
+    if batch.prose:
+        texts = [batch.prose[row] for row in rows.tolist()]
+        ours["passage"] = pd.Series(_passages(file, batch, rows, ranking), dtype=str)
+        ours["text"] = pd.Series(texts, dtype=str)
+    return columns.joined(theirs, ours)
+
+
+def _passages(file: ModelFile, batch: Batch, rows: Ints, ranking: Ranking | None) -> list[str]:
+    """Without a ranking, a row's passage is its opening."""
+    preparation, corpus, passages = file.data.text_preparation, batch.corpus, []
+    pattern = rankings.pattern_of(ranking.words if ranking else [])
+    for row in rows.tolist():
+        start, end = 0, _LONGEST
+        if ranking:
+            first, last = corpus.row_starts[row : row + 2]
+            start, end = corpus.passage_spans[first + ranking.by_passage[first:last].argmax()]
+        text = batch.prose[row][start : min(end, start + _LONGEST)]
+        text = text if preparation and preparation.word_rules.tokenised else as_shown(text)
+        text = " ".join(text.split())
+        passages.append(excerpt(text, [found.span() for found in pattern.finditer(text)])[0])
+    return passages

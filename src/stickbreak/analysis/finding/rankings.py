@@ -1,0 +1,133 @@
+"""Ways to rank rows, each of which also knows a row's best passage."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import regex
+from scipy import sparse
+
+from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.data.numbers import NumberColumns
+from stickbreak.analysis.describe.quotations import typicality, word_roots
+from stickbreak.analysis.model_file import ModelFile
+from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
+from stickbreak.corpus import Corpus, runs
+from stickbreak.errors import InputError
+from stickbreak.inference.moments import one_hot
+from stickbreak.inference.threads import Threads
+from stickbreak.text import Preparation
+
+_TRACE = 0.002  # With less of a topic, a row cannot have a passage on it.
+_LEADS = 0.3  # Of a passage: the least share with which its largest topic is what it is about.
+_SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b.
+_MARKED_WORDS = 30
+_SUBJECT_POWER = 2
+
+
+class Ranking(NamedTuple):
+    scores: Floats  # (n_rows,) NaN for a row that does not match
+    by_passage: Floats  # (n_passages,) It chooses a row's passage, and settles ties between rows.
+    words: list[str]  # A long passage is cut down to the stretch with most of these.
+
+
+def by_component(
+    file: ModelFile, batch: Batch, documents: pd.DataFrame, ids: Ints, threads: Threads
+) -> Ranking:
+    """By their share of some components: the rows that those lead, or lead a passage of."""
+    corpus, columns = batch.corpus, file.columns
+    matches = np.isin(columns.ids(documents), ids)
+    scores = documents["probability"].to_numpy(float)
+    if columns.mixed_membership:
+        scores = columns.row_shares(documents, ids).to_numpy().sum(axis=1)
+    by_passage, words = np.zeros(len(corpus.unknown)), file.words()
+    if words is not None and (counts := file.description.word_counts()) is not None:
+        rows = np.flatnonzero(scores >= _TRACE if columns.mixed_membership else matches)
+        passages = runs(corpus.row_starts, rows)
+        shares: Floats = np.ones(len(passages))
+        if columns.mixed_membership and len(rows):
+            every = file.passage_shares(batch.take(rows), threads)
+            shares = np.asarray(every[:, ids].sum(axis=1), float)
+            leads = shares >= np.maximum(every.max(axis=1).toarray(), _LEADS)
+            matches[
+                corpus.passage_rows[passages[leads & (corpus.passage_lengths[passages] > 0)]]
+            ] = True
+        own = word_roots(sparse.csr_array(counts[ids].sum(axis=0)[None]))
+        by_passage[passages] = shares * typicality(corpus.take(rows), own)[:, 0]
+    marked = [] if words is None else words["word"][words["id"].isin(ids)].tolist()
+    return Ranking(np.where(matches, scores, np.nan), by_passage, marked)
+
+
+def by_query(preparation: Preparation, batch: Batch, query: str) -> Ranking:
+    """By BM25. A word that the model left out is looked for in the texts themselves."""
+    tokens, corpus = preparation.tokenise([query]), batch.corpus
+    typed = [tokens.spellings[word] for word in dict.fromkeys(tokens.corpus.words.tolist())]
+    typed = [word for word in typed if word not in preparation.function_words and word.strip()]
+    known = preparation.encode([query]).words.tolist()
+    others = [word for word in typed if word not in map(preparation.vocabulary.__getitem__, known)]
+    if not (words := typed or query.split()):
+        raise InputError("The query is empty; give --query some words.")
+    others += [word for word in query.split() if not typed or not regex.search(r"\p{L}", word)]
+    hits = np.column_stack(
+        [corpus.counts()[:, sorted(set(known))].toarray(), *(_uses(batch, w) for w in others)]
+    )
+    by_row, lengths = corpus.sum_by_row(hits), corpus.row_lengths
+    holders = np.count_nonzero(by_row, axis=0)
+    rarity = np.log1p((len(by_row) - holders + 0.5) / (holders + 0.5))
+    damping = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths / max(lengths.mean(), 1e-9)
+    scores = by_row * (_SATURATION + 1) / (by_row + _SATURATION * damping[:, None]) @ rarity
+    by_passage = hits / (hits + _SATURATION) @ rarity
+    return Ranking(np.where(scores > 0, scores, np.nan), by_passage, [*words, *others])
+
+
+def by_likeness(file: ModelFile, batch: Batch, documents: pd.DataFrame, row: int) -> Ranking:
+    """Texts are alike by the cosine of their TF-IDF, times the overlap of their subjects."""
+    corpus, marked = batch.corpus, []
+    by_passage = np.zeros(len(corpus.unknown))
+    if file.data.vocabulary:
+        counts = corpus.counts()
+        vectors = _tf_idf(sparse.csr_array(one_hot(corpus.passage_rows).T @ counts))
+        own = vectors[[row]].toarray()[0]
+        scores = vectors @ own
+        by_passage = counts.sign() @ own / np.sqrt(corpus.passage_lengths + 1)
+        telling = np.argsort(-own)[: min(_MARKED_WORDS, np.count_nonzero(own))]
+        marked = [file.data.vocabulary[word] for word in telling]
+    if isinstance(file.data, NumberColumns):
+        scores = 1 / (1 + file.data.distances(batch, row))
+    elif file.columns.mixed_membership:
+        roots = np.sqrt(file.columns.row_shares(documents, np.flatnonzero(file.pools.live)))
+        overlaps = np.nan_to_num(np.asarray(roots) @ np.asarray(roots)[row], nan=1)
+        scores *= overlaps**_SUBJECT_POWER
+    matches: Flags = (scores > 0) & batch.usable & (np.arange(len(batch)) != row)
+    return Ranking(np.where(matches, scores, np.nan), by_passage, marked)
+
+
+def pattern_of(words: list[str]) -> regex.Pattern[str]:
+    """Any of some words, whole, in scripts that set words apart."""
+    choices = (regex.escape(word).replace("_", "[ _-]").replace("'", "['’]") for word in words)
+    letter = r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]"
+    return regex.compile(rf"(?i)(?<!{letter})(?:{'|'.join(choices) or '(?!)'})(?!{letter})")
+
+
+def _uses(batch: Batch, word: str) -> Ints:
+    """How often each passage holds a word."""
+    corpus: Corpus = batch.corpus
+    pattern, passages = pattern_of([word]), []
+    clue = max(regex.findall(r"[a-z0-9]+", word.lower()), key=len, default="")
+    for row, text in enumerate(batch.prose):
+        if clue in text.lower() and (starts := [found.start() for found in pattern.finditer(text)]):
+            first, end = corpus.row_starts[row : row + 2]
+            passages += list(
+                first + corpus.passage_spans[first + 1 : end, 0].searchsorted(starts, "right")
+            )
+    return np.bincount(np.array(passages, np.int64), minlength=len(corpus.unknown))
+
+
+def _tf_idf(counts: CountMatrix) -> CountMatrix:
+    """Rows of length 1, with a count's logarithm in its place."""
+    weights, holders = counts.astype(float), np.bincount(counts.indices, minlength=counts.shape[1])
+    rarity = np.log((1 + counts.shape[0]) / (1 + holders)) + 1
+    weights.data = (1 + np.log(weights.data)) * rarity[weights.indices]
+    lengths = np.sqrt(weights.multiply(weights).sum(axis=1))
+    weights.data /= lengths.repeat(np.diff(weights.indptr))
+    return weights
