@@ -115,10 +115,11 @@ class AnswerColumns:
     def relabelled(self, table: pd.DataFrame, earlier: Self) -> pd.DataFrame:
         """Give the same answers these names and areas, in place of the earlier ones."""
         theirs, ids = earlier.source_columns(table), table[self.answer]
-        ours = table.drop(columns=theirs.columns).assign(**{self.name: self.named(ids)})
-        if self.areas is not None:
-            ours = ours.drop(columns="area", errors="ignore")
-            ours.insert(list(ours).index(self.name) + 1, "area", self._areas_of(ids))
+        labels = {self.name: self.named(ids)}
+        labels |= {} if self.areas is None else {"area": self._areas_of(ids)}
+        rest = table.drop(columns=[*theirs.columns, *labels], errors="ignore")
+        place = list(table).index(self.name) - 1  # The ids are gone.
+        ours = pd.concat([rest.iloc[:, :place], pd.DataFrame(labels), rest.iloc[:, place:]], axis=1)
         return self.joined(theirs, ours)
 
     def ids(self, table: pd.DataFrame) -> Ints:

@@ -1,7 +1,8 @@
 """All of a model's rows, for an edit or a search: from the folder, or else from the source."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,15 @@ import pandas as pd
 from stickbreak.analysis.contents import Contents
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.source import open_source
+from stickbreak.analysis.documents import AnswerColumns
 from stickbreak.analysis.options import ApplyOptions, MachineOptions, Options
 from stickbreak.analysis.output import folder
 from stickbreak.analysis.workspace import Workspace
+from stickbreak.arrays import Ints
 from stickbreak.errors import InputError
 from stickbreak.wording import counted
+
+_TRACE = 0.002  # Of a row. With less of a topic, not even a long one has a passage on it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,21 +28,44 @@ class RowOptions(Options):
     machine: MachineOptions
 
 
-def all_rows(contents: Contents, options: RowOptions, work: Workspace) -> Batch:
-    """In the order in which they were learned, and still with any words that were removed since.
+class AllRows(NamedTuple):
+    """In the order in which they were learned."""
 
-    They have the user's columns of the documents table, to which the user may have added.
-    """
-    batch = contents.rows or _read_again(contents, options, work)
-    if (documents := contents.numbered) is None:
-        return batch
-    theirs = contents.file.columns.source_columns(documents)
-    ids, numbers = pd.Index(theirs["id"]), map(str, range(1, len(batch) + 1))
-    for known in (batch.rows["id"].tolist(), list(numbers)):
-        if ids.tolist() == known:
-            return replace(batch, rows=theirs)
-        if ids.is_unique and sorted(ids) == sorted(known):  # The table has been sorted.
-            return replace(batch, rows=theirs.iloc[ids.get_indexer(known)].reset_index(drop=True))
+    batch: Batch  # Without the words that have been removed.
+    documents: pd.DataFrame
+    as_read: Batch  # With them.
+
+    @classmethod
+    def of(cls, contents: Contents, options: RowOptions, work: Workspace) -> Self:
+        """The user's columns are those of the documents table, to which they may have added."""
+        file, as_read = contents.file, contents.rows or _read_again(contents, options, work)
+        if (documents := contents.numbered) is not None:
+            documents = _in_order(documents, as_read.rows["id"].tolist())
+            as_read = replace(as_read, rows=file.columns.source_columns(documents))
+        batch = file.data.without_removed(as_read)
+        return cls(
+            batch, file.answers(batch, work.threads) if documents is None else documents, as_read
+        )
+
+    def holding(self, columns: AnswerColumns, ids: Sequence[int]) -> Ints:
+        """The rows that are in some clusters, or that could have a passage on some topics."""
+        shares = columns.row_shares(self.documents, np.array(ids)).to_numpy().sum(axis=1)
+        return np.flatnonzero(shares >= _TRACE)
+
+    def fitted(self, rows: Ints) -> Batch:
+        """Some of the rows, less any duplicates that were left out of the fit."""
+        repeats = self.batch.repeats
+        return self.batch.take(rows if repeats is None else rows[~repeats[rows]])
+
+
+def _in_order(documents: pd.DataFrame, ids: list[str]) -> pd.DataFrame:
+    """The user may have sorted the table. A source that has no ids numbers its rows anew."""
+    found = pd.Index(documents["id"])
+    for known in (ids, [str(row + 1) for row in range(len(ids))]):
+        if found.tolist() == known:
+            return documents
+        if found.is_unique and sorted(found) == sorted(known):
+            return documents.take(found.get_indexer(pd.Index(known))).reset_index(drop=True)
     raise InputError(
         f"The ids in {folder.DOCUMENTS} are no longer those of the model's rows; restore it."
     )

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, TypeAlias
 
+import pandas as pd
+
 from stickbreak.analysis.contents import Contents
 from stickbreak.analysis.curating import editor
-from stickbreak.analysis.curating.all_rows import RowOptions, all_rows
-from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.curating.all_rows import AllRows, RowOptions
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import Options, Seed
 from stickbreak.analysis.output import folder
-from stickbreak.analysis.output.report_tables import ReportState
 from stickbreak.analysis.workspace import Workspace, working
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.inference.threads import Threads
@@ -21,7 +21,7 @@ from stickbreak.storage import reporting_damage
 from stickbreak.validation import whole_number
 from stickbreak.wording import counted
 
-Revision: TypeAlias = Callable[[ModelFile, Batch, Threads], ModelFile]
+Revision: TypeAlias = Callable[[ModelFile, AllRows, Threads], ModelFile]
 
 _SNAPSHOTS = 10  # Each is as large as the model.
 
@@ -39,26 +39,26 @@ def revised(
     """`file` is the edited one, or `revise` makes it that with the help of the rows."""
     old = contents.file
     with working(options.machine) as work:
-        rows = all_rows(contents, options, work)
-        batch = file.data.without_removed(rows)
-        file = revise(file, batch, work.threads) if revise else file
-        earlier = contents.report_state
-        state = ReportState(earlier.options, changes=earlier.changes)
-        table, state = state.answering(file, batch, work.threads)
+        rows = AllRows.of(contents, options, work)
+        if file.data is not old.data:
+            rows = rows._replace(batch=file.data.without_removed(rows.as_read))
+        file = revise(file, rows, work.threads) if revise else file
+        touched, batch = _touched(old, file), rows.batch
+        table, state = contents.report_state.forgetting(touched).answering(
+            file, batch, work.threads
+        )
         file = file.recounted(batch, lambda: table).having_answered(table, afresh=True)
-        file = file.measuring(batch.distinct(), _reworded(old, file))
-        _say_what_is_lost(contents, table["status"].tolist(), work)
+        file = file.measuring(batch.distinct(), [id for id in touched if id < len(file.names)])
+        _say_what_is_lost(rows.documents, table, work)
 
     snapshots, ledger = list(contents.snapshots), contents.ledger
     if file.estimator is not old.estimator:
         is_undone = len(file.edits) < len(old.edits)
         snapshots = snapshots[:-1] if is_undone else [*snapshots, old.to_archive()][-_SNAPSHOTS:]
         ledger = replace(ledger, open_rows=None)  # They would be learned into the earlier model.
-    if (documents := contents.documents) is not None and documents["id"].equals(
-        table["id"].set_axis(documents.index)
-    ):
+    if (documents := contents.documents) is not None:
         table = table.set_axis(documents.index)
-    kept = rows.without_columns() if file.provenance.keeps_text else None
+    kept = rows.as_read.without_columns() if file.provenance.keeps_text else None
     parts = {"report_state": state, "ledger": ledger, "rows": kept, "snapshots": snapshots}
     return contents.changed(file, documents=table, **parts)
 
@@ -91,7 +91,7 @@ def with_areas(contents: Contents, wanted: int, options: RowOptions) -> Contents
     file.task.check_areas(file.data)
     if file.areas is None:
         with working(options.machine) as work:
-            batch = file.data.without_removed(all_rows(contents, options, work)).distinct()
+            batch = AllRows.of(contents, options, work).batch.distinct()
             file = file.growing_areas(
                 batch, lambda: contents.file.passage_shares(batch, work.threads)
             )
@@ -102,18 +102,23 @@ def with_areas(contents: Contents, wanted: int, options: RowOptions) -> Contents
     return relabelled(contents, file)
 
 
-def _reworded(old: ModelFile, new: ModelFile) -> list[int]:
-    """The components whose listed words are new, and whose coherence is yet to be measured."""
-    if len(new.coherence) == len(new.names) and new.coherence is not old.coherence:
-        return []  # It is a snapshot, which has its own.
-    before = old.description.terms()
-    after = enumerate(new.description.terms())
-    return [id for id, terms in after if id >= len(before) or (terms and terms != before[id])]
+def _touched(old: ModelFile, new: ModelFile) -> list[int]:
+    """The components whose words differ, so that their quotations and coherence must too."""
+    before, after = (
+        pd.Series()
+        if (table := file.words()) is None
+        else table.groupby("id")["word"].agg(" ".join)
+        for file in (old, new)
+    )
+    ids = before.index.union(after.index).union(pd.RangeIndex(len(old.names), len(new.names)))
+    last = max(old.edits, new.edits, key=len)[-1]
+    return sorted({*ids[before.reindex(ids) != after.reindex(ids)].tolist(), *last.ids})
 
 
-def _say_what_is_lost(contents: Contents, statuses: list[str], work: Workspace) -> None:
-    earlier = [] if contents.documents is None else contents.documents["status"].tolist()
-    fates = {"dropped": "held little else", "no_known_words": "had no other word"}
-    for status, fate in fates.items():
-        if (n := statuses.count(status) - earlier.count(status)) > 0 and earlier:
+def _say_what_is_lost(earlier: pd.DataFrame, later: pd.DataFrame, work: Workspace) -> None:
+    for status, fate in {
+        "dropped": "held little else",
+        "no_known_words": "had no other word",
+    }.items():
+        if n := int(((later["status"] == status) & (earlier["status"] == "ok")).sum()):
             work.say(f"{counted(n, 'row')} {fate}, and so got the status {status!r}.")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from stickbreak import validation
+from stickbreak.analysis.curating.all_rows import AllRows
 from stickbreak.analysis.curating.edits import Action, Edit
 from stickbreak.analysis.curating.splitting import Splitter
 from stickbreak.analysis.data.batch import Batch
@@ -78,7 +79,7 @@ def dropped(file: ModelFile, ids: Sequence[Any]) -> ModelFile:
 
 
 def split(
-    file: ModelFile, batch: Batch, threads: Threads, id: int, k: int | None, seed: int
+    file: ModelFile, rows: AllRows, threads: Threads, id: int, k: int | None, seed: int
 ) -> ModelFile:
     if len(others := [int(n) for n in np.flatnonzero(file.pools.leaders == id) if n != id]):
         if k not in (None, len(others) + 1):
@@ -87,12 +88,15 @@ def split(
                 "-k to get those back, and then merge or split them."
             )
         return _noting(file, "separate", [id, *others])
-    new = Splitter(file, batch, id, k, seed, threads).split()
+    own = rows.fitted(rows.holding(file.columns, [id]))
+    new = Splitter(file, own, id, k, seed, threads).split()
     n_added = new.model.n_components - len(file.names)
     ids = places(id, len(file.names), n_added + 1).tolist()
     areas = file.areas and file.areas.beside(np.full(n_added, id))
     new = _noting(replace(new, names=(*file.names, *[""] * n_added), areas=areas), "split", ids)
-    return _named_afresh(new, batch, ids[1:] if id in _named_by_user(file) else ids, threads)
+    new = new.recounted(rows.batch, lambda: new.answers(rows.batch, threads))
+    new = _named_afresh(new, own, ids[1:] if id in _named_by_user(file) else ids, threads)
+    return _noting(replace(new, edits=file.edits), "split", ids)
 
 
 def without_words(file: ModelFile, words: Iterable[str]) -> ModelFile:
@@ -112,12 +116,15 @@ def without_words(file: ModelFile, words: Iterable[str]) -> ModelFile:
     )
 
 
-def without_removed_in_names(file: ModelFile, batch: Batch, threads: Threads) -> ModelFile:
+def without_removed_in_names(file: ModelFile, rows: AllRows, threads: Threads) -> ModelFile:
     """Name afresh what a word that was just removed had named."""
     words = "|".join(re.escape(word).replace("_", "[ _-]") for word in file.edits[-1].words)
     pattern, given = re.compile(rf"(?i)(?<!\w)(?:{words})(?!\w)"), _named_by_user(file)
     ids = [id for id, name in enumerate(file.names) if pattern.search(name) and id not in given]
-    return _named_afresh(file, batch, ids, threads) if ids else file
+    file = file.recounted(rows.batch, lambda: rows.documents)
+    if not (ids := [id for id in ids if file.pools.live[id]]):
+        return file
+    return _named_afresh(file, rows.fitted(rows.holding(file.columns, ids)), ids, threads)
 
 
 def undone(file: ModelFile, before: ModelFile | None) -> ModelFile:
@@ -159,12 +166,8 @@ def _named_by_user(file: ModelFile) -> set[int]:
 
 
 def _named_afresh(file: ModelFile, batch: Batch, ids: Sequence[int], threads: Threads) -> ModelFile:
-    file = file.recounted(batch, lambda: file.answers(batch, threads))
     blanked = tuple("" if id in ids else name for id, name in enumerate(file.names))
-    named = replace(file, names=blanked).naming(batch, lambda: file.passage_shares(batch, threads))
-    last = file.edits[-1]
-    last = last._replace(names=tuple(named.names[id] for id in last.ids))
-    return replace(named, edits=(*file.edits[:-1], last))
+    return replace(file, names=blanked).naming(batch, lambda: file.passage_shares(batch, threads))
 
 
 def _columns_of(typed: list[str], preparation: Preparation) -> list[int]:

@@ -26,13 +26,13 @@ from stickbreak.models import catalogue
 from stickbreak.models.base import Screening, learn
 from stickbreak.wording import counted
 
-_MOST_TOKENS = 100_000  # A larger topic is sampled.
+_MOST_TOKENS = 60_000  # A larger topic is sampled.
 _LEAST_PART = 0.08  # Of the component. The long tail that such fits have is no part of its own.
 
 
 class Splitter(NamedTuple):
     file: ModelFile
-    batch: Batch  # All of the model's rows.
+    batch: Batch  # The rows that hold any of it.
     id: int
     k: int | None
     seed: int
@@ -43,7 +43,8 @@ class Splitter(NamedTuple):
         return self._of_topic() if self.file.columns.mixed_membership else self._of_cluster()
 
     def _of_topic(self) -> ModelFile:
-        file, id, batch = self.file, self.id, self.batch.distinct()
+        file, id, batch = self.file, self.id, self.batch
+        self._require_enough(len(batch.corpus.passage_lengths), "passage")
         shares = file.passage_shares(batch, self.threads)
         counts, own_share = as_counts(file.data.encode(batch)[0]), shares[:, [id]].toarray()[:, 0]
         passages = sampled(np.ceil(own_share * counts.sum(axis=1)).astype(np.int64), _MOST_TOKENS)
@@ -75,11 +76,9 @@ class Splitter(NamedTuple):
         return own
 
     def _of_cluster(self) -> ModelFile:
-        file, id, batch = self.file, self.id, self.batch
-        ids = file.columns.ids(file.answers(batch, self.threads))
-        is_fitted = (ids == id) & (True if batch.repeats is None else ~batch.repeats)
-        self._require_enough(int(is_fitted.sum()), "row")
-        items, own = file.data.encode(batch.take(np.flatnonzero(is_fitted)))
+        file, id = self.file, self.id
+        self._require_enough(len(self.batch), "row")
+        items, own = file.data.encode(self.batch)
         found, kept = self._fitted_parts(items, own)
         parts = np.full(found.n_components, -1)
         parts[kept] = range(len(kept))

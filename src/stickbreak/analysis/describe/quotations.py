@@ -58,7 +58,14 @@ class Quoter:
                 table.append((id, sources.iloc[row], round(share, 3), *excerpt(text, marks)))
         new = pd.DataFrame(table, columns=["id", "source", "share", "text", "marks"])
         both = pd.concat([earlier, new], ignore_index=True)  # An update may read a row again.
-        return both.drop_duplicates(["id", "source"]).groupby("id").head(_QUOTATIONS)
+        both = both.drop_duplicates(["id", "source"]).groupby("id").head(_QUOTATIONS)
+        return both.sort_values("id", kind="stable")
+
+
+def wanting_quotations(ids: Ints, quotations: pd.DataFrame | None) -> Ints:
+    if quotations is None:
+        return ids
+    return np.asarray(ids[quotations["id"].value_counts().reindex(ids, fill_value=0) < _QUOTATIONS])
 
 
 def word_roots(counts: CountMatrix) -> Singles:

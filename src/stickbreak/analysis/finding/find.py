@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stickbreak.analysis.contents import Contents
-from stickbreak.analysis.curating.all_rows import RowOptions, all_rows
+from stickbreak.analysis.curating.all_rows import AllRows, RowOptions
 from stickbreak.analysis.curating.editor import named_ids
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.finding import rankings
@@ -55,15 +55,12 @@ class FindOptions(Options):
 
 def find(contents: Contents, options: FindOptions, work: Workspace) -> pd.DataFrame:
     file, ids = contents.file, _chosen_ids(contents.file, options)
-    batch = file.data.without_removed(all_rows(contents, options.rows, work))
-    documents = contents.numbered
-    if documents is None or documents["id"].tolist() != batch.rows["id"].tolist():
-        documents = file.answers(batch, work.threads)
+    batch, documents, _ = everything = AllRows.of(contents, options.rows, work)
     matches = satisfying(documents, options.where, contents.report_state.options.day_first)
 
     ranking = None
     if ids is not None:
-        ranking = rankings.by_component(file, batch, documents, ids, work.threads)
+        ranking = rankings.by_component(file, everything, ids, work.threads)
         matches &= ~np.isnan(ranking.scores)
     if options.like is not None:
         ranking = rankings.by_likeness(file, batch, documents, _row_of(batch, options.like))

@@ -7,6 +7,7 @@ import pandas as pd
 import regex
 from scipy import sparse
 
+from stickbreak.analysis.curating.all_rows import AllRows
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.numbers import NumberColumns
 from stickbreak.analysis.describe.quotations import typicality, word_roots
@@ -18,7 +19,6 @@ from stickbreak.inference.moments import one_hot
 from stickbreak.inference.threads import Threads
 from stickbreak.text import Preparation
 
-_TRACE = 0.002  # With less of a topic, a row cannot have a passage on it.
 _LEADS = 0.3  # Of a passage: the least share with which its largest topic is what it is about.
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b.
 _MARKED_WORDS = 30
@@ -31,18 +31,16 @@ class Ranking(NamedTuple):
     words: list[str]  # A long passage is cut down to the stretch with most of these.
 
 
-def by_component(
-    file: ModelFile, batch: Batch, documents: pd.DataFrame, ids: Ints, threads: Threads
-) -> Ranking:
+def by_component(file: ModelFile, everything: AllRows, ids: Ints, threads: Threads) -> Ranking:
     """By their share of some components: the rows that those lead, or lead a passage of."""
-    corpus, columns = batch.corpus, file.columns
+    (batch, documents, _), corpus, columns = everything, everything.batch.corpus, file.columns
     matches = np.isin(columns.ids(documents), ids)
     scores = documents["probability"].to_numpy(float)
     if columns.mixed_membership:
         scores = columns.row_shares(documents, ids).to_numpy().sum(axis=1)
     by_passage, words = np.zeros(len(corpus.unknown)), file.words()
     if words is not None and (counts := file.description.word_counts()) is not None:
-        rows = np.flatnonzero(scores >= _TRACE if columns.mixed_membership else matches)
+        rows = everything.holding(columns, ids.tolist())
         passages = runs(corpus.row_starts, rows)
         shares: Floats = np.ones(len(passages))
         if columns.mixed_membership and len(rows):

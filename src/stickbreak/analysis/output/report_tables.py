@@ -13,6 +13,7 @@ import pandas as pd
 from stickbreak import report
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.kind import ExplainedRows
+from stickbreak.analysis.describe.quotations import wanting_quotations
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import ReportOptions
 from stickbreak.analysis.output import folder, spreadsheet
@@ -57,12 +58,19 @@ class ReportState:
         options = ReportOptions.among(vars(content))
         return cls(options, content.quotations, content.points, content.changes)
 
+    def forgetting(self, ids: list[int]) -> Self:
+        """For answering all rows again: without the points, or some components' quotations."""
+        quotations = self.quotations
+        kept = None if quotations is None else quotations[~quotations["id"].isin(ids)]
+        return replace(self, quotations=kept, points=None)
+
     def answering(
         self, file: ModelFile, batch: Batch, threads: Threads
     ) -> tuple[pd.DataFrame, Self]:
         """Return a batch's documents table, and this state with some of its rows to show."""
         ids = _reported(file.components())["id"].to_numpy()
-        quoter = file.description.quoter(batch, ids) if file.provenance.keeps_text else None
+        quoter = file.description.quoter(batch, wanting_quotations(ids, self.quotations))
+        quoter = quoter if file.provenance.keeps_text else None
 
         def explained() -> Iterator[ExplainedRows]:
             for part in file.explain(batch, threads):

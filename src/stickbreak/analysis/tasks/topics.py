@@ -37,7 +37,7 @@ from stickbreak.wording import counted
 
 DETAIL = {"coarse": 0.8, "normal": 0.2, "fine": 0.05}  # The HDP's topic_word_prior.
 
-_DIVIDING_PRIOR = 0.2
+_DIVIDING_SWEEPS = 200  # A topic's few large parts are clear long before its tail settles.
 _SHORT = 12  # Tokens. So few can hardly show a mixture of topics.
 _SHORT_TOLERANCE = 3e-3  # Their likelihood levels off early, and then wanders more.
 _AMPLE_LENGTH, _LEAST_FACTOR = 20, 0.2  # Of a passage, in tokens; and of a named level of detail.
@@ -103,7 +103,11 @@ class FindTopics(Task[TopicOptions]):
         return estimator
 
     def divider(self, intake: Intake, k: int | None) -> LDA | HDP:
-        return LDA(k) if k else HDP(topic_word_prior=_DIVIDING_PRIOR, n_components_init=10)
+        if k:
+            return LDA(k, max_iter=_DIVIDING_SWEEPS)
+        return HDP(
+            topic_word_prior=DETAIL["normal"], n_components_init=10, max_iter=_DIVIDING_SWEEPS
+        )
 
     def answer_columns(self, names: tuple[str, ...]) -> AnswerColumns:
         shares = tuple(f"topic_{id}" for id in range(len(names)))
