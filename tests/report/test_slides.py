@@ -104,9 +104,11 @@ def test_ids_keep_their_order_and_tell_like_names_apart():
 def test_areas_colour_the_bars_and_the_smallest_share_a_grey():
     figure = draw(crowded(), "topics")
     bars = [to_hex(bar.get_facecolor()) for bar in figure.axes[0].patches]
-    assert [to_hex(key.get_facecolor()) for key in figure.legends[0].get_patches()] == bars[:9]
-    assert len(set(bars)) == 9
-    assert "7 other areas" in words(figure)
+    assert [to_hex(key.get_facecolor()) for key in figure.legends[0].get_patches()] == bars[:8]
+    assert len(set(bars)) == 8  # One of the largest areas has only a minor topic.
+    assert "8 other areas" in words(figure)
+    (alone,) = draw(crowded(), "topics", ids=[2]).axes[0].patches
+    assert to_hex(alone.get_facecolor()) == bars[2]
 
 
 def test_a_trend_is_the_tables_and_its_band_breaks_where_there_is_no_interval():

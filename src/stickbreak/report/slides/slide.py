@@ -89,15 +89,19 @@ class Slide:
         )
 
     def colour_by_area(self, content: Content, shown: pd.DataFrame) -> list[str]:
-        """Return each component's colour, and add a legend. Areas beyond the palette are grey."""
-        if content.areas is None or "area" not in shown:
+        """Return each component's colour, and add a legend.
+
+        An area has one colour in every chart, and the smallest are grey if there are many.
+        """
+        if content.areas is None or len(content.areas) == 1 or "area" not in shown:
             return [MORE] * len(shown)
-        areas = shown.groupby("area")["share"].sum().sort_values(ascending=False, kind="stable")
-        hues = dict(zip(areas.index, HUES, strict=False))
-        names = content.areas.set_index("id")["name"]
-        keys = [(hues.get(area, MUTED), names[area]) for area in areas.index[: len(HUES) + 1]]
-        if len(areas) > len(keys):
-            keys[-1] = MUTED, counted(len(areas) - len(HUES), "other area")
+        names = content.areas.sort_values("share", ascending=False, kind="stable").set_index("id")[
+            "name"
+        ]
+        hues, present = dict(zip(names.index, HUES, strict=False)), set(shown["area"])
+        keys = [(hue, names[area]) for area, hue in hues.items() if area in present]
+        if others := [names[area] for area in present.difference(hues)]:
+            keys.append((MUTED, counted(len(others), "other area") if others[1:] else others[0]))
         self.legend(keys, "Area")
         return [hues.get(area, MUTED) for area in shown["area"]]
 
