@@ -36,6 +36,7 @@ def test_the_subjects_are_found(analysis):
         "general",
         "narrow",
         "documents",
+        "area",
     ]
     assert topics["id"].tolist() == list(range(len(topics)))
     assert topics["share"].sum() == pytest.approx(1)
