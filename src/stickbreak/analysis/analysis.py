@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -212,7 +213,7 @@ class Analysis:
     def rename(self, id: Any, name: str | None = None) -> None:
         """Name a topic or cluster; or many, given a dictionary, or a table of `id` and `name`."""
         self._file.task.check_change("rename")
-        is_one = name is not None or isinstance(id, int)
+        is_one = name is not None or isinstance(id, Integral)
         file = editor.renamed(self._file, {id: name} if is_one else read_names(id, self.kind))
         self._contents = curation.relabelled(self._contents, file)
 

@@ -35,6 +35,7 @@ from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.tasks.task import Task, TaskOptions
 from stickbreak.analysis.workspace import Workspace, working
 from stickbreak.errors import InputError, StickbreakWarning
+from stickbreak.sources import match_column
 from stickbreak.sources.archives import as_path
 from stickbreak.storage import reading_archive
 from stickbreak.wording import plural
@@ -159,6 +160,8 @@ def _finish(
             job.task.doubts(file), job.task.doubts_of_answers(file, table), file.area_doubts()
         ):
             warnings.warn(message, StickbreakWarning, stacklevel=4)
+        if file.areas and (theirs := match_column(job.intake.batch.rows.columns, "area")):
+            work.say(f"Your column {theirs!r} is source_{theirs} in the results, which have areas.")
         file = file.having_answered(table)
         answers = {"documents": indexed(table, index), "report_state": state}
         analysis = Analysis(Contents(file, Home(inputs=inputs), job, **answers))

@@ -84,9 +84,7 @@ class Splitter(NamedTuple):
         parts[kept] = range(len(kept))
         parts = parts[found.explain(items, self.threads).shares.argmax(axis=1)]
         if len(np.unique(parts[parts >= 0])) < len(kept):
-            raise InputError(
-                f"The rows of cluster {id} are too alike to make {len(kept):,} clusters."
-            )
+            raise self._too_alike(len(kept))
         rows = np.flatnonzero(parts >= 0)
         model = file.model.divided(id, take_rows(items, rows), parts[rows])
         return replace(file, estimator=catalogue.holding(model))
@@ -104,8 +102,6 @@ class Splitter(NamedTuple):
                 raise self._indivisible()
             found = self._fit(items, rows, 2)  # They do differ, and so two is the fewest.
             return found, np.arange(2)
-        if self.k and found.n_components < self.k:
-            raise self._indivisible()
         return found, np.arange(self.k) if self.k else _large(found.weights)
 
     def _fit(self, items: Items, rows: Batch, k: int | None) -> FittedModel:
@@ -113,7 +109,10 @@ class Splitter(NamedTuple):
         estimator = file.task.divider(Intake(file.data, rows, file.provenance), k)
         estimator.set_params(n_jobs=self.threads.n_threads, random_state=self.seed)
         with warnings.catch_warnings(action="ignore", category=StickbreakWarning):
-            return learn(estimator, items, screening=Screening(Structure.FOUND)).model
+            found = learn(estimator, items, screening=Screening(Structure.FOUND)).model
+        if k and found.n_components < k:
+            raise self._too_alike(k)
+        return found
 
     def _require_enough(self, n: int, noun: str) -> None:
         if n < (least := 2 * (self.k or LEAST_ROWS)):
@@ -123,11 +122,13 @@ class Splitter(NamedTuple):
             )
 
     def _indivisible(self) -> InputError:
-        cure = "ask for fewer" if self.k else "to cut it all the same, give -k 2"
         return InputError(
-            f"Nothing shows that {self.file.task.kind} {self.id} has "
-            f"{f'{self.k:,} ' if self.k else ''}parts; {cure}."
+            f"Nothing shows that {self.file.task.kind} {self.id} has parts; to try cutting it all "
+            "the same, give -k 2."
         )
+
+    def _too_alike(self, k: int) -> InputError:
+        return InputError(f"The rows of cluster {self.id} are too alike to make {k:,} clusters.")
 
 
 def _large(weights: Floats) -> Ints:

@@ -22,7 +22,7 @@ from stickbreak.text import Preparation
 _LEADS = 0.3  # Of a passage: the least share with which its largest topic is what it is about.
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b.
 _MARKED_WORDS = 30
-_SUBJECT_POWER = 2
+_OTHER_SUBJECT = 0.5  # The overlap of two clusters, or of rows that have no topics.
 
 
 class Ranking(NamedTuple):
@@ -93,9 +93,11 @@ def by_likeness(file: ModelFile, batch: Batch, documents: pd.DataFrame, row: int
     if isinstance(file.data, NumberColumns):
         scores = 1 / (1 + file.data.distances(batch, row))
     elif file.columns.mixed_membership:
-        roots = np.sqrt(file.columns.row_shares(documents, np.flatnonzero(file.pools.live)))
-        overlaps = np.nan_to_num(np.asarray(roots) @ np.asarray(roots)[row], nan=1)
-        scores *= overlaps**_SUBJECT_POWER
+        shares = file.columns.row_shares(documents, np.flatnonzero(file.pools.live)).to_numpy()
+        scores *= np.nan_to_num(np.sqrt(shares) @ np.sqrt(shares[row]), nan=_OTHER_SUBJECT)
+    else:
+        ids = file.columns.ids(documents)
+        scores *= np.where(ids == ids[row], 1, _OTHER_SUBJECT)
     matches: Flags = (scores > 0) & batch.usable & (np.arange(len(batch)) != row)
     return Ranking(np.where(matches, scores, np.nan), by_passage, marked)
 
