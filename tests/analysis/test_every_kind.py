@@ -79,6 +79,52 @@ def test_a_saved_model_gives_the_same_tables_in_any_batch_order(kind, table, ori
     assert_frame_equal(some, fitted.documents.iloc[:5:-3, 1:6], check_exact=True)
 
 
+def test_every_edit_is_followed_by_apply_and_update_and_can_be_undone(kind, table, folder):
+    analysis, before = sb.load(folder), files(folder)
+    if analysis.kind == "class":
+        with pytest.raises(sb.InputError, match="take no edits"):
+            analysis.merge(0, 1)
+        assert set(analysis.find(topic=analysis.classes["name"][0])["label"]) == {
+            analysis.classes["name"][0]
+        }
+        return
+    first, second, third = answers(analysis)[1:4]
+    analysis.merge(second, third)
+    if analysis.kind == "cluster" and analysis.vocabulary and not kind.embeds:
+        with pytest.raises(sb.InputError, match="too alike"):
+            analysis.split(first, k=2)
+        part = third
+    else:
+        analysis.split(first, k=2)
+        (part,) = analysis.summary["edits"][-1]["ids"][1:]
+        assert set(answers(analysis)[4::3].dropna()) == {first, part}
+        analysis.drop(part)
+    if analysis.vocabulary and "order" not in kind.options:
+        analysis.remove_words("piano")
+        assert "piano" not in set(analysis.words["word"])
+    analysis.save(folder)
+
+    loaded = sb.load(folder)
+    components = getattr(loaded, plural(loaded.kind))
+    assert (
+        set(answers(loaded).dropna())
+        == set(components["id"][components["major"]])
+        == {first, second}
+    )
+    assert components["share"].sum() == pytest.approx(1)
+    applied = loaded.apply(table, **kind.beside(table))
+    assert_frame_equal(applied.iloc[:, :7], loaded.documents.iloc[:, :7], check_exact=True)
+    more = kind.make(seed=3)[:30].drop(columns="id", errors="ignore")
+    loaded.update(more, sweeps=10, **kind.beside(more))
+    assert {first, second} <= set(answers(loaded)[len(table) :].dropna())
+    assert not {third, part} & set(answers(loaded).dropna())
+
+    for _ in analysis.summary["edits"]:
+        analysis.undo()
+    analysis.save(folder)
+    assert [name for name, content in files(folder).items() if content != before[name]] == []
+
+
 def test_saving_or_reporting_again_changes_no_file(folder):
     before = files(folder)
     sb.load(folder).save(folder)
