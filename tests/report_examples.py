@@ -1,10 +1,12 @@
 """Made-up contents for reports, of every kind."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from stickbreak import report
-from stickbreak.evaluation.comparisons.groups import groups
+from stickbreak.evaluation.comparisons.groups import groups, joined
 from stickbreak.evaluation.comparisons.trends import shifts, trends
 
 SUBJECTS = "farm", "ship", "bank", "court", "école", "mine"
@@ -101,6 +103,28 @@ def topics(model=None, *, times=None, labels=None, text="Said the farm.", column
     return report.Content(**parts | more)
 
 
+def explained(content, outcome="rating", **more):
+    """With two areas, a second grouping, an edit, and effects of which the last is unknown."""
+    table, name = content.components, content.components["name"][0]
+    effect = pd.Series([0.3, -0.05, np.nan]).reindex(range(len(table)))
+    effects = table[["id"]].assign(
+        rows=9, units=9, mean=0.5 + effect, mean_low=np.nan, mean_high=np.nan, effect=effect
+    )
+    effects = effects.assign(low=effect - 0.1, high=effect + 0.1, differs=effect > 0.1)
+    edits = [{"action": "merge", "ids": [0, 9], "names": [name, name]}]
+    return replace(
+        content,
+        components=table.assign(area=table["id"] % 2),
+        areas=pd.DataFrame({"id": [0, 1], "name": [name, "Rest"], "share": [0.6, 0.4]}),
+        by=(content.by, "shop"),
+        groups=joined({content.by: content.groups, "shop": content.groups}),
+        outcome=outcome,
+        effects=effects.assign(p_value=0.3 - effect),
+        summary=content.summary | {"edits": edits},
+        **more,
+    )
+
+
 def all_named(text):
     """Every place for the user's text holds this text."""
     common = {"common_tokens": 9, "too_common": [text]}
@@ -178,6 +202,7 @@ EXAMPLES = {
     "topics": topics,
     "one topic": lambda: topics(word_model(SUBJECTS[:1])),
     "identical topics": identical_topics,
+    "explained topics": lambda: explained(topics(), outcome_label="yes", adjust="year"),
     "one period": lambda: topics(times=[1999] * 120),
     "missing dates": _gappy_dates,
     "a group of one": lambda: topics(labels=["Lone"] + ["Many"] * 119),

@@ -79,7 +79,15 @@ def test_the_keyboard_alone_searches_opens_a_topic_and_moves_the_slider(visit, h
 
 
 @pytest.mark.parametrize(
-    "build", [examples.all_named, examples.numeric, lambda text: examples.classifier([text, "b"])]
+    "build",
+    [
+        examples.all_named,
+        lambda text: examples.explained(
+            examples.all_named(text), text, outcome_label=text, adjust=text
+        ),
+        examples.numeric,
+        lambda text: examples.classifier([text, "b"]),
+    ],
 )
 def test_markup_is_shown_as_text(visit, build):
     page = visit(report.render(build(MARKUP)))
@@ -100,6 +108,7 @@ SAYS = {
     "topics": "Red has more of farm",
     "one topic": "one topic in all",
     "identical topics": "described by 2 topics",
+    "explained topics": "+20 to +40",
     "one period": "one period, 1999",
     "missing dates": "usable content: 40 documents",
     "a group of one": "too small to compare",

@@ -65,12 +65,14 @@ def show_views(analysis: "Analysis", areas: bool, effects: bool) -> None:
     if effects and (table := analysis.effects) is not None:
         clear = table[table["differs"]].sort_values("effect")
         tested = counted(len(table), analysis.kind)
-        say(f"Clearly associated with the outcome: {len(clear):,} of {tested}\n")
+        say(f"Clearly associated with {table['outcome'][0]}: {len(clear):,} of {tested}\n")
         if len(clear):
             columns = {"id": formatted(clear["id"], "d"), "mean": formatted(clear["mean"], ",.2f")}
             columns |= {n: formatted(clear[n], "+,.2f") for n in ("effect", "low", "high")}
             say_table({**columns, "name": list(clear["name"])})
             say("")
+            if analysis.kind == "topic":
+                say("An effect is for a whole document; a tenth more of a topic goes with a tenth.")
 
 
 def show_report_path(output: str, as_json: bool) -> None:

@@ -77,7 +77,9 @@ class ComparedColumns:
             joined = groups.joined(by_column)
             tables["groups"] = joined if len(self.groups) > 1 else joined.drop(columns="by")
         if self.outcome and (answered & ~np.isnan(self.outcome.values)).any():
-            tables["effects"] = effects(shares, self.outcome, self.units, self.adjustments)
+            measured = " = ".join(filter(None, [self.outcome.name, self.outcome.positive]))
+            table = effects(shares, self.outcome, self.units, self.adjustments)
+            tables["effects"] = table.assign(outcome=measured)
         return tables
 
 
