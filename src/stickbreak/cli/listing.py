@@ -59,16 +59,23 @@ def show_views(analysis: "Analysis", areas: bool, effects: bool) -> None:
     if areas and (table := analysis.areas) is not None:
         members = table[kinds := plural(analysis.kind)].str.split().map(len)
         say(f"{counted(len(table), 'area')}\n")
-        figures = {name: formatted(table[name], _FIGURES[name]) for name in ("id", "share")}
-        say_table({**figures, kinds: formatted(members, ",d"), "name": list(table["name"])})
+        sizes = {name: formatted(table[name], _FIGURES[name]) for name in ("id", "share")}
+        say_table({**sizes, kinds: formatted(members, ",d"), "name": list(table["name"])})
         say("")
     if effects and (table := analysis.effects) is not None:
         clear = table[table["differs"]].sort_values("effect")
         tested = counted(len(table), analysis.kind)
         say(f"Clearly associated with {table['outcome'][0]}: {len(clear):,} of {tested}\n")
         if len(clear):
-            columns = {"id": formatted(clear["id"], "d"), "mean": formatted(clear["mean"], ",.2f")}
-            columns |= {n: formatted(clear[n], "+,.2f") for n in ("effect", "low", "high")}
+            from stickbreak.report import figures  # Too slow to import for --help.
+
+            widths = clear["high"] - clear["low"]
+            columns = {
+                "id": formatted(clear["id"], "d"),
+                "mean": [*map(figures.number, clear["mean"])],
+            }
+            for name in ("effect", "low", "high"):
+                columns[name] = list(map(figures.effect, clear[name], widths))
             say_table({**columns, "name": list(clear["name"])})
             say("")
             if analysis.kind == "topic":

@@ -18,13 +18,13 @@ def outcome(mean: float, is_rate: bool) -> str:
     return "–" if math.isnan(mean) else percent(mean) if is_rate else number(mean)
 
 
-def effect(difference: float, is_rate: bool) -> str:
-    """With its sign. That of a rate is in points."""
+def effect(difference: float, width: float, is_rate: bool = False) -> str:
+    """With its sign, to the second digit of its interval's width. That of a rate is in points."""
     if math.isnan(difference):
         return "–"
-    size = abs(difference) * (100 if is_rate else 1)
-    plain = f"{size:.0f}" if is_rate else f"{size:.2f}" if 0.1 <= size < 10 else number(size)
-    return ("−" if difference < 0 else "+") + plain
+    scale = 100 if is_rate else 1
+    decimals = max(1 - math.floor(math.log10(max(width * scale, 1e-12))), 0)
+    return f"{difference * scale:+z,.{decimals}f}".replace("-", "−")
 
 
 def number(value: float, spread: float = 0) -> str:
