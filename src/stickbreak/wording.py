@@ -7,6 +7,8 @@ APART = {  # The topics that are listed apart, by their column.
     "narrow": "Found in only a handful of long documents",
 }
 
+TOPIC_STEP = 0.1  # Effects are shown for so much more of a document, since none is all one topic.
+
 # Control codes but the line feed, and the marks that reverse the direction of what follows them.
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 

@@ -274,8 +274,68 @@ def test_a_sorted_table_with_a_column_of_the_users_own_keeps_each_cell_with_its_
     analysis.merge(0, 1)
     assert analysis.documents["note"].tolist() == ("on " + table["id"]).tolist()
     table[1:].to_csv(path, index=False)
-    with pytest.raises(sb.InputError, match="no longer those of the model's rows"):
+    with pytest.raises(sb.InputError, match="can no longer be matched"):
         sb.load(place / "out").merge(0, 1)
+
+
+def test_rows_of_one_id_that_have_changed_places_are_refused(reviews, tmp_path):
+    table = reviews.assign(id=reviews.index // 2, text=reviews["text"] + [" plum", ""] * 80)
+    sb.cluster(table, id="id", sweeps=10, output=tmp_path)
+    assert sb.load(tmp_path).find(n="all")["text"].tolist() == table["text"].tolist()
+    documents = pd.read_csv(tmp_path / "documents.csv")
+    documents.sort_values(["id", "tokens"]).to_csv(tmp_path / "documents.csv", index=False)
+    with pytest.raises(sb.InputError, match="can no longer be matched"):
+        sb.load(tmp_path).find()
+
+
+def test_the_counts_of_documents_stay_right_when_small_updates_surround_an_edit(analysis):
+    analysis.update(texts(n_each=1, seed=1), sweeps=10)
+    analysis.merge(0, 1)
+    analysis.update(texts(n_each=1, seed=2), sweeps=10)
+    counts = analysis.topics.set_index("id")["documents"]
+    assert dict(counts) == dict(analysis.documents["topic"].value_counts())
+
+
+def test_a_row_that_leaves_a_dropped_cluster_keeps_its_true_probability():
+    rng = np.random.default_rng(0)
+    analysis = sb.cluster(rng.normal(size=(200, 2)) + np.repeat([[0, 0], [2, 2]], 100, 0), k=2)
+    before = analysis.documents
+    analysis.drop(1)
+    moved = (before["cluster"] == 1) & (analysis.documents["status"] == "ok")
+    assert moved.any()
+    expected = 1 - before["probability"][moved].to_numpy()
+    assert analysis.documents["probability"][moved].to_numpy() == pytest.approx(expected, abs=2e-6)
+
+
+def test_a_phrase_is_removed_whole_and_its_words_are_still_found(reviews):
+    ends = np.where(reviews["subject"] == "travel", " Business class.", "")
+    table = reviews.assign(text=reviews["text"] + ends)
+    analysis = sb.cluster(table, phrases=True, keep_boilerplate=True, sweeps=10)
+    assert "business_class" in set(analysis.words["word"])
+    assert len(analysis.find(query="class", n="all")) == 40
+    analysis.remove_words("Business class")
+    assert analysis.summary["edits"][0]["words"] == ["business_class"]
+
+
+def test_a_list_of_names_from_before_a_merge_still_serves_and_one_of_areas_does_not(analysis):
+    names = analysis.topics
+    analysis.merge(0, 1)
+    analysis.rename(names.assign(name=names["name"].mask(names["id"] == 2, "2024")))
+    assert set(analysis.find(topic="2024")["topic"]) == {2}
+    analysis.rename({"3": "As from JSON"})
+    assert described(analysis, [3])["name"].item() == "As from JSON"
+    with pytest.raises(sb.InputError, match="lists areas"):
+        analysis.rename(analysis.areas)
+
+
+def test_the_names_of_a_first_release_outlast_a_later_rename_and_its_undoing(run, tmp_path):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "old")
+    before = sb.load(folder).topics.set_index("id")["name"]
+    run("rename old 0 Other")
+    run(f"remove-words old {before[2].split(',')[0].split()[0]}")
+    assert sb.load(folder).topics.set_index("id")["name"][2] == before[2]
+    assert [run("undo old").status for _ in range(2)] == [0, 0]
+    assert "names that you gave" in run("resume old --sweeps 80").err
 
 
 def test_an_edit_keeps_a_frames_index_and_can_be_undone_after_pickling(reviews):

@@ -16,6 +16,7 @@ def test_a_topics_rows_come_by_their_share_and_by_id_or_name(analysis, reviews, 
     shares = analysis.documents.set_index("id")[f"topic_{ids['space']}"]
     assert found["score"].tolist() == shares[found["id"]].tolist() == sorted(found["score"])[::-1]
     assert found["text"].tolist() == reviews.set_index("id")["text"][found["id"]].tolist()
+    assert len(analysis.find(topic=[ids["space"], ids["music"]], n="all")) >= 80
     analysis.rename(ids["space"], "Outer Space")
     assert analysis.find(topic="outer  space")["id"].tolist() == found["id"][:10].tolist()
 
@@ -45,13 +46,19 @@ def test_conditions_choose_rows_in_their_order(analysis, reviews, where, expecte
     )
 
 
-def test_dates_are_compared_and_a_users_column_keeps_its_name_for_conditions(reviews):
-    days = pd.date_range("2020-01-13", periods=len(reviews)).strftime("%d/%m/%Y")
-    analysis = sb.cluster(reviews.assign(day=days, area=reviews["shop"], score=7), sweeps=10)
-    found = analysis.find(where=["day<2020-01-20", "area=A"], query="apple rocket train drum")
-    assert set(found["id"]) <= {"r0", "r3", "r6"}
-    assert set(found["source_area"]) == {"A"}
-    assert set(found["source_score"]) == {7}
+def test_a_date_stands_for_its_whole_period_and_the_users_columns_are_not_taken_for_ours(
+    run, reviews
+):
+    times = pd.date_range("2020-01-13", periods=len(reviews), freq="6h").strftime("%d/%m/%Y %H:%M")
+    table = reviews.assign(when=times, area=reviews["shop"], score="high", label="mine")
+    analysis = sb.cluster(table, sweeps=10, output="own")
+    assert analysis.documents["area"].tolist() == table["area"].tolist()
+    assert set(sb.load("own").documents["broad_area"]) == set(analysis.areas["id"])
+    assert len(analysis.find(where="when<=2020-01", n="all")) == 19 * 4
+    found = analysis.find(where=["when>=2020-01-14", "when<=2020-01-14", "area!=A"])
+    assert found["id"].tolist() == ["r4", "r5", "r7"]
+    assert set(found["source_score"]) == {"high"}
+    assert run("find own --where score=high -n 1").out.startswith("r0 · cluster ")
 
 
 def test_a_query_finds_rare_and_removed_words_and_prefers_rows_with_more_of_it(analysis, reviews):
@@ -104,6 +111,7 @@ def test_the_command_lists_ten_and_gives_csv_of_all(run, place, reviews, ids):
         ("--where shop>A", "compares numbers, or dates"),
         ("--like 7", "No row has the id '7'"),
         ("--like r1 --query plum", "drop --query"),
+        ("--csv found.xlsx", "end its name in .csv"),
         ("-n 0", "1 or more"),
     ],
 )

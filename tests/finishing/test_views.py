@@ -32,6 +32,16 @@ def test_topics_that_share_documents_form_an_area_and_every_table_follows_a_new_
     assert "only 4 areas" in run("report out --areas 9").err
 
 
+def test_a_longer_fit_keeps_the_cut_and_a_report_ahead_of_its_folder_writes_no_table(run, place):
+    run("report out --areas 3")
+    analysis = sb.resume("out", sweeps=70)
+    assert len(analysis.areas) == 3
+    before = (place / "out" / "effects.csv").read_bytes()
+    analysis.merge(0, 1)
+    analysis.report("out")
+    assert (place / "out" / "effects.csv").read_bytes() == before
+
+
 def test_as_many_areas_as_were_asked_for_remain_after_one_is_dropped(analysis):
     analysis.report(areas=3)
     sizes = analysis.topics.groupby("area")["id"].agg(list)

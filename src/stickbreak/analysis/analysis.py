@@ -12,14 +12,15 @@ from stickbreak import report, validation
 from stickbreak.analysis import plotting
 from stickbreak.analysis.contents import Contents
 from stickbreak.analysis.curating import curation, editor
-from stickbreak.analysis.curating.all_rows import RowOptions
 from stickbreak.analysis.curating.curation import SplitOptions
 from stickbreak.analysis.curating.name_files import read_names
 from stickbreak.analysis.data.batch import source_rows
 from stickbreak.analysis.data.source import open_source
 from stickbreak.analysis.documents import indexed
 from stickbreak.analysis.evaluate import EvaluateOptions, evaluate
+from stickbreak.analysis.finding.all_rows import RowOptions
 from stickbreak.analysis.finding.find import FindOptions, find
+from stickbreak.analysis.finding.ids import checked_id
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import (
     ApplyOptions,
@@ -228,7 +229,7 @@ class Analysis:
 
         The largest part keeps the id. One that was merged splits into those that it was made of.
         """
-        asked, id = SplitOptions.parse(options), editor.checked_id(self._editable, id)
+        asked, id = SplitOptions.parse(options), checked_id(self._editable, id)
         self._edit(self._file, asked.rows, partial(editor.split, id=id, k=asked.k, seed=asked.seed))
 
     @RowOptions.shown_on

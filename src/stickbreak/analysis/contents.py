@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypedDict, Unpack
 
 import pandas as pd
 
@@ -29,20 +29,31 @@ from stickbreak.storage import Archive, nested, reading_archive, within, write_a
 from stickbreak.wording import plural
 
 _TABLES = "topics", "clusters", "classes", "confusion"
-_PARTS = "documents", "report_state", "ledger", "rows", "snapshots"
 
 _version = cache(version)  # Each call parses a package's metadata.
 
 
+class _Parts(TypedDict, total=False):
+    """Those that are read when they are first needed."""
+
+    documents: pd.DataFrame | None
+    report_state: ReportState
+    ledger: Ledger
+    rows: Batch | None
+    snapshots: Sequence[Archive]
+
+
 class Contents:
-    def __init__(self, file: ModelFile, home: Home, job: Job | None = None, **parts: Any) -> None:
+    def __init__(
+        self, file: ModelFile, home: Home, job: Job | None = None, **parts: Unpack[_Parts]
+    ) -> None:
         """`job` is the fit that led to the model, and `parts` are any that need not be read."""
         self.file, self.home, self.job = file, home, job
         vars(self).update(parts)
 
-    def changed(self, file: ModelFile, **parts: Any) -> Self:
+    def changed(self, file: ModelFile, **parts: Unpack[_Parts]) -> Self:
         """From here on, all that is saved is in memory, whatever becomes of the folder."""
-        kept = {name: getattr(self, name) for name in _PARTS if name not in parts}
+        kept = {name: getattr(self, name) for name in _Parts.__annotations__ if name not in parts}
         return type(self)(file, self.home, self.job, **kept, **parts)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -126,11 +137,12 @@ class Contents:
                 "--outcome need."
             )
         state = replace(self.report_state, options=self.report_state.options.replacing(asked))
-        parts = {name: part for name, part in vars(self).items() if name in _PARTS}
-        contents = type(self)(self.file, self.home, self.job, **parts | {"report_state": state})
         if (documents := self.numbered) is not None:
             rows = self.file.columns.source_columns(documents)
             ComparedColumns.of(state.options, rows, self.file.provenance.id_column)
+        contents = type(self)(self.file, self.home, self.job)
+        vars(contents).update(vars(self), report_state=state)
+        vars(contents).pop("report", None)
         return contents
 
     def save(self, output: PathLike, force: bool = False) -> None:
@@ -150,8 +162,8 @@ class Contents:
     def save_report(self, output: PathLike) -> None:
         with self.home.writing(output, force=False) as place:
             writers = self.report.writers()
-            if self.home.lags_in(place):  # Commands would read it beside the older model.
-                del writers[folder.REPORT_DATA]
+            if self.home.lags_in(place):  # Its tables would disagree with the folder's others.
+                writers = {folder.REPORT: writers[folder.REPORT]}
             folder.write_files(place, writers, self.home.inputs)
 
     def _writers(self) -> dict[str, Writer | None]:

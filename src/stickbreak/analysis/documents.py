@@ -55,6 +55,7 @@ class AnswerColumns:
     seeds: Sequence[Sequence[int]] = ()  # The words of the first topics.
     live: Flags | None = None  # The components that edits have left.
     areas: Ints | None = None  # Each component's.
+    area: str = "area"  # Their column.
 
     @property
     def shown_shares(self) -> dict[str, int]:
@@ -82,7 +83,7 @@ class AnswerColumns:
             "probability": probability.round(_DECIMALS),
             "novelty": novelty.round(_DECIMALS),
             self.name: self.named(ids),
-        } | ({} if self.areas is None else {"area": self._areas_of(ids)})
+        } | ({} if self.areas is None else {self.area: self._areas_of(ids)})
         by_component = pd.DataFrame(shares.T, columns=list(shown), copy=False)
         return self.joined(batch.rows, pd.concat([pd.DataFrame(answers), by_component], axis=1))
 
@@ -116,7 +117,7 @@ class AnswerColumns:
         """Give the same answers these names and areas, in place of the earlier ones."""
         theirs, ids = earlier.source_columns(table), table[self.answer]
         labels = {self.name: self.named(ids)}
-        labels |= {} if self.areas is None else {"area": self._areas_of(ids)}
+        labels |= {} if self.areas is None else {self.area: self._areas_of(ids)}
         rest = table.drop(columns=[*theirs.columns, *labels], errors="ignore")
         place = list(table).index(self.name) - 1  # The ids are gone.
         ours = pd.concat([rest.iloc[:, :place], pd.DataFrame(labels), rest.iloc[:, place:]], axis=1)
@@ -192,5 +193,5 @@ class AnswerColumns:
         if is_share or column in ("probability", "novelty"):
             return "float64"
         types = {"id": str, "status": str, "tokens": "int64"}
-        types |= {} if self.areas is None else {"area": "Int64"}
+        types |= {} if self.areas is None else {self.area: "Int64"}
         return (types | {self.answer: "Int64", self.name: "string"}).get(column)

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from stickbreak._version import __version__
-from stickbreak.analysis.curating.edits import Edit, Pools
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.kind import DataKind, ExplainedRows
 from stickbreak.analysis.data.reading import stored_kind
@@ -17,6 +16,7 @@ from stickbreak.analysis.describe.areas import Areas, area_name
 from stickbreak.analysis.describe.description import Description
 from stickbreak.analysis.describe.survey import Survey, passage_shares
 from stickbreak.analysis.documents import LEAST_SHARE, AnswerColumns
+from stickbreak.analysis.edits import Edit, Pools
 from stickbreak.analysis.options import AreaOptions
 from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.tasks.task import Task, task_that_finds
@@ -28,6 +28,7 @@ from stickbreak.inference.threads import Threads
 from stickbreak.models import catalogue
 from stickbreak.models.base import AnyEstimator, Outcome, fitted_model
 from stickbreak.models.support.seed_words import checked_seeds
+from stickbreak.sources import match_column
 from stickbreak.storage import Archive, nested, within
 from stickbreak.wording import counted, plural
 
@@ -58,6 +59,8 @@ class ModelFile:
     def columns(self) -> AnswerColumns:
         areas = self.areas.cut(self.pools.live) if self.areas else None
         columns = replace(self.task.answer_columns(self.names), live=self.pools.live, areas=areas)
+        if self.areas and self.areas.is_name_taken:
+            columns = replace(columns, area="broad_area")
         if not self.pooled_survey:
             return columns
         return replace(columns, apart=self.pooled_survey.apart, seeds=self.seeds)
@@ -145,7 +148,9 @@ class ModelFile:
             if pools.dropped.any():
                 kept = by_row * pools.live
                 is_lost = (kept.max(axis=1) < LEAST_SHARE) & (kept.sum(axis=1) < 0.5)
-                by_row = kept / np.where(is_lost, np.nan, kept.sum(axis=1))[:, None]
+                # Shares fill the gap. A cluster's probability stays, or it would look certain.
+                totals = kept.sum(axis=1) if self.columns.mixed_membership else 1
+                by_row = kept / np.where(is_lost, np.nan, totals)[:, None]
                 surprises = np.where(is_lost, np.nan, surprises)
             yield ExplainedRows(rows, by_row, by_passage, surprises)
 
@@ -192,9 +197,9 @@ class ModelFile:
         if (counts := self.description.word_counts()) is None:
             return self
         areas = Areas.grow(self.pools, counts, batch.corpus, shares())
-        return replace(
-            self, areas=replace(areas, wanted=AreaOptions.among(self.provenance.options).areas)
-        )
+        wanted = AreaOptions.among(self.provenance.options).areas
+        is_taken = bool(match_column(batch.rows.columns, "area"))
+        return replace(self, areas=replace(areas, wanted=wanted, is_name_taken=is_taken))
 
     def passage_shares(self, batch: Batch, threads: Threads) -> CountMatrix:
         return passage_shares(run.by_passage for run in self.explain(batch, threads))
@@ -217,11 +222,11 @@ class ModelFile:
             self, coherence=tuple((dict(enumerate(self.coherence)) | dict(found)).values())
         )
 
-    def recounted(self, batch: Batch, documents: Callable[[], pd.DataFrame]) -> Self:
+    def recounted(self, batch: Batch, threads: Threads) -> Self:
         """Count afresh what describes the clusters of numbers, given all of the model's rows."""
         if not batch.values.size:
             return self
-        ids = self.columns.ids(documents())
+        ids = self.columns.ids(self.answers(batch, threads))
         ids = np.where(ids < 0, self.pools.dropped.argmax(), ids)  # They stay part of the whole.
         return replace(self, data=self.data.recounted(batch, ids, self.model.n_components))
 

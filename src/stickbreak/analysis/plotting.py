@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from stickbreak import validation
 from stickbreak.analysis.contents import Contents
-from stickbreak.analysis.curating.editor import named_ids
+from stickbreak.analysis.finding.ids import named_ids
 from stickbreak.analysis.options import Options, output_path, several
 from stickbreak.analysis.output import folder
 from stickbreak.analysis.output.commits import write_whole
@@ -49,7 +49,7 @@ def plot(contents: Contents, chart: str, output: Any, options: PlotOptions) -> "
     from stickbreak.report import slides
 
     file, content = contents.file, contents.report.content
-    ids = [id for given in several(options.topic) for id in named_ids(file, given)]
+    ids = named_ids(file, several(options.topic))
     if options.by_area:
         options.refuse("The chart is of areas", "topic")
         file.task.check_areas(file.data)

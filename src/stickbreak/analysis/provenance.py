@@ -29,7 +29,7 @@ class Provenance:
     rows: int
     updates: list[dict[str, Any]]
     facts: dict[str, Any]  # Sizes and the like, and what was learned of the source.
-    renamed: bool = False  # Whether the user has named any component.
+    renamed: bool = False  # Format 1 noted that the user had given names, but not which.
 
     @classmethod
     def of(

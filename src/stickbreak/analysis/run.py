@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from stickbreak.analysis.analysis import Analysis
 from stickbreak.analysis.contents import Contents
 from stickbreak.analysis.data.reading import Intake
 from stickbreak.analysis.data.source import open_source
+from stickbreak.analysis.describe.areas import Areas
 from stickbreak.analysis.documents import indexed
 from stickbreak.analysis.job import Job
 from stickbreak.analysis.model_file import ModelFile
@@ -31,11 +32,9 @@ from stickbreak.analysis.output import folder, locks
 from stickbreak.analysis.output.comparisons import ComparedColumns, without_yearless_time
 from stickbreak.analysis.output.home import Home
 from stickbreak.analysis.output.report_tables import COMPARISONS, ReportState, read_report
-from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.tasks.task import Task, TaskOptions
 from stickbreak.analysis.workspace import Workspace, working
 from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.sources import match_column
 from stickbreak.sources.archives import as_path
 from stickbreak.storage import reading_archive
 from stickbreak.wording import plural
@@ -77,11 +76,14 @@ def run(
 
 def load(path: PathLike) -> Analysis:
     """Open the analysis in an output folder, or in a model file on its own."""
-    path = as_path(path)
+    return Analysis(_opened(as_path(path)))
+
+
+def _opened(path: Path) -> Contents:
     with locks.reading(path if path.is_dir() else path.parent):
         path = folder.find_model(path)
         with reading_archive(path, "model") as archive:
-            return Analysis(Contents(ModelFile.from_archive(archive), Home(path)))
+            return Contents(ModelFile.from_archive(archive), Home(path))
 
 
 @contextmanager
@@ -102,24 +104,26 @@ def resume(path: PathLike, **options: Any) -> Analysis:
     """
     output, asked = output_path("The folder", path), ResumeOptions.parse(options)
     with _holding(output), working(asked.machine, output) as work:
-        job, saved = _saved_job(output), _saved_analysis(output)
+        job, saved = _saved_job(output), _saved_result(output)
         if (done := job.finished_at) and asked.limits.sweeps in (None, done) and saved:
             work.say(f"This fit finished after {done:,} sweeps; a larger --sweeps lengthens it.")
-            return saved
+            return Analysis(saved)
         if asked.scheduler is not None:
             if "scheduler" not in job.estimator.get_params():
                 raise InputError("Only LDA and the HDP run on a cluster; drop --scheduler.")
             job.estimator.set_params(scheduler=asked.scheduler)
         job.estimator.set_params(n_jobs=asked.machine.jobs)
         job = job.task.limited(job, asked.limits)
-        origin = Provenance.from_json(saved.summary["input"]) if saved else None
-        if saved and origin and not asked.force:
-            _check_nothing_is_lost(origin, saved.summary["edits"], job.task.kind)
-        report = _report_options(job, origin, output)
+        if saved and not asked.force:
+            _check_nothing_is_lost(saved.file)
+        is_same = saved and saved.file.provenance.is_same_fit(job.intake.provenance)
+        report = _report_options(job, bool(is_same), output)
         folder.check_names(output, _file_names(job, report), ())
         done = job.checkpoint.position.iteration if job.checkpoint else 0
         work.say(f"Resuming from {job.task.step} {done:,}.")
-        return _finish(job, report, output, work, [])
+        return _finish(
+            job, report, output, work, [], areas=saved.file.areas if saved and is_same else None
+        )
 
 
 def _holding(output: Path) -> AbstractContextManager[object]:
@@ -149,22 +153,26 @@ def _finish(
     work: Workspace,
     inputs: list[Path],
     index: "pd.Index[Any] | None" = None,
+    areas: Areas | None = None,
 ) -> Analysis:
+    """`areas` are those of an earlier result of this job, which say where to cut the tree."""
     with interrupts.advising() as advise:
         advice = f"The work is saved; continue with `stickbreak resume {output}`."
+        if not job.intake.provenance.keeps_text:
+            advice += f" Until then, {folder.CHECKPOINT} holds the texts."
         if job.checkpoint and not job.finished_at:
             advise(advice)
         file, job = job.run(output, work, on_saved=lambda: advise(advice))
+        if file.areas and areas:
+            file = replace(file, areas=replace(file.areas, wanted=areas.wanted))
         table, state = ReportState(report).answering(file, job.intake.batch, work.threads)
         for message in chain(
             job.task.doubts(file), job.task.doubts_of_answers(file, table), file.area_doubts()
         ):
             warnings.warn(message, StickbreakWarning, stacklevel=4)
-        if file.areas and (theirs := match_column(job.intake.batch.rows.columns, "area")):
-            work.say(f"Your column {theirs!r} is source_{theirs} in the results, which have areas.")
         file = file.having_answered(table)
-        answers = {"documents": indexed(table, index), "report_state": state}
-        analysis = Analysis(Contents(file, Home(inputs=inputs), job, **answers))
+        documents, home = indexed(table, index), Home(inputs=inputs)
+        analysis = Analysis(Contents(file, home, job, documents=documents, report_state=state))
         if output:
             analysis.save(output, force=True)
         return analysis
@@ -197,35 +205,36 @@ def _saved_job(output: Path) -> Job:
     return Job.read(output / folder.CHECKPOINT)
 
 
-def _saved_analysis(output: Path) -> Analysis | None:
+def _saved_result(output: Path) -> Contents | None:
     try:
-        return load(output)
+        return _opened(output)
     except InputError:  # Resuming is the cure for a missing or damaged model.
         return None
 
 
-def _check_nothing_is_lost(saved: Provenance, edits: list[Any], kind: str) -> None:
-    if saved.updates:
+def _check_nothing_is_lost(saved: ModelFile) -> None:
+    kind = saved.task.kind
+    if saved.provenance.updates:
         raise InputError(
             "This fit would replace the saved model, so the rows that `update` added would be "
             "lost; add --force to go on without them."
         )
-    if saved.renamed:
+    if saved.provenance.renamed or any(edit.action == "rename" for edit in saved.edits):
         raise InputError(
             f"More sweeps can renumber the {kind}s, so the names that you gave would "
             "be lost; add --force to go on without them."
         )
-    if edits:
+    if saved.edits:
         raise InputError(
             f"More sweeps can renumber the {kind}s, so your edits would be lost; add --force to "
             "go on without them."
         )
 
 
-def _report_options(job: Job, saved: Provenance | None, output: Path) -> ReportOptions:
+def _report_options(job: Job, is_saved: bool, output: Path) -> ReportOptions:
     """Those that `report` last gave to this fit, if its rows allow them; or else its first."""
     fit = job.intake.provenance
-    if saved and saved.is_same_fit(fit):
+    if is_saved:
         with suppress(InputError, FileNotFoundError):
             options = ReportOptions.among(vars(read_report(output / folder.REPORT_DATA)))
             ComparedColumns.of(options, job.intake.batch.rows, fit.id_column)

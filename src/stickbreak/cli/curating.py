@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any
 
 import click
@@ -14,7 +15,8 @@ _ids = click.argument("ids", type=int, nargs=-1, required=True)
 
 @click.command()
 @options.folder
-@click.option("--topic", "--cluster", "topic", metavar="ID", help="Its rows, by its id or name.")
+@options.repeated("--topic", "ID", "Its rows, by its id or name. It may be repeated.")
+@options.repeated("--cluster", "ID", "The same.")
 @options.text("--area", "ID", "The rows of a broad area.")
 @options.repeated("--where", "COLUMN=VALUE", "Also with !=, < or >. It may be repeated.")
 @options.text("--like", "ID", "The rows most like this one.")
@@ -34,6 +36,8 @@ def find(
 ) -> None:
     """List documents, each with its best passage."""
     output = output if csv in (None, "-") else csv
+    if output and Path(output).suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise click.UsageError(f"{output} would hold CSV, which Excel opens; end its name in .csv.")
     target = printing.checked_target(output, force, keywords["source"])
     if as_table := bool(csv or target):
         keywords["n"] = keywords["n"] or "all"

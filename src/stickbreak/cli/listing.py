@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stickbreak.cli.printing import formatted, say, say_json, say_paragraph, say_table
-from stickbreak.wording import APART, counted, plural
+from stickbreak.wording import APART, TOPIC_STEP, counted, plural
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,6 +69,7 @@ def show_views(analysis: "Analysis", areas: bool, effects: bool) -> None:
         if len(clear):
             from stickbreak.report import figures  # Too slow to import for --help.
 
+            clear[["effect", "low", "high"]] *= TOPIC_STEP if analysis.kind == "topic" else 1
             widths = clear["high"] - clear["low"]
             columns = {
                 "id": formatted(clear["id"], "d"),
@@ -79,7 +80,7 @@ def show_views(analysis: "Analysis", areas: bool, effects: bool) -> None:
             say_table({**columns, "name": list(clear["name"])})
             say("")
             if analysis.kind == "topic":
-                say("An effect is for a whole document; a tenth more of a topic goes with a tenth.")
+                say("These are for a tenth more of a document; effects.csv is for a whole one.")
 
 
 def show_report_path(output: str, as_json: bool) -> None:

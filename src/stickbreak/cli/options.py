@@ -132,7 +132,7 @@ editing = _together(
 )
 fitting = _together(
     focusing,
-    switch("--no-text", "Keep no texts, quotations or checkpoint in the folder."),
+    switch("--no-text", "Leave no texts, quotations or checkpoint in the finished folder."),
     reading,
     preparing,
     option("--dry-run", is_flag=True, help="Show how the input is read, and fit nothing."),

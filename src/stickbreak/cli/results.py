@@ -20,11 +20,10 @@ def show_edit(analysis: "Analysis", before: list[Any], as_json: bool, output: st
 
     edits, kind = analysis.summary["edits"], analysis.kind
     if edits != before and not as_json:
-        edit, table = max(edits, before, key=len)[-1], getattr(analysis, plural(kind))
+        is_undone, table = len(edits) < len(before), getattr(analysis, plural(kind))
+        edit = (before if is_undone else edits)[-1]
         done = edit_in_words(edit, kind)
-        say_paragraph(
-            f"Took back: {done}." if len(edits) < len(before) else f"{done[0].upper()}{done[1:]}."
-        )
+        say_paragraph(f"Took back: {done}." if is_undone else f"{done[0].upper()}{done[1:]}.")
         touched = table[table["id"].isin(edit.get("ids", ()))]
         if edit["action"] == "rename":
             for name, ids in table[table["name"].isin(touched["name"])].groupby("name")["id"]:
@@ -40,13 +39,21 @@ def show_edit(analysis: "Analysis", before: list[Any], as_json: bool, output: st
 
 def show_found(found: "pd.DataFrame", kind: str) -> None:
     """A line about each row, and then its passage."""
-    ours = {"id", "label" if kind == "class" else kind, "name", "area", "score", "passage", "text"}
+    answer_columns = ["label"] if kind == "class" else [kind, "name"]
+    ours = {"id", *answer_columns, "score", "passage", "text"}
+    ours.add("broad_area" if "broad_area" in found else "area")
     theirs = [name for name in found.columns if name not in ours]
     for row in found.astype(object).where(found.notna(), "").to_dict("records"):
-        answer = row.get("label") or (row.get("name") and f"{kind} {row[kind]}: {row['name']}")
+        answer = ": ".join(str(row[name]) for name in answer_columns if row[name] != "")
         cells = [f"{n} {row[n]}" for n in theirs if 0 < len(str(row[n])) <= _LONGEST_CELL]
-        score = f"{row['score']:.2f}" if "score" in row else ""
-        say(" · ".join(filter(None, [row["id"], score, answer, *cells[:_SHOWN_COLUMNS]])))
+        score = f"{row['score']:.2f}" if row["score"] != "" else ""
+        say(
+            " · ".join(
+                filter(
+                    None, [row["id"], score, answer and f"{kind} {answer}", *cells[:_SHOWN_COLUMNS]]
+                )
+            )
+        )
         if "passage" in row:
             say_paragraph(row["passage"], indent=4)
             say("")

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 import pandas as pd
 
 from stickbreak.report import schema
+from stickbreak.wording import TOPIC_STEP
 
 FORMAT = 1
 
@@ -147,6 +148,19 @@ class Content:
         """The names in `by`, `between` or `adjust`."""
         value = getattr(self, name)
         return value if isinstance(value, tuple) else () if value is None else (value,)
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether a row holds several of the components."""
+        return self.kind == "topic" or (
+            self.kind == "area" and self.summary["model"] in ("HDP", "LDA")
+        )
+
+    @property
+    def shown_effects(self) -> pd.DataFrame | None:
+        if self.effects is None or not self.is_mixed:
+            return self.effects
+        return self.effects.assign(**dict(self.effects[["effect", "low", "high"]] * TOPIC_STEP))
 
     @property
     def is_of_columns(self) -> bool:

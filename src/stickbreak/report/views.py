@@ -110,7 +110,9 @@ class Views:
     @cached_property
     def effects(self) -> Rows:
         """Those of the major components, and any other that is clear, from the lowest up."""
-        rows = [row for rows in self._by_component(self._content.effects).values() for row in rows]
+        rows = [
+            row for rows in self._by_component(self._content.shown_effects).values() for row in rows
+        ]
         rows = [row for row in rows if row.differs or self.by_id[row.id].major]
         return sorted(rows, key=lambda row: (np.isnan(row.effect), np.nan_to_num(row.effect)))
 

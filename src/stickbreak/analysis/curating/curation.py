@@ -1,7 +1,7 @@
 """Carrying an edit through to every table, by answering all of the rows again."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, TypeAlias
@@ -10,11 +10,11 @@ import pandas as pd
 
 from stickbreak.analysis.contents import Contents
 from stickbreak.analysis.curating import editor
-from stickbreak.analysis.curating.all_rows import AllRows, RowOptions
+from stickbreak.analysis.finding.all_rows import AllRows, RowOptions
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import Options, Seed
 from stickbreak.analysis.output import folder
-from stickbreak.analysis.workspace import Workspace, working
+from stickbreak.analysis.workspace import working
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.inference.threads import Threads
 from stickbreak.storage import reporting_damage
@@ -24,6 +24,7 @@ from stickbreak.wording import counted
 Revision: TypeAlias = Callable[[ModelFile, AllRows, Threads], ModelFile]
 
 _SNAPSHOTS = 10  # Each is as large as the model.
+_FATES = {"dropped": "held little else", "no_known_words": "had no other word"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +35,11 @@ class SplitOptions(Options):
 
 
 def revised(
-    contents: Contents, file: ModelFile, options: RowOptions, revise: Revision | None = None
+    contents: Contents,
+    file: ModelFile,
+    options: RowOptions,
+    revise: Revision | None = None,
+    undoing: bool = False,
 ) -> Contents:
     """`file` is the edited one, or `revise` makes it that with the help of the rows."""
     old = contents.file
@@ -43,24 +48,27 @@ def revised(
         if file.data is not old.data:
             rows = rows._replace(batch=file.data.without_removed(rows.as_read))
         file = revise(file, rows, work.threads) if revise else file
-        touched, batch = _touched(old, file), rows.batch
+        file = file.recounted(rows.batch, work.threads)
+        edit, batch = (old if undoing else file).edits[-1], rows.batch
+        touched = sorted({*edit.ids, *_reworded(old, file)})  # Their quotations and coherence go.
         table, state = contents.report_state.forgetting(touched).answering(
             file, batch, work.threads
         )
-        file = file.recounted(batch, lambda: table).having_answered(table, afresh=True)
+        file = file.having_answered(table, afresh=True)
         file = file.measuring(batch.distinct(), [id for id in touched if id < len(file.names)])
-        _say_what_is_lost(rows.documents, table, work)
+        for line in _side_effects(file, rows.documents, table):
+            work.say(line)
 
-    snapshots, ledger = list(contents.snapshots), contents.ledger
-    if file.estimator is not old.estimator:
-        is_undone = len(file.edits) < len(old.edits)
-        snapshots = snapshots[:-1] if is_undone else [*snapshots, old.to_archive()][-_SNAPSHOTS:]
-        ledger = replace(ledger, open_rows=None)  # They would be learned into the earlier model.
+    snapshots = list(contents.snapshots)
+    if edit.changes_the_model:
+        snapshots = snapshots[:-1] if undoing else [*snapshots, old.to_archive()][-_SNAPSHOTS:]
     if (documents := contents.documents) is not None:
         table = table.set_axis(documents.index)
     kept = rows.as_read.without_columns() if file.provenance.keeps_text else None
-    parts = {"report_state": state, "ledger": ledger, "rows": kept, "snapshots": snapshots}
-    return contents.changed(file, documents=table, **parts)
+    ledger = replace(contents.ledger, open_rows=None)  # They would go back to the unedited model.
+    return contents.changed(
+        file, documents=table, report_state=state, ledger=ledger, rows=kept, snapshots=snapshots
+    )
 
 
 def relabelled(contents: Contents, file: ModelFile) -> Contents:
@@ -82,7 +90,7 @@ def undone(contents: Contents, options: RowOptions) -> Contents:
     file = editor.undone(contents.file, before)
     if edits[-1].action == "rename":
         return relabelled(contents, file)
-    return revised(contents, file, options)
+    return revised(contents, file, options, undoing=True)
 
 
 def with_areas(contents: Contents, wanted: int, options: RowOptions) -> Contents:
@@ -102,23 +110,16 @@ def with_areas(contents: Contents, wanted: int, options: RowOptions) -> Contents
     return relabelled(contents, file)
 
 
-def _touched(old: ModelFile, new: ModelFile) -> list[int]:
-    """The components whose words differ, so that their quotations and coherence must too."""
-    before, after = (
-        pd.Series()
-        if (table := file.words()) is None
-        else table.groupby("id")["word"].agg(" ".join)
-        for file in (old, new)
-    )
-    ids = before.index.union(after.index).union(pd.RangeIndex(len(old.names), len(new.names)))
-    last = max(old.edits, new.edits, key=len)[-1]
-    return sorted({*ids[before.reindex(ids) != after.reindex(ids)].tolist(), *last.ids})
+def _reworded(old: ModelFile, new: ModelFile) -> list[int]:
+    if (earlier := old.words()) is None or (later := new.words()) is None:
+        return []
+    before, after = (dict(t.groupby("id")["word"].agg(tuple)) for t in (earlier, later))
+    return [id for id in before | after if before.get(id) != after.get(id)]
 
 
-def _say_what_is_lost(earlier: pd.DataFrame, later: pd.DataFrame, work: Workspace) -> None:
-    for status, fate in {
-        "dropped": "held little else",
-        "no_known_words": "had no other word",
-    }.items():
+def _side_effects(file: ModelFile, earlier: pd.DataFrame, later: pd.DataFrame) -> Iterator[str]:
+    for status, fate in _FATES.items():
         if n := int(((later["status"] == status) & (earlier["status"] == "ok")).sum()):
-            work.say(f"{counted(n, 'row')} {fate}, and so got the status {status!r}.")
+            yield f"{counted(n, 'row')} {fate}, and so got the status {status!r}."
+    if file.provenance.updates:
+        yield "Rows from before an update are now answered by the model as it is after it."

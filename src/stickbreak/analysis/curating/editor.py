@@ -8,58 +8,32 @@ from typing import Any
 
 import numpy as np
 
-from stickbreak import validation
-from stickbreak.analysis.curating.all_rows import AllRows
-from stickbreak.analysis.curating.edits import Action, Edit
 from stickbreak.analysis.curating.splitting import Splitter
 from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.edits import Action, Edit
+from stickbreak.analysis.finding.all_rows import AllRows
+from stickbreak.analysis.finding.ids import checked_id
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.fitted.division import places
 from stickbreak.inference.threads import Threads
 from stickbreak.models import catalogue
-from stickbreak.sources.cells.columns import folded, listed
+from stickbreak.sources.cells.columns import listed
 from stickbreak.text import Preparation
 from stickbreak.wording import plural
 
 _LONGEST_NAME = 200
 
 
-def checked_id(file: ModelFile, given: Any) -> int:
-    """Refuse an id that is not in use, and say what became of it."""
-    id, kind, pools = validation.whole_number("The id", given, least=0), file.task.kind, file.pools
-    if id >= (n := len(file.names)):
-        raise InputError(f"There is no {kind} {id}; ids run from 0 to {n - 1}.")
-    if pools.dropped[leader := pools.leaders[id]]:
-        raise InputError(f"The {kind} {id} was dropped; `stickbreak undo` takes edits back.")
-    if leader != id:
-        raise InputError(f"The {kind} {id} was merged into {leader}; give that id.")
-    return id
-
-
-def named_ids(file: ModelFile, given: Any) -> list[int]:
-    """The components that an id or a name stands for."""
-    if not isinstance(given, str):
-        return [checked_id(file, given)]
-    table, is_id = file.components(), given.strip().isdecimal() and len(given) < 10
-    ids = table["id"][table["name"].map(folded) == folded(given)].tolist()
-    if is_id and not (ids and file.task.kind == "class"):
-        return [checked_id(file, int(given))]
-    if not ids:
-        raise InputError(
-            f"No {file.task.kind} is called {given!r}; give an id or a name from `stickbreak show`."
-        )
-    return ids
-
-
 def renamed(file: ModelFile, names: Mapping[Any, Any]) -> ModelFile:
     new: dict[int, str] = {}
     for id, name in names.items():
-        id = checked_id(file, id)
         if not isinstance(name, str) or not 0 < len(name.strip()) <= _LONGEST_NAME:
             raise InputError(f"A name must be text of 1 to {_LONGEST_NAME} characters.")
-        if (name := " ".join(name.split())) != file.names[id]:
-            new[id] = name
+        # A list from before a merge or a drop may still have that id, under its old name.
+        name, is_listed = " ".join(name.split()), len(names) > 1 and id in range(len(file.names))
+        if not (is_listed and name == file.names[id]) and name != file.names[checked_id(file, id)]:
+            new[int(id)] = name
     if not new:
         return file
     edit = Edit("rename", tuple(new), tuple(new.values()), tuple(file.names[id] for id in new))
@@ -93,10 +67,10 @@ def split(
     n_added = new.model.n_components - len(file.names)
     ids = places(id, len(file.names), n_added + 1).tolist()
     areas = file.areas and file.areas.beside(np.full(n_added, id))
-    new = _noting(replace(new, names=(*file.names, *[""] * n_added), areas=areas), "split", ids)
-    new = new.recounted(rows.batch, lambda: new.answers(rows.batch, threads))
+    new = replace(new, names=(*file.names, *[""] * n_added), areas=areas)
+    new = new.recounted(rows.batch, threads)
     new = _named_afresh(new, own, ids[1:] if id in _named_by_user(file) else ids, threads)
-    return _noting(replace(new, edits=file.edits), "split", ids)
+    return _noting(new, "split", ids)
 
 
 def without_words(file: ModelFile, words: Iterable[str]) -> ModelFile:
@@ -121,7 +95,7 @@ def without_removed_in_names(file: ModelFile, rows: AllRows, threads: Threads) -
     words = "|".join(re.escape(word).replace("_", "[ _-]") for word in file.edits[-1].words)
     pattern, given = re.compile(rf"(?i)(?<!\w)(?:{words})(?!\w)"), _named_by_user(file)
     ids = [id for id, name in enumerate(file.names) if pattern.search(name) and id not in given]
-    file = file.recounted(rows.batch, lambda: rows.documents)
+    file = file.recounted(rows.batch, threads)
     if not (ids := [id for id in ids if file.pools.live[id]]):
         return file
     return _named_afresh(file, rows.fitted(rows.holding(file.columns, ids)), ids, threads)
@@ -152,16 +126,13 @@ def _noting(file: ModelFile, action: Action, ids: Sequence[int]) -> ModelFile:
 
 def _with_names(file: ModelFile, new: Mapping[int, str], edits: tuple[Edit, ...]) -> ModelFile:
     names = tuple(new.get(id, name) for id, name in enumerate(file.names))
-    provenance = file.provenance
-    if new:
-        provenance = replace(provenance, renamed=any(edit.were for edit in edits))
-    return replace(file, names=names, provenance=provenance, edits=edits)
+    return replace(file, names=names, edits=edits)
 
 
 def _named_by_user(file: ModelFile) -> set[int]:
-    ids = {id for edit in file.edits if edit.action == "rename" for id in edit.ids}
-    if file.provenance.renamed and not ids:  # Format 1 did not note which.
+    if file.provenance.renamed:
         return set(range(len(file.names)))
+    ids = {id for edit in file.edits if edit.action == "rename" for id in edit.ids}
     return ids | set(range(len(file.seeds)))
 
 
@@ -174,15 +145,16 @@ def _columns_of(typed: list[str], preparation: Preparation) -> list[int]:
     """Prepare words as the texts were, so that capitals and other forms of a stem are found."""
     if not all(isinstance(word, str) for word in typed):
         raise InputError("Give the words to remove as text.")
-    typed = [word for each in typed for word in re.split(r"[\s,;]+", each) if word]
     ids = {word: id for id, word in enumerate(preparation.vocabulary)}
     columns, unknown = list[int](), list[str]()
-    for word in typed:
-        found = [ids[word]] if word in ids else preparation.encode([word]).words.tolist()
-        if word in preparation.removed_words or len(found) != 1:
-            unknown.append(word)
-        else:
-            columns += found
+    for part in (part for each in typed for part in re.split("[,;]", each)):
+        phrase = "_".join(part.lower().split())
+        for word in [phrase] if phrase in ids else part.split():
+            found = [ids[word]] if word in ids else preparation.encode([word]).words.tolist()
+            if word in preparation.removed_words or len(found) != 1:
+                unknown.append(word)
+            else:
+                columns += found
     if not columns:
         which = f"The model has no word {listed(unknown)}" if unknown else "No word was given"
         raise InputError(f"{which}; give words as the topics show them.")

@@ -10,14 +10,17 @@ from stickbreak.errors import InputError
 from stickbreak.sources import match_column
 from stickbreak.sources.cells.columns import as_strings, listed
 from stickbreak.sources.loading import load
+from stickbreak.wording import plural
 
 
 def read_names(source: Any, kind: str) -> Mapping[Any, Any]:
     """Return names by id. A row with no name is passed over."""
     if isinstance(source, Mapping | pd.Series):
-        return dict(source.items())
+        return {int(str(id)) if str(id).isdecimal() else id: name for id, name in source.items()}
     frame = load(source).frame
     columns = list(map(str, frame.columns))
+    if match_column(columns, plural(kind)):
+        raise InputError(f"That table lists areas, and only {plural(kind)} can be named.")
     id_column = match_column(columns, "id") or match_column(columns, kind)
     if len(columns) == 2 and columns[0].strip().isdecimal():  # A first row, taken for a header.
         frame = load(source, header=False).frame

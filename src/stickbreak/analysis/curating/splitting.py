@@ -11,7 +11,7 @@ from stickbreak import validation
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.reading import Intake
 from stickbreak.analysis.model_file import ModelFile
-from stickbreak.arrays import CountMatrix, Floats, Ints
+from stickbreak.arrays import CountMatrix, Ints
 from stickbreak.corpus import Corpus, sampled
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.fitted.documents.topics import Topics
@@ -20,7 +20,7 @@ from stickbreak.fitted.protocol import FittedModel
 from stickbreak.inference.held_out.structure import Structure, find_structure
 from stickbreak.inference.moments import one_hot
 from stickbreak.inference.threads import Threads
-from stickbreak.major import LEAST_ROWS
+from stickbreak.major import LEAST_ROWS, MAJOR_ALONE
 from stickbreak.memory import stretches
 from stickbreak.models import catalogue
 from stickbreak.models.base import Screening, learn
@@ -97,12 +97,18 @@ class Splitter(NamedTuple):
             if structure is not Structure.FOUND:
                 raise self._indivisible()
         found = self._fit(items, rows, self.k)
-        if not self.k and len(_large(found.weights)) == 1:
-            if not is_text:
+        if not self.k and len(self._large(found)) == 1:
+            if not is_text and found.major.sum() == 1:
                 raise self._indivisible()
             found = self._fit(items, rows, 2)  # They do differ, and so two is the fewest.
             return found, np.arange(2)
-        return found, np.arange(self.k) if self.k else _large(found.weights)
+        return found, np.arange(self.k) if self.k else self._large(found)
+
+    def _large(self, found: FittedModel) -> Ints:
+        """A part of a small component must also be large enough to be major on its own."""
+        least = max(_LEAST_PART, MAJOR_ALONE / max(self.file.pools.weights[self.id], 1e-12))
+        order = np.argsort(-found.weights, kind="stable")
+        return order[: max(np.count_nonzero(found.weights >= least), 1)]
 
     def _fit(self, items: Items, rows: Batch, k: int | None) -> FittedModel:
         file = self.file
@@ -129,8 +135,3 @@ class Splitter(NamedTuple):
 
     def _too_alike(self, k: int) -> InputError:
         return InputError(f"The rows of cluster {self.id} are too alike to make {k:,} clusters.")
-
-
-def _large(weights: Floats) -> Ints:
-    order = np.argsort(-weights, kind="stable")
-    return order[: max(np.count_nonzero(weights >= _LEAST_PART), 1)]

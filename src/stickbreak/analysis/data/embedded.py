@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from stickbreak.analysis.curating.edits import Pools
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.numbers import NumberColumns
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.data.text import Text
 from stickbreak.analysis.describe.by_words import ByWords
 from stickbreak.analysis.describe.description import WordRanking
+from stickbreak.analysis.edits import Pools
 from stickbreak.arrays import Array, CountMatrix
 from stickbreak.errors import InputError
 from stickbreak.fitted.documents.word_counts import enlarged

@@ -8,10 +8,10 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from stickbreak.analysis.curating.edits import Pools
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.describe.description import Description, WordRanking
+from stickbreak.analysis.edits import Pools
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.fitted.items import Items

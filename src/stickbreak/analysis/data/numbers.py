@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from stickbreak.analysis.curating.edits import Pools
 from stickbreak.analysis.data.batch import Batch, source_rows
 from stickbreak.analysis.data.kind import DataKind, ExplainedRows
 from stickbreak.analysis.data.source import Reader
@@ -16,6 +15,7 @@ from stickbreak.analysis.describe.by_columns import ByColumns
 from stickbreak.analysis.describe.by_tallies import ByTallies
 from stickbreak.analysis.describe.description import Description, WordRanking
 from stickbreak.analysis.describe.tallies import Tallies
+from stickbreak.analysis.edits import Pools
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import Array, Flags, Floats, Ints
 from stickbreak.errors import InputError

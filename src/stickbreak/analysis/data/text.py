@@ -10,12 +10,12 @@ from typing import Any, Self, cast
 import numpy as np
 import pandas as pd
 
-from stickbreak.analysis.curating.edits import Pools
 from stickbreak.analysis.data.batch import Batch, source_rows
 from stickbreak.analysis.data.kind import DataKind, ExplainedRows
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.describe.by_words import ByWords
 from stickbreak.analysis.describe.description import WordRanking
+from stickbreak.analysis.edits import Pools
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import Flags, Floats, Ints
 from stickbreak.bags_of_words import BagsOfWords

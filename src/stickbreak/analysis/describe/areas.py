@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from stickbreak.analysis.curating.edits import Pools
 from stickbreak.analysis.describe.names import are_alike
+from stickbreak.analysis.edits import Pools
 from stickbreak.arrays import Array, CountMatrix, Flags, Ints
 from stickbreak.corpus import Corpus, runs, sampled
 from stickbreak.evaluation import areas
@@ -27,6 +27,7 @@ class Areas:
 
     tree: areas.AreaTree
     wanted: int = 0  # How many the user asked for, or 0 to let the data choose.
+    is_name_taken: bool = False  # Whether the fitted rows had an `area` of their own, which stays.
 
     @classmethod
     def grow(cls, pools: Pools, counts: CountMatrix, corpus: Corpus, shares: CountMatrix) -> Self:
@@ -62,17 +63,18 @@ class Areas:
 
     def to_arrays(self) -> dict[str, Array]:
         leaves, parents, n_chosen = self.tree
-        return {"leaves": leaves, "parents": parents, "levels": np.array([n_chosen, self.wanted])}
+        settings = np.array([n_chosen, self.wanted, self.is_name_taken], np.int64)
+        return {"leaves": leaves, "parents": parents, "settings": settings}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], n_components: int) -> Self:
         """Rebuild what `to_arrays` returned, or raise ValueError."""
         parents = checked(arrays["parents"], np.int64, (None,))
         leaves = checked(arrays["leaves"], np.int64, (n_components,), below=len(parents))
-        n_chosen, wanted = checked(arrays["levels"], np.int64, (2,)).tolist()
+        n_chosen, wanted, is_name_taken = checked(arrays["settings"], np.int64, (3,)).tolist()
         if (parents >= np.arange(len(parents)).clip(1)).any():
             raise ValueError("the areas form no tree")
-        return cls(areas.AreaTree(leaves, parents, n_chosen), wanted)
+        return cls(areas.AreaTree(leaves, parents, n_chosen), wanted, bool(is_name_taken))
 
 
 def area_name(words: str, member_names: Sequence[str], language: str) -> str:

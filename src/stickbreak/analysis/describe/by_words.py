@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from stickbreak import report
-from stickbreak.analysis.curating.edits import Pools
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.describe.description import Description, WordRanking
 from stickbreak.analysis.describe.names import Namer
 from stickbreak.analysis.describe.quotations import Quoter
+from stickbreak.analysis.edits import Pools
 from stickbreak.arrays import CountMatrix, Floats, Ints
 from stickbreak.errors import StickbreakWarning
 from stickbreak.evaluation import quality

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from stickbreak.analysis.curating.edits import Pools
 from stickbreak.analysis.describe.by_words import LISTED_WORDS, by_count, by_divergence
+from stickbreak.analysis.edits import Pools
 from stickbreak.arrays import Array, CountMatrix, Flags, Floats, Ints
 from stickbreak.corpus import Corpus
 from stickbreak.fitted.division import divided_counts, divided_values

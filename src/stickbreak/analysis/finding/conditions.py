@@ -28,6 +28,8 @@ class Condition(NamedTuple):
 def parsed_conditions(name: str, given: Any) -> list[Condition]:
     """From texts like COLUMN=VALUE, or from a dictionary of each column's value or values."""
     if isinstance(given, Mapping):
+        if not all(map(several, given.values())):
+            raise InputError(f"{name} has a column with no value; give each one or more.")
         return [Condition(str(c), "=", v) for c, values in given.items() for v in several(values)]
     conditions = []
     for text in several(given):
@@ -70,7 +72,8 @@ def _in_order(cells: pd.Series, relation: str, value: str, day_first: bool | Non
     if np.isfinite(numbers[:-1]).sum() > len(labels) / 2 and np.isfinite(numbers[-1]):
         return np.append(_ORDERS[relation](numbers[:-1], numbers[-1]), False)[codes]
     try:
-        times, limit = as_times(cells, day_first), pd.Timestamp(value)
+        times, period = as_times(cells, day_first), pd.Period(value)  # 2014 is all of that year.
+        limit = period.end_time if relation in ("<=", ">") else period.start_time
         return np.asarray(_ORDERS[relation](times.dt.tz_localize(None), limit))
     except (ValueError, AttributeError, TypeError):
         raise InputError(

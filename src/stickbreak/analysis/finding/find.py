@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from stickbreak.analysis.contents import Contents
-from stickbreak.analysis.curating.all_rows import AllRows, RowOptions
-from stickbreak.analysis.curating.editor import named_ids
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.finding import rankings
+from stickbreak.analysis.finding.all_rows import AllRows, RowOptions
 from stickbreak.analysis.finding.conditions import Condition, parsed_conditions, satisfying
+from stickbreak.analysis.finding.ids import named_ids
 from stickbreak.analysis.finding.rankings import Ranking
 from stickbreak.analysis.model_file import ModelFile
-from stickbreak.analysis.options import Options
+from stickbreak.analysis.options import Options, several
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import Ints
 from stickbreak.errors import InputError
@@ -35,8 +35,8 @@ def _limit(name: str, value: Any) -> int | None:
 
 @dataclass(frozen=True, kw_only=True)
 class FindOptions(Options):
-    topic: int | str | None = None
-    cluster: int | str | None = None  # The same, by its other name.
+    topic: Any = None
+    cluster: Any = None  # The same, by its other name.
     area: int | str | None = None
     where: Annotated[list[Condition], parsed_conditions] = field(default_factory=list)
     like: Any = None
@@ -47,10 +47,8 @@ class FindOptions(Options):
     def __post_init__(self) -> None:
         if self.like is not None:
             self.refuse("--like already ranks the rows", "query")
-        if self.topic is not None:
-            self.refuse("--topic already chooses the rows", "cluster", "area")
-        if self.cluster is not None:
-            self.refuse("--cluster already chooses the rows", "area")
+        if self.area is not None:
+            self.refuse("--area already chooses the rows", "topic", "cluster")
 
 
 def find(contents: Contents, options: FindOptions, work: Workspace) -> pd.DataFrame:
@@ -80,7 +78,7 @@ def find(contents: Contents, options: FindOptions, work: Workspace) -> pd.DataFr
 
 
 def _chosen_ids(file: ModelFile, options: FindOptions) -> Ints | None:
-    if (given := options.cluster if options.topic is None else options.topic) is not None:
+    if given := several(options.topic) + several(options.cluster):
         return np.array(named_ids(file, given))
     if options.area is None:
         return None
@@ -119,9 +117,10 @@ def _table(
 ) -> pd.DataFrame:
     columns, documents = file.columns, documents.iloc[rows].reset_index(drop=True)
     theirs = columns.source_columns(documents)
-    ours = documents.drop(columns=theirs.columns).filter([columns.answer, columns.name, "area"])
-    if ranking:
-        ours["score"] = ranking.scores[rows].round(6)
+    ours = documents.drop(columns=theirs.columns).filter(
+        [columns.answer, columns.name, columns.area]
+    )
+    ours["score"] = ranking.scores[rows].round(6) if ranking else np.nan
     if batch.prose:
         texts = [batch.prose[row] for row in rows.tolist()]
         ours["passage"] = pd.Series(_passages(file, batch, rows, ranking), dtype=str)

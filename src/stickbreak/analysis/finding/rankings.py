@@ -1,5 +1,6 @@
 """Ways to rank rows, each of which also knows a row's best passage."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,13 +8,13 @@ import pandas as pd
 import regex
 from scipy import sparse
 
-from stickbreak.analysis.curating.all_rows import AllRows
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.numbers import NumberColumns
 from stickbreak.analysis.describe.quotations import typicality, word_roots
+from stickbreak.analysis.finding.all_rows import AllRows
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
-from stickbreak.corpus import Corpus, runs
+from stickbreak.corpus import runs
 from stickbreak.errors import InputError
 from stickbreak.inference.moments import one_hot
 from stickbreak.inference.threads import Threads
@@ -22,6 +23,7 @@ from stickbreak.text import Preparation
 _LEADS = 0.3  # Of a passage: the least share with which its largest topic is what it is about.
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b.
 _MARKED_WORDS = 30
+_SCANNED_WORDS = 20  # Of a query. Any more are looked for among the tokens alone.
 _OTHER_SUBJECT = 0.5  # The overlap of two clusters, or of rows that have no topics.
 
 
@@ -57,25 +59,30 @@ def by_component(file: ModelFile, everything: AllRows, ids: Ints, threads: Threa
 
 
 def by_query(preparation: Preparation, batch: Batch, query: str) -> Ranking:
-    """By BM25. A word that the model left out is looked for in the texts themselves."""
-    tokens, corpus = preparation.tokenise([query]), batch.corpus
-    typed = [tokens.spellings[word] for word in dict.fromkeys(tokens.corpus.words.tolist())]
-    typed = [word for word in typed if word not in preparation.function_words and word.strip()]
-    known = preparation.encode([query]).words.tolist()
-    others = [word for word in typed if word not in map(preparation.vocabulary.__getitem__, known)]
-    if not (words := typed or query.split()):
+    """By BM25, over the uses of each word among the model's tokens or in the text itself.
+
+    The text also has what the model left out, or took as part of a phrase or a compound.
+    """
+    singly = replace(preparation, phrases=(), boilerplate=(), non_answers=())
+    tokens = replace(singly, stemmer=None).tokenise([query])
+    words = [tokens.spellings[word] for word in dict.fromkeys(tokens.corpus.words.tolist())]
+    words = [word for word in words if word.strip() and word not in preparation.function_words]
+    words += [word for word in query.split() if not (words and regex.search(r"\p{L}", word))]
+    if not (words := list(dict.fromkeys(words))):
         raise InputError("The query is empty; give --query some words.")
-    others += [word for word in query.split() if not typed or not regex.search(r"\p{L}", word)]
-    hits = np.column_stack(
-        [corpus.counts()[:, sorted(set(known))].toarray(), *(_uses(batch, w) for w in others)]
-    )
-    by_row, lengths = corpus.sum_by_row(hits), corpus.row_lengths
-    holders = np.count_nonzero(by_row, axis=0)
-    rarity = np.log1p((len(by_row) - holders + 0.5) / (holders + 0.5))
+    corpus, known = batch.corpus, singly.encode(words)
+    scanned = np.argsort(known.row_lengths > 0, kind="stable")[:_SCANNED_WORDS]  # Unknown first.
+    hits = corpus.counts() @ (one_hot(known.passage_rows).T @ known.counts()).T
+    hits = sparse.csr_array(hits.maximum(_uses(batch, words, scanned.tolist())), dtype=float)
+
+    by_row, lengths = sparse.csr_array(one_hot(corpus.passage_rows).T @ hits), corpus.row_lengths
+    holders = np.bincount(by_row.indices, minlength=len(words))
+    rarity = np.log1p((len(lengths) - holders + 0.5) / (holders + 0.5))
     damping = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths / max(lengths.mean(), 1e-9)
-    scores = by_row * (_SATURATION + 1) / (by_row + _SATURATION * damping[:, None]) @ rarity
-    by_passage = hits / (hits + _SATURATION) @ rarity
-    return Ranking(np.where(scores > 0, scores, np.nan), by_passage, [*words, *others])
+    by_row.data /= by_row.data + _SATURATION * damping.repeat(np.diff(by_row.indptr))
+    hits.data /= hits.data + _SATURATION
+    scores = (_SATURATION + 1) * (by_row @ rarity)
+    return Ranking(np.where(scores > 0, scores, np.nan), hits @ rarity, words)
 
 
 def by_likeness(file: ModelFile, batch: Batch, documents: pd.DataFrame, row: int) -> Ranking:
@@ -109,18 +116,21 @@ def pattern_of(words: list[str]) -> regex.Pattern[str]:
     return regex.compile(rf"(?i)(?<!{letter})(?:{'|'.join(choices) or '(?!)'})(?!{letter})")
 
 
-def _uses(batch: Batch, word: str) -> Ints:
-    """How often each passage holds a word."""
-    corpus: Corpus = batch.corpus
-    pattern, passages = pattern_of([word]), []
-    clue = max(regex.findall(r"[a-z0-9]+", word.lower()), key=len, default="")
+def _uses(batch: Batch, words: list[str], wanted: list[int]) -> CountMatrix:
+    """How often each passage's text holds some of the words, of shape (n_passages, n_words)."""
+    corpus, passages, columns = batch.corpus, list[int](), list[int]()
+    # Looking for a plain piece of a word is far faster than matching its pattern.
+    clues = [max(regex.findall("[a-z0-9]+", words[n].lower()), key=len, default="") for n in wanted]
+    patterns = [pattern_of([words[n]]) for n in wanted]
     for row, text in enumerate(batch.prose):
-        if clue in text.lower() and (starts := [found.start() for found in pattern.finditer(text)]):
-            first, end = corpus.row_starts[row : row + 2]
-            passages += list(
-                first + corpus.passage_spans[first + 1 : end, 0].searchsorted(starts, "right")
-            )
-    return np.bincount(np.array(passages, np.int64), minlength=len(corpus.unknown))
+        lowered, (first, end) = text.lower(), corpus.row_starts[row : row + 2]
+        for column, clue, pattern in zip(wanted, clues, patterns, strict=True):
+            if clue in lowered and (starts := [found.start() for found in pattern.finditer(text)]):
+                within = corpus.passage_spans[first + 1 : end, 0].searchsorted(starts, "right")
+                passages += (first + within).tolist()
+                columns += [column] * len(starts)
+    shape = len(corpus.passage_lengths), len(words)
+    return sparse.csr_array((np.ones(len(columns)), (passages, columns)), shape)
 
 
 def _tf_idf(counts: CountMatrix) -> CountMatrix:

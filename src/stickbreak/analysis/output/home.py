@@ -65,7 +65,7 @@ class Home:
 def _identity(model_file: Path) -> object:
     """All that the other files' content depends on. Other names would not matter."""
     edits = read_manifest(model_file).get("edits", ())
-    return array_checksums(model_file), [edit for edit in edits if "were" not in edit]
+    return array_checksums(model_file), [edit for edit in edits if edit["action"] != "rename"]
 
 
 def _model_digest(output: Path) -> str:

@@ -39,6 +39,14 @@ def updated(contents: Contents, source: Any, options: UpdateOptions) -> Contents
             state.options, new.columns.source_columns(table), new.provenance.id_column
         )
     table = indexed(table, continued_index(index, reader.table.index, update.rows))
-    parts = {"documents": table, "report_state": state, "ledger": update.ledger, "rows": rows}
     # No checkpoint leads to this model, and the snapshots lack its rows.
-    return Contents(noting(new, changed), contents.home, None, snapshots=(), **parts)
+    return Contents(
+        noting(new, changed),
+        contents.home,
+        None,
+        documents=table,
+        report_state=state,
+        ledger=update.ledger,
+        rows=rows,
+        snapshots=(),
+    )

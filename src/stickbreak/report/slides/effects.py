@@ -24,11 +24,10 @@ from stickbreak.report.slides.slide import (
 )
 
 _NOTE = "Associations, not causes. Lines are simultaneous 95% intervals; grey could be chance."
-_WITHIN = {"topic": "wholly on", "area": "wholly in"}
 
 
 def draw(slide: Slide, content: Content, shortlist: Shortlist) -> None:
-    table = needed(content.effects, "outcome", "--outcome")
+    table = needed(content.shown_effects, "outcome", "--outcome")
     shown, selection = shortlist.take(12, MOST_ROWS, strongest(table, "effect"), "strongest")
     rows = table.merge(shown[["id", "label"]]).sort_values("effect", ascending=False, kind="stable")
     measure = fitted(content.outcome or "", 15, 220)
@@ -65,8 +64,10 @@ def draw(slide: Slide, content: Content, shortlist: Shortlist) -> None:
     axes.set_yticks(range(len(rows)), labels, size=size)
     for label, ink in zip(axes.get_yticklabels(), inks, strict=True):
         label.set_color(ink)
-    within = f"a {shortlist.row_name} {_WITHIN.get(shortlist.kind, 'in')} this {shortlist.kind}"
-    caption = f"Difference in {measure} for {within}, against the others"
+    step = f"a {shortlist.row_name} in this {shortlist.kind}, against the others"
+    if content.is_mixed:
+        step = f"a tenth more of a document on this {shortlist.kind}"
+    caption = f"Difference in {measure} for {step}"
     middle = min((LEFT + margin + right) / 2, RIGHT - width(caption, 15) / 2)
     slide.write(max(middle, LEFT + width(caption, 15) / 2), bottom + 38, caption, 15, ha="center")
 

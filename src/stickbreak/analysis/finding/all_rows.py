@@ -43,6 +43,12 @@ class AllRows(NamedTuple):
             documents = _in_order(documents, as_read.rows["id"].tolist())
             as_read = replace(as_read, rows=file.columns.source_columns(documents))
         batch = file.data.without_removed(as_read)
+        if documents is not None and not documents["id"].is_unique:
+            # Only their lengths show that rows of one id have changed places. An update may have
+            # given the model more words since the rows were read.
+            n = 0 if file.provenance.updates and not contents.rows else file.provenance.rows
+            if not np.array_equal(documents["tokens"][:n], batch.tokens[:n]):
+                raise _disordered()
         return cls(
             batch, file.answers(batch, work.threads) if documents is None else documents, as_read
         )
@@ -66,8 +72,12 @@ def _in_order(documents: pd.DataFrame, ids: list[str]) -> pd.DataFrame:
             return documents
         if found.is_unique and sorted(found) == sorted(known):
             return documents.take(found.get_indexer(pd.Index(known))).reset_index(drop=True)
-    raise InputError(
-        f"The ids in {folder.DOCUMENTS} are no longer those of the model's rows; restore it."
+    raise _disordered()
+
+
+def _disordered() -> InputError:
+    return InputError(
+        f"The rows of {folder.DOCUMENTS} can no longer be matched with the model's; restore it."
     )
 
 
