@@ -108,7 +108,7 @@ SAYS = {
     "topics": "Red has more of farm",
     "one topic": "one topic in all",
     "identical topics": "described by 2 topics",
-    "explained topics": "+20 to +40",
+    "explained topics": "+2.0 to +4.0",
     "one period": "one period, 1999",
     "missing dates": "usable content: 40 documents",
     "a group of one": "too small to compare",

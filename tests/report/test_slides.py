@@ -149,7 +149,9 @@ def test_effects_are_the_tables_and_unclear_ones_are_muted(label, scale, mean):
     figure = draw(replace(usual(), outcome_label=label, adjust=("year",)), "effects", n=4)
     axes = figure.axes[0]
     assert names(axes) == ["farm", "bank", "ship", "court"]
-    assert np.allclose(intervals(axes), scale * usual().effects.loc[[0, 2, 1], ["low", "high"]])
+    assert np.allclose(
+        intervals(axes), scale / 10 * usual().effects.loc[[0, 2, 1], ["low", "high"]]
+    )
     assert [dot.get_color() for dot in axes.lines[1:4]] == [MORE, MUTED, LESS]
     assert re.search(f"not causes.*Held fixed: year.*{mean}", words(figure))
     assert ("percentage points" in words(figure)) == bool(label)
