@@ -370,9 +370,11 @@ def test_a_folder_of_the_first_format_takes_every_edit(run, tmp_path):
     assert sb.load(folder).documents["area"].nunique() == 2
 
 
-def test_bags_of_words_are_still_recognised_after_a_word_is_removed():
+def test_bags_of_words_are_searched_and_still_recognised_after_a_word_is_removed():
     counts, _ = planted(3, n_docs=60)
-    words = [f"w{n}" for n in range(counts.shape[1])]
+    words = [f"W{n}" for n in range(counts.shape[1])]
     analysis = sb.topics(counts, vocabulary=words, k=3, sweeps=20, max_share=1)
-    analysis.remove_words(words[np.argmax(counts.sum(axis=0))])
+    commonest = np.argmax(counts.sum(axis=0))
+    assert len(analysis.find(query=f"w{commonest}", n="all")) == counts[:, [commonest]].nnz
+    analysis.remove_words(words[commonest])
     assert analysis.update(counts, vocabulary=words).empty

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import stickbreak as sb
-from stickbreak.cli import curating, listing, options, printing
+from stickbreak.cli import curating, listing, options, overviews, printing
 
 
 class _InOrder(click.Group):
@@ -168,10 +168,10 @@ def report(folder: str, json: bool, quiet: bool, **keywords: Any) -> None:
     """Build the report again, without refitting."""
     with curating.changing(folder) as analysis:
         analysis.report(folder, **keywords)
-    if not json:
-        listing.show_views(
-            analysis, keywords["areas"] is not None, bool(keywords["outcome"] or keywords["adjust"])
-        )
+    if keywords["areas"] is not None and not json:
+        overviews.show_areas(analysis)
+    if (keywords["outcome"] or keywords["adjust"]) and not json:
+        overviews.show_effects(analysis)
     listing.show_report_path(folder, json)
 
 

@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from stickbreak.cli.overviews import show_areas, show_effects
 from stickbreak.cli.printing import formatted, say, say_json, say_paragraph, say_table
-from stickbreak.wording import APART, TOPIC_STEP, counted, plural
+from stickbreak.wording import APART, counted, plural
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,38 +50,9 @@ def show_fit(result: "Analysis | dict[str, Any]", as_json: bool, output: str | N
     show(result, as_json)
     if not as_json and result.effects is not None:
         say("")
-        show_views(result, areas=False, effects=True)
+        show_effects(result)
     if output and not as_json:
         show_report_path(output, as_json)
-
-
-def show_views(analysis: "Analysis", areas: bool, effects: bool) -> None:
-    """List the areas, and the clear associations with the outcome."""
-    if areas and (table := analysis.areas) is not None:
-        members = table[kinds := plural(analysis.kind)].str.split().map(len)
-        say(f"{counted(len(table), 'area')}\n")
-        sizes = {name: formatted(table[name], _FIGURES[name]) for name in ("id", "share")}
-        say_table({**sizes, kinds: formatted(members, ",d"), "name": list(table["name"])})
-        say("")
-    if effects and (table := analysis.effects) is not None:
-        clear = table[table["differs"]].sort_values("effect")
-        tested = counted(len(table), analysis.kind)
-        say(f"Clearly associated with {table['outcome'][0]}: {len(clear):,} of {tested}\n")
-        if len(clear):
-            from stickbreak.report import figures  # Too slow to import for --help.
-
-            clear[["effect", "low", "high"]] *= TOPIC_STEP if analysis.kind == "topic" else 1
-            widths = clear["high"] - clear["low"]
-            columns = {
-                "id": formatted(clear["id"], "d"),
-                "mean": [*map(figures.number, clear["mean"])],
-            }
-            for name in ("effect", "low", "high"):
-                columns[name] = list(map(figures.effect, clear[name], widths))
-            say_table({**columns, "name": list(clear["name"])})
-            say("")
-            if analysis.kind == "topic":
-                say("These are for a tenth more of a document; effects.csv is for a whole one.")
 
 
 def show_report_path(output: str, as_json: bool) -> None:
@@ -114,7 +86,7 @@ def show(analysis: "Analysis", as_json: bool, everything: bool = False) -> None:
             _list_apart(minor)
     if analysis.areas is not None and 1 < len(analysis.areas) < len(major):
         say("")
-        show_views(analysis, areas=True, effects=False)
+        show_areas(analysis)
     if len(major) > 1 and (columns := getattr(analysis, "columns", None)) is not None:
         best = columns.dropna().head(_PRINTED_COLUMNS)[["column", "separation"]].to_numpy()
         ranking = ", ".join(f"{name} {separation:.2f}" for name, separation in best)

@@ -13,6 +13,7 @@ from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.edits import Action, Edit
 from stickbreak.analysis.finding.all_rows import AllRows
 from stickbreak.analysis.finding.ids import checked_id
+from stickbreak.analysis.finding.rankings import pattern_of
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.fitted.division import places
@@ -92,8 +93,7 @@ def without_words(file: ModelFile, words: Iterable[str]) -> ModelFile:
 
 def without_removed_in_names(file: ModelFile, rows: AllRows, threads: Threads) -> ModelFile:
     """Name afresh what a word that was just removed had named."""
-    words = "|".join(re.escape(word).replace("_", "[ _-]") for word in file.edits[-1].words)
-    pattern, given = re.compile(rf"(?i)(?<!\w)(?:{words})(?!\w)"), _named_by_user(file)
+    pattern, given = pattern_of(list(file.edits[-1].words)), _named_by_user(file)
     ids = [id for id, name in enumerate(file.names) if pattern.search(name) and id not in given]
     file = file.recounted(rows.batch, threads)
     if not (ids := [id for id in ids if file.pools.live[id]]):

@@ -14,6 +14,7 @@ from stickbreak.analysis.describe.quotations import typicality, word_roots
 from stickbreak.analysis.finding.all_rows import AllRows
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
+from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import runs
 from stickbreak.errors import InputError
 from stickbreak.inference.moments import one_hot
@@ -68,9 +69,10 @@ def by_query(preparation: Preparation, batch: Batch, query: str) -> Ranking:
     words = [tokens.spellings[word] for word in dict.fromkeys(tokens.corpus.words.tolist())]
     words = [word for word in words if word.strip() and word not in preparation.function_words]
     words += [word for word in query.split() if not (words and regex.search(r"\p{L}", word))]
+    words = words if batch.prose else query.casefold().split()
     if not (words := list(dict.fromkeys(words))):
         raise InputError("The query is empty; give --query some words.")
-    corpus, known = batch.corpus, singly.encode(words)
+    corpus, known = batch.corpus, singly.encode(words if batch.prose else _as_bags(words, singly))
     scanned = np.argsort(known.row_lengths > 0, kind="stable")[:_SCANNED_WORDS]  # Unknown first.
     hits = corpus.counts() @ (one_hot(known.passage_rows).T @ known.counts()).T
     hits = sparse.csr_array(hits.maximum(_uses(batch, words, scanned.tolist())), dtype=float)
@@ -114,6 +116,13 @@ def pattern_of(words: list[str]) -> regex.Pattern[str]:
     choices = (regex.escape(word).replace("_", "[ _-]").replace("'", "['’]") for word in words)
     letter = r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]"
     return regex.compile(rf"(?i)(?<!{letter})(?:{'|'.join(choices) or '(?!)'})(?!{letter})")
+
+
+def _as_bags(words: list[str], preparation: Preparation) -> BagsOfWords:
+    """A bag's words are taken as they are spelled, so each gets the model's own case."""
+    spellings = {word.casefold(): word for word in preparation.vocabulary}
+    spelled = [spellings.get(word.casefold(), word) for word in words]
+    return BagsOfWords(sparse.csr_array(sparse.eye_array(len(words), dtype=np.int32)), spelled)
 
 
 def _uses(batch: Batch, words: list[str], wanted: list[int]) -> CountMatrix:
