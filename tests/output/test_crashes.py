@@ -26,7 +26,7 @@ COMMANDS = [
     "update out more.csv --sweeps 4 --jobs 1",
     "rename out 0 Mine",
     "report out --by subject",
-    "choose-k in.csv -k 1-2 --sweeps 2 --max-time 0.001 --jobs 1 -o out --force",
+    "choose-k in.csv -k 1-2 --sweeps 2 --max-time 0 --jobs 1 -o out --force",
     "apply out more.csv -o out/table.csv --force",
     "sample out -o out/table.csv --force",
 ]
