@@ -126,6 +126,11 @@ class Corpus:
     def sum_by_row(self, by_passage: Array) -> Array:
         return np.add.reduceat(by_passage, self.row_starts[:-1], axis=0)
 
+    def sparse_sum_by_row(self, by_passage: CountMatrix) -> CountMatrix:
+        n = len(self.unknown)
+        summing = sparse.csr_array((np.ones(n), np.arange(n), self.row_starts), (self.n_rows, n))
+        return sparse.csr_array(summing @ by_passage).sorted_indices()
+
     def to_arrays(self) -> dict[str, Array]:
         return {name: value for name, value in vars(self).items() if name != "n_words"}
 

@@ -118,9 +118,9 @@ class ModelFile:
         return pd.DataFrame(table).join(pooled.filter(["words", "documents"]))
 
     def area_doubts(self) -> Iterator[str]:
-        table, kinds = self.area_table, plural(self.task.kind)
-        if self.areas and table is not None and len(table) < self.areas.wanted:
-            yield f"The major {kinds} make only {counted(len(table), 'area')}, each on its own."
+        live, kinds = self.pools.live, plural(self.task.kind)
+        if self.areas and (n := len(set(self.areas.cut(live)[live]))) < self.areas.wanted:
+            yield f"The major {kinds} make only {counted(n, 'area')}, each on its own."
 
     def words(self) -> pd.DataFrame | None:
         table = self.description.words_table()

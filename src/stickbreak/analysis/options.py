@@ -148,12 +148,17 @@ def _one_or_several(name: str, value: Any) -> str | tuple[str, ...] | None:
     return values[0] if len(values) == 1 else values or None
 
 
+def as_typed(value: Any) -> Any:
+    """For an option that takes a whole number or a word, either of which may come as text."""
+    if not isinstance(value, str):
+        return value
+    typed = value.strip().lower()
+    return int(typed) if typed.isdecimal() and len(typed) < 15 else typed
+
+
 def _n_areas(name: str, value: Any) -> int:
-    typed = value.strip().lower() if isinstance(value, str) else value
-    if typed in ("", "auto"):
-        return 0
-    is_digits = isinstance(typed, str) and typed.isdecimal() and len(typed) < 10
-    return whole_number(name, int(typed) if is_digits else typed, most=100_000)
+    typed = as_typed(value)
+    return 0 if typed in ("", "auto") else whole_number(name, typed, most=100_000)
 
 
 def _word_list(_: str, value: Any) -> Any:

@@ -95,9 +95,9 @@ def without_removed_in_names(file: ModelFile, rows: AllRows, threads: Threads) -
     """Name afresh what a word that was just removed had named."""
     pattern, given = pattern_of(list(file.edits[-1].words)), _named_by_user(file)
     ids = [id for id, name in enumerate(file.names) if pattern.search(name) and id not in given]
-    file = file.recounted(rows.batch, threads)
     if not (ids := [id for id in ids if file.pools.live[id]]):
         return file
+    file = file.recounted(rows.batch, threads)
     return _named_afresh(file, rows.fitted(rows.holding(file.columns, ids)), ids, threads)
 
 

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +14,6 @@ from stickbreak.analysis.model_file import ModelFile
 from stickbreak.arrays import CountMatrix, Ints
 from stickbreak.corpus import Corpus, sampled
 from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.fitted.documents.topics import Topics
 from stickbreak.fitted.items import Items, as_counts, take_rows
 from stickbreak.fitted.protocol import FittedModel
 from stickbreak.inference.held_out.structure import Structure, find_structure
@@ -64,12 +63,13 @@ class Splitter(NamedTuple):
 
     def _own_tokens(self, counts: CountMatrix, shares: CountMatrix) -> CountMatrix:
         """Draw the tokens of some passages that the topic wrote, given their shares."""
-        model, rng = cast(Topics, self.file.model), np.random.default_rng(self.seed)
+        rng = np.random.default_rng(self.seed)
         cells, own = counts.tocoo(), counts.copy()
         words, columns = np.unique(cells.col, return_inverse=True)
-        by_word = self.file.pools.word_profile().probabilities or model.word_probabilities
+        by_word = self.file.pools.word_profile().probabilities
+        assert by_word is not None
         word_topic = by_word(words.astype(np.int64)).T
-        for part in stretches(counts.nnz, model.n_components):
+        for part in stretches(counts.nnz, shares.shape[1]):
             joint = shares[cells.row[part]].toarray() * word_topic[columns[part]]
             own.data[part] = rng.binomial(cells.data[part], joint[:, self.id] / joint.sum(axis=1))
         own.eliminate_zeros()

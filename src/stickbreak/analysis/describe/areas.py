@@ -13,7 +13,6 @@ from stickbreak.analysis.edits import Pools
 from stickbreak.arrays import Array, CountMatrix, Flags, Ints
 from stickbreak.corpus import Corpus, runs, sampled
 from stickbreak.evaluation import areas
-from stickbreak.inference.moments import one_hot
 from stickbreak.storage import checked
 from stickbreak.text.forms import stem_function
 
@@ -34,12 +33,10 @@ class Areas:
         """`counts` are the components' words, and `shares` are of the passages."""
         rows = sampled(corpus.row_lengths, _MOST_TOKENS, _MOST_ROWS)
         shares, corpus = shares[runs(corpus.row_starts, rows)], corpus.take(rows)
-        summing, lengths = one_hot(corpus.passage_rows).T, corpus.passage_lengths
-        by_row = summing @ (shares * (lengths / corpus.row_lengths[corpus.passage_rows])[:, None])
-        words = sparse.csr_array(summing @ corpus.counts())
-        return cls(
-            areas.grow_tree(counts, sparse.csr_array(by_row), words, pools.weights, pools.major)
-        )
+        parts = corpus.passage_lengths / corpus.row_lengths[corpus.passage_rows]
+        by_row = corpus.sparse_sum_by_row(sparse.csr_array(shares * parts[:, None]))
+        words = corpus.sparse_sum_by_row(corpus.counts())
+        return cls(areas.grow_tree(counts, by_row, words, pools.weights, pools.major))
 
     def adding(self, counts: CountMatrix) -> Self:
         """Put each new component beside the earlier one with the most like words."""

@@ -44,12 +44,10 @@ class Quoter:
     def quotations(self, earlier: pd.DataFrame | None) -> pd.DataFrame:
         """Fill up the earlier ones."""
         table, texts, sources = [], self._batch.prose, self._batch.rows["id"]
-        is_tokenised = self._preparation.word_rules.tokenised
         for id, candidates in zip(self._ids, self._best.T, strict=True):
             passages: dict[int, tuple[str, float]] = {}  # One a row, and no two alike.
             for _, share, row, start, end in candidates[candidates[:, 0] > 0]:
-                text = texts[int(row)][int(start) : int(min(end, start + _LONGEST))]
-                text = (text if is_tokenised else as_shown(text)).strip()
+                text = shown_passage(texts[int(row)], int(start), int(end), self._preparation)
                 if len(passages) < _QUOTATIONS and text not in dict(passages.values()):
                     passages.setdefault(int(row), (text, share))
             words = set(self._ranked[id].tolist())
@@ -60,6 +58,11 @@ class Quoter:
         both = pd.concat([earlier, new], ignore_index=True)  # An update may read a row again.
         both = both.drop_duplicates(["id", "source"]).groupby("id").head(_QUOTATIONS)
         return both.sort_values("id", kind="stable")
+
+
+def shown_passage(text: str, start: int, end: int, preparation: Preparation) -> str:
+    passage = text[start : min(end, start + _LONGEST)]
+    return (passage if preparation.word_rules.tokenised else as_shown(passage)).strip()
 
 
 def wanting_quotations(ids: Ints, quotations: pd.DataFrame | None) -> Ints:

@@ -8,28 +8,24 @@ import pandas as pd
 
 from stickbreak.analysis.contents import Contents
 from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.describe.quotations import shown_passage
 from stickbreak.analysis.finding import rankings
 from stickbreak.analysis.finding.all_rows import AllRows, RowOptions
 from stickbreak.analysis.finding.conditions import Condition, parsed_conditions, satisfying
 from stickbreak.analysis.finding.ids import named_ids
 from stickbreak.analysis.finding.rankings import Ranking
 from stickbreak.analysis.model_file import ModelFile
-from stickbreak.analysis.options import Options, several
+from stickbreak.analysis.options import Options, as_typed, several
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import Ints
 from stickbreak.errors import InputError
 from stickbreak.report import excerpt
-from stickbreak.text.prose.markup import as_shown
 from stickbreak.validation import whole_number
 from stickbreak.wording import counted
 
-_LONGEST = 20_000  # Characters of a passage that are searched for the best stretch.
-
 
 def _limit(name: str, value: Any) -> int | None:
-    typed = value.strip().lower() if isinstance(value, str) else value
-    if isinstance(typed, str) and typed.isdecimal() and len(typed) < 15:
-        typed = int(typed)
+    typed = as_typed(value)
     return None if typed == "all" else whole_number(f"{name}, unless it is 'all',", typed)
 
 
@@ -131,14 +127,13 @@ def _table(
 def _passages(file: ModelFile, batch: Batch, rows: Ints, ranking: Ranking | None) -> list[str]:
     """Without a ranking, a row's passage is its opening."""
     preparation, corpus, passages = file.data.text_preparation, batch.corpus, []
+    assert preparation is not None
     pattern = rankings.pattern_of(ranking.words if ranking else [])
     for row in rows.tolist():
-        start, end = 0, _LONGEST
+        start, end = 0, len(text := batch.prose[row])
         if ranking:
             first, last = corpus.row_starts[row : row + 2]
             start, end = corpus.passage_spans[first + ranking.by_passage[first:last].argmax()]
-        text = batch.prose[row][start : min(end, start + _LONGEST)]
-        text = text if preparation and preparation.word_rules.tokenised else as_shown(text)
-        text = " ".join(text.split())
+        text = " ".join(shown_passage(text, start, end, preparation).split())
         passages.append(excerpt(text, [found.span() for found in pattern.finditer(text)])[0])
     return passages

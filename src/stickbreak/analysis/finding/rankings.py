@@ -17,7 +17,6 @@ from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import runs
 from stickbreak.errors import InputError
-from stickbreak.inference.moments import one_hot
 from stickbreak.inference.threads import Threads
 from stickbreak.text import Preparation
 
@@ -74,10 +73,10 @@ def by_query(preparation: Preparation, batch: Batch, query: str) -> Ranking:
         raise InputError("The query is empty; give --query some words.")
     corpus, known = batch.corpus, singly.encode(words if batch.prose else _as_bags(words, singly))
     scanned = np.argsort(known.row_lengths > 0, kind="stable")[:_SCANNED_WORDS]  # Unknown first.
-    hits = corpus.counts() @ (one_hot(known.passage_rows).T @ known.counts()).T
+    hits = corpus.counts() @ known.sparse_sum_by_row(known.counts()).T
     hits = sparse.csr_array(hits.maximum(_uses(batch, words, scanned.tolist())), dtype=float)
 
-    by_row, lengths = sparse.csr_array(one_hot(corpus.passage_rows).T @ hits), corpus.row_lengths
+    by_row, lengths = corpus.sparse_sum_by_row(hits), corpus.row_lengths
     holders = np.bincount(by_row.indices, minlength=len(words))
     rarity = np.log1p((len(lengths) - holders + 0.5) / (holders + 0.5))
     damping = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths / max(lengths.mean(), 1e-9)
@@ -92,8 +91,10 @@ def by_likeness(file: ModelFile, batch: Batch, documents: pd.DataFrame, row: int
     corpus, marked = batch.corpus, []
     by_passage = np.zeros(len(corpus.unknown))
     if file.data.vocabulary:
-        counts = corpus.counts()
-        vectors = _tf_idf(sparse.csr_array(one_hot(corpus.passage_rows).T @ counts))
+        from sklearn.feature_extraction.text import TfidfTransformer  # No other command needs it.
+
+        counts, weighing = corpus.counts(), TfidfTransformer(sublinear_tf=True)
+        vectors = sparse.csr_array(weighing.fit_transform(corpus.sparse_sum_by_row(counts)))
         own = vectors[[row]].toarray()[0]
         scores = vectors @ own
         by_passage = counts.sign() @ own / np.sqrt(corpus.passage_lengths + 1)
@@ -140,13 +141,3 @@ def _uses(batch: Batch, words: list[str], wanted: list[int]) -> CountMatrix:
                 columns += [column] * len(starts)
     shape = len(corpus.passage_lengths), len(words)
     return sparse.csr_array((np.ones(len(columns)), (passages, columns)), shape)
-
-
-def _tf_idf(counts: CountMatrix) -> CountMatrix:
-    """Rows of length 1, with a count's logarithm in its place."""
-    weights, holders = counts.astype(float), np.bincount(counts.indices, minlength=counts.shape[1])
-    rarity = np.log((1 + counts.shape[0]) / (1 + holders)) + 1
-    weights.data = (1 + np.log(weights.data)) * rarity[weights.indices]
-    lengths = np.sqrt(weights.multiply(weights).sum(axis=1))
-    weights.data /= lengths.repeat(np.diff(weights.indptr))
-    return weights

@@ -68,9 +68,8 @@ class ReportState:
         self, file: ModelFile, batch: Batch, threads: Threads
     ) -> tuple[pd.DataFrame, Self]:
         """Return a batch's documents table, and this state with some of its rows to show."""
-        ids = _reported(file.components())["id"].to_numpy()
-        quoter = file.description.quoter(batch, wanting_quotations(ids, self.quotations))
-        quoter = quoter if file.provenance.keeps_text else None
+        ids = wanting_quotations(_reported(file.components())["id"].to_numpy(), self.quotations)
+        quoter = file.description.quoter(batch, ids) if file.provenance.keeps_text else None
 
         def explained() -> Iterator[ExplainedRows]:
             for part in file.explain(batch, threads):
@@ -116,9 +115,8 @@ class ReportState:
         parts = {"components": components, "quotations": self.quotations, "changes": self.changes}
         parts |= file.description.for_report(components) | file.task.for_report(file)
         parts |= file.data.scatter_plot(file.model, self.points)
-        if (
-            ellipses := parts.get("ellipses")
-        ) is not None:  # A merged cluster keeps all of its own.
+        # A merged cluster keeps the ellipses of all its members.
+        if (ellipses := parts.get("ellipses")) is not None:
             ellipses["id"] = file.pools.leaders[ellipses["id"]]
         for name in ("ellipses", "portraits", "profiles", "changes"):
             if (table := parts.get(name)) is not None:

@@ -45,7 +45,7 @@ class Task(ABC, Generic[TaskOptions]):
 
     def divider(self, intake: Intake, k: int | None) -> AnyEstimator:
         """What finds the parts of one component, given its rows."""
-        raise NotImplementedError
+        raise InputError(f"A {self.kind} cannot be split.")
 
     def answer_columns(self, names: tuple[str, ...]) -> AnswerColumns:
         return AnswerColumns(names, self.kind)

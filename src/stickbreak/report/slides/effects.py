@@ -5,8 +5,9 @@ import math
 import numpy as np
 import pandas as pd
 
+from stickbreak.report import figures
 from stickbreak.report.content import Content
-from stickbreak.report.figures import Axis, percent
+from stickbreak.report.figures import Axis
 from stickbreak.report.slides.lettering import fitted, width
 from stickbreak.report.slides.shortlist import Shortlist, needed, strongest
 from stickbreak.report.slides.slide import (
@@ -34,7 +35,7 @@ def draw(slide: Slide, content: Content, shortlist: Shortlist) -> None:
     outcome, means = f"higher or lower {measure}", _cells(rows["mean"], "")
     if content.outcome_label is not None:
         outcome = f"{measure} = {fitted(content.outcome_label, 15, 120)}"
-        measure, means = "percentage points", [_share(mean) for mean in rows["mean"]]
+        measure, means = "percentage points", [figures.outcome(mean, True) for mean in rows["mean"]]
         rows[["effect", "low", "high"]] *= 100
     note = _NOTE + (f" Held fixed: {', '.join(content.each('adjust'))}." if content.adjust else "")
     slide.head(f"Which {shortlist.kinds} go with {outcome}", selection, note)
@@ -77,7 +78,3 @@ def _cells(values: pd.Series, sign: str) -> list[str]:
     decimals = 2 - math.floor(math.log10(values.fillna(0).abs().max() or 1))
     form = f"{sign}z,.{max(decimals, 0)}f" if abs(decimals) < 7 else f"{sign}.3g"
     return ["–" if pd.isna(x) else format(x, form).replace("-", "−") for x in values]
-
-
-def _share(mean: float) -> str:
-    return "–" if math.isnan(mean) else percent(mean)
