@@ -32,8 +32,8 @@ test-thorough: $(INSTALLED)
 test-floors: BIN := $(FLOORS)/bin
 test-floors: browser
 	uv venv --quiet --clear --python $(PYTHON) $(FLOORS)
-	uv pip compile pyproject.toml --extra cluster --extra documents --extra examples --extra sotu \
-		--python $(FLOORS) --resolution lowest-direct --quiet -o $(FLOORS)/floors.txt
+	uv pip compile pyproject.toml --extra cluster --extra documents --extra embed --extra examples \
+		--extra sotu --python $(FLOORS) --resolution lowest-direct --quiet -o $(FLOORS)/floors.txt
 	uv pip install --quiet --python $(FLOORS) -r $(FLOORS)/floors.txt -e . \
 		hypothesis openpyxl playwright polars pytest pytest-xdist
 	PYTEST_ADDOPTS="-W ignore::DeprecationWarning" $(PYTEST) $(QUICK)

@@ -12,6 +12,7 @@ PACKAGE = Path(stickbreak.__file__).parent
 FOLDERS = [
     "cli",
     "analysis",
+    "embedding",
     "report",
     "evaluation",
     "models",
