@@ -10,6 +10,7 @@ from math import lgamma, log, pi
 
 import numpy as np
 from scipy.special import gammaln, logsumexp, multigammaln, softmax
+from scipy.stats import multivariate_normal
 
 # No prior equals 1 and word 4 never occurs, so that the usual slips change the answers.
 CORPUS = [[0, 0, 1], [2, 2, 3], [0, 3]]
@@ -71,6 +72,19 @@ def gaussian_score(x, m0, kappa0, nu0, psi0):
             + nu0 / 2 * np.linalg.slogdet(psi0)[1]
             - nu / 2 * np.linalg.slogdet(psi)[1]
         )
+
+    return score
+
+
+def spherical_score(x, n_effective, variance, shrinkage):
+    """Tempered marginal likelihood of points around one mean, which is drawn around 0."""
+
+    @cache
+    def score(block):
+        points, n = x[list(block)], len(block)
+        covariance = variance / x.shape[1] * (np.eye(n) + 1 / shrinkage)  # Of each column.
+        logs = multivariate_normal(np.zeros(n), covariance).logpdf(points.T)
+        return float(n_effective * np.mean(logs))
 
     return score
 

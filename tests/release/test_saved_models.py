@@ -54,8 +54,11 @@ def test_it_gives_the_answers_that_it_gave_and_still_learns(path, tmp_path):
 
 
 def freeze(folder):
-    folder.mkdir()
+    """Save each kind that the folder lacks."""
+    folder.mkdir(exist_ok=True)
     for name, kind in KINDS.items():
+        if (folder / f"{name}.sbk").exists():
+            continue
         with tempfile.TemporaryDirectory() as output:
             analysis = kind.fit(kind.make(), sweeps=40, output=output, quiet=True)
             shutil.copy(Path(output, "model.sbk"), folder / f"{name}.sbk")

@@ -204,6 +204,11 @@ class NumberOptions(Options):
 
 
 @dataclass(frozen=True)
+class EncoderOptions(Options):
+    embed: Any = False  # True is the default encoder, or a saved model's own.
+
+
+@dataclass(frozen=True)
 class RoleOptions(Options):
     ignore: str | Sequence[str] | None = None
     categories: str | Sequence[str] | None = None
@@ -270,6 +275,7 @@ class SourceOptions(Options):
 @dataclass(frozen=True, kw_only=True)
 class ApplyOptions(SourceOptions):
     numbers: NumberOptions
+    encoder: EncoderOptions
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,12 @@ import pandas as pd
 from stickbreak import interrupts
 from stickbreak.analysis.analysis import Analysis
 from stickbreak.analysis.contents import Contents
+from stickbreak.analysis.data.encoders import KeptVectors
 from stickbreak.analysis.data.reading import Intake
 from stickbreak.analysis.data.source import open_source
 from stickbreak.analysis.describe.areas import Areas
 from stickbreak.analysis.documents import indexed
-from stickbreak.analysis.job import Job
+from stickbreak.analysis.job import Job, is_unfinished, readable_job
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import (
     Limits,
@@ -57,6 +59,7 @@ def run(
         folder.check_output(output, options.force)
     with working(options.machine, output) as work:
         reader, options = open_source(source, options, work)
+        reader = replace(reader, is_dry_run=dry_run, kept_vectors=partial(_kept_vectors, output))
         intake, index = task.read(reader, options), reader.table.index
         del reader  # Its table may be large.
         if dry_run:
@@ -210,6 +213,17 @@ def _saved_result(output: Path) -> Contents | None:
         return _opened(output)
     except InputError:  # Resuming is the cure for a missing or damaged model.
         return None
+
+
+def _kept_vectors(output: Path | None) -> Iterator[KeptVectors]:
+    """Those of the folder's model, and of a fit that was stopped there."""
+    if output is None or not output.is_dir():
+        return
+    with suppress(InputError):  # A damaged file is about to be replaced.
+        if (saved := _saved_result(output)) and saved.rows:
+            yield from filter(None, [saved.file.data.kept_vectors(saved.rows)])
+    if is_unfinished(path := output / folder.CHECKPOINT) and (job := readable_job(path)):
+        yield from filter(None, [job.intake.data.kept_vectors(job.intake.batch)])
 
 
 def _check_nothing_is_lost(saved: ModelFile) -> None:

@@ -32,8 +32,27 @@ class Workspace:
 
     @contextmanager
     def progress(self, noun: str) -> Iterator[Callable[[Progress], None]]:
-        """Give a callback that shows a bar on a terminal, and an occasional line in a log."""
-        from rich import progress as bars  # `apply` needs no bar.
+        """Give a callback for the steps of a fit."""
+        with self._bar() as show:
+            yield lambda at: show(_describe(at, noun), at.iteration, at.end, at.pace_is_known)
+
+    @contextmanager
+    def counting(self, step: str, total: int) -> Iterator[Callable[[int], None]]:
+        """Give a callback for how many of some like steps are done."""
+        start = time.monotonic()
+
+        def advance(done: int) -> None:
+            seconds = time.monotonic() - start
+            left = f", {_clock(seconds * (total - done) / done)} left" if done else ""
+            show(f"{step} {done:,} of {total:,}{left}", done, total, seconds > 1 and done < total)
+
+        with self._bar() as show:
+            yield advance
+
+    @contextmanager
+    def _bar(self) -> Iterator[Callable[[str, int, int, bool], None]]:
+        """A bar on a terminal, and an occasional line in a log."""
+        from rich import progress as bars  # `apply` seldom needs a bar.
 
         console, due = self._console, 0.0
         live = (console.is_terminal or console.is_jupyter) and not console.quiet
@@ -41,11 +60,10 @@ class Workspace:
         bar = bars.Progress(*columns, console=console, transient=True, redirect_stdout=False)
         task = bar.add_task("Starting", total=None)
 
-        def show(progress: Progress) -> None:
+        def show(line: str, done: int, total: int, is_worth_a_line: bool) -> None:
             nonlocal due
-            line = _describe(progress, noun)
-            bar.update(task, description=line, completed=progress.iteration, total=progress.end)
-            if not live and progress.pace_is_known and time.monotonic() >= due:
+            bar.update(task, description=line, completed=done, total=total)
+            if not live and is_worth_a_line and time.monotonic() >= due:
                 due = time.monotonic() + _SECONDS_BETWEEN_LINES
                 self.say(line)
 
@@ -64,8 +82,11 @@ def working(machine: MachineOptions, output: Path | None = None) -> Iterator[Wor
 
 def _describe(progress: Progress, noun: str) -> str:
     bound = "" if progress.end_is_known else "at most "
-    minutes, seconds = divmod(round(progress.seconds_left), 60)
     return (
         f"{progress.step_name} {progress.iteration} of {bound}{progress.end}: "
-        f"{counted(progress.n_components, noun)}, {bound}{minutes}:{seconds:02} left"
+        f"{counted(progress.n_components, noun)}, {bound}{_clock(progress.seconds_left)} left"
     )
+
+
+def _clock(seconds: float) -> str:
+    return "{}:{:02}".format(*divmod(round(seconds), 60))

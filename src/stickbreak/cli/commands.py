@@ -1,5 +1,7 @@
 """The commands: each parses its arguments, calls the library and prints."""
 
+from itertools import pairwise
+from os.path import isfile
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +11,21 @@ import stickbreak as sb
 from stickbreak.cli import curating, listing, options, overviews, printing
 
 
-class _InOrder(click.Group):
+class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """No encoder is a file, so one that follows --embed is the source."""
+        for place, (word, following) in enumerate(pairwise(args)):
+            if word == "--embed" and (following == "-" or isfile(following)):  # noqa: PTH113
+                args[place] += f"={options.USUAL_ENCODER}"
+        return super().parse_args(ctx, args)
+
 
 @click.group(
-    cls=_InOrder, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(sb.__version__)
 def stickbreak() -> None:
@@ -55,6 +65,7 @@ def topics(source: list[Path], json: bool, **keywords: Any) -> None:
 @options.areas
 @options.whole("--order", "With -k: model runs of N words, from 1 (default) to 4.")
 @options.switch("--hard", "With -k: train by hard assignments.")
+@options.embedding
 @options.measuring
 @options.roles
 @options.dimensions
@@ -74,6 +85,7 @@ def cluster(source: list[Path], json: bool, **keywords: Any) -> None:
 @options.text("--label", "COLUMN", "The labels to learn. Rows without one get a prediction.")
 @options.whole("-k", "Topics or Gaussians a class. Default: chosen from the data.")
 @options.whole("--folds", "Folds of cross-validation. Default: 3.")
+@options.embedding
 @options.measuring
 @options.roles
 @options.dimensions
@@ -88,6 +100,7 @@ def classify(source: list[Path], json: bool, **keywords: Any) -> None:
 @options.source
 @options.table_output
 @options.reading
+@options.encoder
 @options.measuring
 @options.machine
 @options.printing
@@ -103,6 +116,7 @@ def apply(
 @options.folder
 @options.source
 @options.reading
+@options.encoder
 @options.measuring
 @options.seed
 @options.running
@@ -122,6 +136,7 @@ def update(folder: str, source: list[Path], json: bool, **keywords: Any) -> None
 @options.text("--estimator", "NAME", "left-to-right (default), completion or annealed.")
 @options.whole("--effort", "The estimator's particles or annealing steps.")
 @options.reading
+@options.encoder
 @options.measuring
 @options.seed
 @options.machine

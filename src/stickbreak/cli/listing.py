@@ -144,6 +144,8 @@ def show_scores(scores: dict[str, Any], noun: str, as_json: bool) -> None:
             f" ± {text}" for text in formatted([scores["perplexity_error"]], ",.1f") if text
         )
         say(f"Perplexity ({scores['estimator']}): {scores['perplexity']:,.1f}{error}")
+    elif "estimator" in scores:
+        say(f"Estimator: {scores['estimator']}.")
     if "distribution" in scores:
         say_paragraph(scores["distribution"])
     for name, line in _SCORES.items():

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 import click
 from click import option
 
+USUAL_ENCODER = "default"
+
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
@@ -60,6 +62,26 @@ reading = _together(
     text("--split", "PATTERN", "Start a document at each line that matches this expression."),
     switch("--tokenised", "Take the words between spaces as they are."),
 )
+
+
+def embed(help: str) -> Callable[[Any], Any]:
+    """Its value may be left out."""
+
+    def parsed(_: click.Context, __: click.Parameter, name: str | None) -> str | bool | None:
+        return True if name == USUAL_ENCODER else name
+
+    return option(
+        "--embed",
+        metavar="[MODEL]",
+        is_flag=False,
+        flag_value=USUAL_ENCODER,
+        callback=parsed,
+        help=help,
+    )
+
+
+embedding = embed("Use meaning too, by an encoder's name or folder. Default: all-MiniLM-L6-v2.")
+encoder = embed("Fetch the model's encoder if need be, or say where it is.")
 measuring = _together(
     text("--columns", "A,B", "Use only these columns of a table, and no text."),
     text("--embeddings", "FILE", "A .npy file, or a column, with a vector for each text."),
@@ -128,7 +150,11 @@ fitted_source = option(
     help="The fitted input, if the folder has no texts. It may be repeated.",
 )
 editing = _together(
-    fitted_source, text("--embeddings", "FILE", "With --source: its vectors."), machine, printing
+    fitted_source,
+    text("--embeddings", "FILE", "With --source: its vectors."),
+    encoder,
+    machine,
+    printing,
 )
 fitting = _together(
     focusing,

@@ -9,9 +9,18 @@ from scipy import sparse
 
 from stickbreak.arrays import Floats
 from stickbreak.corpus import Corpus
-from stickbreak.fitted.items import Items, as_corpus, as_counts, as_points, as_table
+from stickbreak.fitted.items import (
+    EmbeddedCounts,
+    Items,
+    as_corpus,
+    as_counts,
+    as_embedded,
+    as_points,
+    as_table,
+)
 from stickbreak.fitted.protocol import FittedModel, PointProfile, WordProfile
 from stickbreak.fitted.units import column_scales
+from stickbreak.inference.dp_mixture.embedded.frame import VectorFrame
 from stickbreak.inference.moments import outer
 
 
@@ -104,6 +113,24 @@ class SharedColumns(ClassInputs):
         return {"table": True}
 
 
+@dataclass(frozen=True)
+class SharedFrame(ClassInputs):
+    parameters: ClassVar[dict[str, Any]] = {"standardise": False}
+    frame: VectorFrame
+
+    def encode(self, items: Items) -> Items:
+        texts = as_embedded(items)
+        return replace(texts, vectors=self.frame(texts.vectors)[:, : self.frame.width])
+
+    def join(self, parts: list[Items]) -> Items:
+        counts = sparse.csr_array(sparse.vstack(list(map(as_counts, parts))))
+        vectors = np.vstack([as_embedded(part).vectors for part in parts])
+        return EmbeddedCounts.of(counts, self.frame.restore(vectors))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"centre": self.frame.centre.tolist(), "radius": self.frame.radius}
+
+
 def scalings(points: Floats, given: float | None) -> list[SharedScale]:
     """Columns may share a unit, as pixels do, or each have its own; held-out folds tell which."""
     own = column_scales(points, given)
@@ -118,6 +145,8 @@ def from_json(data: dict[str, Any]) -> ClassInputs:
         return SharedTokens(tuple(data["tokens"]))
     if "table" in data:
         return SharedColumns()
+    if "radius" in data:
+        return SharedFrame(VectorFrame.checked(data))
     if "scale" not in data:
         return ClassInputs()
     scale = np.asarray_chkfinite(data["scale"], float).ravel()

@@ -8,7 +8,7 @@ import numpy as np
 
 from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.corpus import Corpus, runs, sampled
-from stickbreak.fitted.items import Items, item_lengths, take_rows
+from stickbreak.fitted.items import EmbeddedCounts, Items, item_lengths, take_rows
 from stickbreak.inference.threads import Threads
 
 if TYPE_CHECKING:
@@ -66,12 +66,31 @@ def surprises(
     A corpus also knows its words outside the vocabulary. Each counts as a word that was seen once.
     `weighted` are its counts as they were explained, if the words have weights.
     """
+    if isinstance(items, EmbeddedCounts):
+        return _of_embedded(model, items, log_fits)
     lengths, nats = item_lengths(items) if weighted is None else weighted.sum(axis=1), -log_fits
     if isinstance(items, Corpus):
-        unknown_cost = np.log(model.word_profile.counts.data.sum(dtype=float) + items.n_words)
         lengths = items.sum_by_row(lengths + items.unknown)
-        nats = items.sum_by_row(items.unknown * unknown_cost + nats)
+        nats = items.sum_by_row(items.unknown * _unknown_cost(model) + nats)
     return np.asarray(nats / np.where(lengths > 0, lengths, np.nan))
+
+
+def _of_embedded(model: "FittedModel", items: EmbeddedCounts, log_fits: Floats) -> Floats:
+    """The vector's surprise plus that of an average word, so that length does not count.
+
+    Fits that leave their rows out have a second column, of the vectors alone. A text with no words
+    counts as having an unknown one.
+    """
+    if log_fits.ndim == 1:
+        log_fits = np.c_[log_fits, model.explain(items.without_words(), Threads()).log_fits]
+    (of_both, of_vectors), n_known = log_fits.T, items.counts.sum(axis=1)
+    n_unknown = np.maximum(items.unknown, n_known == 0)
+    of_words = of_both - of_vectors - n_unknown * _unknown_cost(model)
+    return np.asarray(-of_vectors - of_words / (n_known + n_unknown))
+
+
+def _unknown_cost(model: "FittedModel") -> float:
+    return float(np.log(model.word_profile.counts.data.sum(dtype=float) + model.n_features))
 
 
 def learn_scale(
@@ -87,7 +106,10 @@ def learn_scale(
 
     `sizes` are the rows' tokens or numbers, by which a sample of them is kept cheap to score.
     """
-    sizes = items.row_lengths if isinstance(items, Corpus) else sizes  # Thinning may have cut them.
+    if isinstance(items, Corpus):
+        sizes = items.row_lengths  # Thinning may have cut them.
+    elif isinstance(items, EmbeddedCounts):
+        sizes = item_lengths(items)  # A text with no words still has its vector.
     rows = sampled(sizes, _MOST_TOKENS, most_rows)
     passages = runs(items.row_starts, rows) if isinstance(items, Corpus) else rows
     found = surprises(model, take_rows(items, rows), left_out_fits(passages, threads))

@@ -1,4 +1,4 @@
-"""From a model file to an estimator. Only those in `HOMES` can be named."""
+"""From a model file to an estimator. Only those that are listed can be named."""
 
 from importlib import import_module
 from typing import Any
@@ -8,9 +8,11 @@ from stickbreak.models import HOMES
 from stickbreak.models.base import AnyEstimator
 from stickbreak.storage import Archive
 
+_HOMES = HOMES | {"DPEmbeddedMixture": "dp_embedded"}  # Only the commands make that one.
+
 
 def unfitted(recipe: dict[str, Any]) -> AnyEstimator:
-    module = import_module(f"stickbreak.models.{HOMES[recipe['class']]}")
+    module = import_module(f"stickbreak.models.{_HOMES[recipe['class']]}")
     parameters = dict(recipe["parameters"])
     if parameters.get("estimator") is not None:
         parameters["estimator"] = unfitted(parameters["estimator"])

@@ -21,8 +21,9 @@ from stickbreak.fitted import class_inputs, classes
 from stickbreak.fitted.classes import Classes
 from stickbreak.fitted.generating import given_weights
 from stickbreak.fitted.history import recipe_of
-from stickbreak.fitted.items import as_points, item_lengths
+from stickbreak.fitted.items import as_embedded, as_points, item_lengths
 from stickbreak.inference.calibration import Temperature
+from stickbreak.inference.dp_mixture.embedded.frame import VectorFrame
 from stickbreak.inference.driver import Run
 from stickbreak.inference.schedule import Budget
 from stickbreak.models import catalogue
@@ -38,7 +39,13 @@ from stickbreak.models.base import (
 )
 from stickbreak.models.lda import LDA
 from stickbreak.models.support.cross_validation import Candidate, CrossValidation, deal_folds
-from stickbreak.models.support.inputs import InputForm, Points, Tables, TokenLists
+from stickbreak.models.support.inputs import (
+    CountsWithVectors,
+    InputForm,
+    Points,
+    Tables,
+    TokenLists,
+)
 from stickbreak.models.support.labels import full_labels
 from stickbreak.storage import Archive, within
 
@@ -147,6 +154,8 @@ class GenerativeClassifier(ClassifierMixin, Estimator[Classes]):  # type: ignore
             choices = class_inputs.scalings(as_points(request.items), template.scale)
         elif isinstance(request.form, Tables):
             choices = [class_inputs.SharedColumns()]
+        elif isinstance(request.form, CountsWithVectors):
+            choices = [class_inputs.SharedFrame(VectorFrame.of(as_embedded(request.items).vectors))]
         usual = USUAL_CANDIDATES if self.estimator is None else {}
         grid = usual if self.candidates is None else self.candidates
         for inputs in choices:

@@ -12,6 +12,8 @@ _MODELS = {
     "HDP": "a hierarchical Dirichlet process topic model (Teh, Jordan, Beal and Blei 2006)",
     "LDA": "latent Dirichlet allocation (Blei, Ng and Jordan 2003)",
     "DPMultinomialMixture": "a Dirichlet-process mixture of multinomial distributions",
+    "DPEmbeddedMixture": "a Dirichlet-process mixture of multinomial distributions over the words "
+    "and tempered spherical Gaussian distributions over the embeddings",
     "DPGaussianMixture": "a Dirichlet-process mixture of Gaussian distributions",
     "DPTableMixture": "a Dirichlet-process mixture of latent Gaussians and categories",
     "GaussianMixture": "a mixture of Gaussian distributions",
@@ -37,6 +39,7 @@ _METHODS = {  # By the setting that chooses one, or else by the model.
     "hard": _Method("EM with hard assignments", optimises=True),
     "soft": _Method("EM", optimises=True),
     "DPMultinomialMixture": _Method("Markov chain Monte Carlo"),
+    "DPEmbeddedMixture": _Method("Markov chain Monte Carlo"),
     "DPGaussianMixture": _Method("Markov chain Monte Carlo"),
     "DPTableMixture": _Method("Markov chain Monte Carlo"),
     "GaussianMixture": _Method("EM", optimises=True),
@@ -203,6 +206,9 @@ def _preparation(summary: dict[str, Any]) -> Iterator[str]:
         yield f"We removed {_listed(applied)}, which left {counted(origin['tokens'], 'token')}."
     else:
         yield f"All {counted(origin['tokens'], 'token')} were kept."
+    if isinstance(encoder := origin.get("encoder"), dict):
+        revision = f" (revision {encoder['revision']})" if encoder.get("revision") else ""
+        yield f"We embedded each text with {encoder.get('name')}{revision}, long ones in passages."
     if "weighted_share" in origin:
         yield (
             "Words were weighted by their information about the topics of a pilot fit, and "
@@ -228,6 +234,10 @@ def _fit(summary: dict[str, Any], kind: str) -> Iterator[str]:
             "Components with no valley between them were joined, and clusters were kept only if "
             "they predicted held-out rows better than one component did."
         )
+    if model == "DPEmbeddedMixture":
+        yield "Each small set of texts that nearly repeat each other was sampled as one text."
+        if not settings.get("use_words", True):
+            yield "The words showed no structure, so they only describe the clusters."
     if model == "HDP":
         yield "Burn-in included a search that splits and merges whole topics and is not exact."
     if reason := stop(summary):

@@ -1,5 +1,6 @@
 """The record of how texts became a corpus, which a model keeps in order to read new ones."""
 
+import re
 from collections import Counter
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
@@ -14,6 +15,7 @@ from stickbreak.corpus import Corpus
 from stickbreak.text.forms import by_stem, cut_elisions, cut_endings, is_stemmer, merge_stems
 from stickbreak.text.phrases import join_phrases
 from stickbreak.text.prose.boilerplate import Boilerplate
+from stickbreak.text.prose.markup import as_shown
 from stickbreak.text.prose.passages import UNITS, Passages
 from stickbreak.text.prose.residue import repaired
 from stickbreak.text.tokens import RawTokens, find_spans, tokenise
@@ -56,6 +58,12 @@ class Preparation:
     def repair(self, texts: Texts | BagsOfWords) -> Texts | BagsOfWords:
         """Mend new texts as the first were. The other methods take them so."""
         return repaired(texts) if self.word_rules.repairs else texts
+
+    def prose(self, text: str) -> str:
+        """A mended text as a person would read it: without markup or boilerplate."""
+        if self.word_rules.tokenised:
+            return text.strip()
+        return re.sub("  +", " ", as_shown(self._boilerplate.blank(text))).strip()
 
     def encode(self, texts: Texts | BagsOfWords) -> Corpus:
         """Return the corpus of some texts. No row's result depends on the others."""

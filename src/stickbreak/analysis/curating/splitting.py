@@ -14,7 +14,8 @@ from stickbreak.analysis.model_file import ModelFile
 from stickbreak.arrays import CountMatrix, Ints
 from stickbreak.corpus import Corpus, sampled
 from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.fitted.items import Items, as_counts, take_rows
+from stickbreak.fitted.division import places
+from stickbreak.fitted.items import EmbeddedCounts, Items, as_counts, take_rows
 from stickbreak.fitted.protocol import FittedModel
 from stickbreak.inference.held_out.structure import Structure, find_structure
 from stickbreak.inference.moments import one_hot
@@ -87,22 +88,30 @@ class Splitter(NamedTuple):
             raise self._too_alike(len(kept))
         rows = np.flatnonzero(parts >= 0)
         model = file.model.divided(id, take_rows(items, rows), parts[rows])
+        if isinstance(items, EmbeddedCounts):  # Among all clusters, they may be too near to tell.
+            chosen = model.explain(items, self.threads).shares.argmax(axis=1)
+            if not np.isin(places(id, file.model.n_components, len(kept)), chosen).all():
+                raise self._too_alike(len(kept))
         return replace(file, estimator=catalogue.holding(model))
 
     def _fitted_parts(self, items: Items, rows: Batch) -> tuple[FittedModel, Ints]:
         """Return a model of the items, and its components that are the parts, largest first."""
         is_text = isinstance(items, Corpus | sparse.csr_array)
-        if is_text and not self.k:
-            structure = find_structure(as_counts(items), self.threads)
-            if structure is not Structure.FOUND:
-                raise self._indivisible()
+        if is_text and not (self.k or self._differ_in_words(items)):
+            raise self._indivisible()
         found = self._fit(items, rows, self.k)
         if not self.k and len(self._large(found)) == 1:
-            if not is_text and found.major.sum() == 1:
+            is_worded = is_text or (
+                isinstance(items, EmbeddedCounts) and self._differ_in_words(items)
+            )
+            if not is_worded and found.major.sum() == 1:
                 raise self._indivisible()
             found = self._fit(items, rows, 2)  # They do differ, and so two is the fewest.
             return found, np.arange(2)
         return found, np.arange(self.k) if self.k else self._large(found)
+
+    def _differ_in_words(self, items: Items) -> bool:
+        return find_structure(as_counts(items), self.threads) is Structure.FOUND
 
     def _large(self, found: FittedModel) -> Ints:
         """A part of a small component must also be large enough to be major on its own."""

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.data.encoders import KeptVectors
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.describe.description import Description, WordRanking
 from stickbreak.analysis.edits import Pools
@@ -125,6 +126,10 @@ class DataKind(ABC):
     def without_removed(self, batch: Batch) -> Batch:
         """Take the words that have been removed since out of some earlier rows."""
         return batch
+
+    def kept_vectors(self, batch: Batch) -> KeptVectors | None:
+        """What an encoder made of some of the model's rows, for another fit to reuse."""
+        return None
 
     def plotted(
         self, batch: Batch, ids: np.ndarray, earlier: pd.DataFrame | None

@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from stickbreak.analysis.data.batch import Batch
-from stickbreak.analysis.data.embedded import EmbeddedText, with_words
+from stickbreak.analysis.data.described_vectors import DescribedVectors
+from stickbreak.analysis.data.embedded import EmbeddedText
 from stickbreak.analysis.data.first_table import read_table
 from stickbreak.analysis.data.kind import DataKind
 from stickbreak.analysis.data.numbers import NumberColumns
@@ -54,15 +55,8 @@ def read_any(
     """Read text with embeddings, text alone, or else a table."""
     given = options.given.keys()
     may_be_text = not (given & {"columns", "categories"} or reader.table.is_array)
-    if may_be_text and "embeddings" in given:
-        options.refuse("These rows are text", "ignore")
-        documents, numbers = reader.embedded()
-        text, words, facts = Text.learn(
-            documents, reader.work, **options.preparing.parsed(), **rules
-        )
-        vectors, batch, sizes = NumberColumns.learn(numbers, dimensions, reader.work)
-        provenance = reader.provenance(command, documents, facts | sizes)
-        return Intake(EmbeddedText.of(vectors, text), with_words(batch, words), provenance)
+    if may_be_text and ("embeddings" in given or reader.embed is not False):
+        return _read_embedded(command, reader, options, dimensions, **rules)
     if may_be_text and not given & {"text", "ignore", "decimal", "dimensions"}:
         reader = reader.with_wide_counts_as_bags()
     if may_be_text and ("text" in given or reader.tokenised or reader.holds_text()):
@@ -77,10 +71,25 @@ def read_any(
     return Intake(data, batch, reader.provenance(command, table, facts))
 
 
+def _read_embedded(
+    command: str, reader: Reader, options: LearnOptions, dimensions: int | None, **rules: Any
+) -> Intake:
+    options.refuse("These rows are text", "ignore")
+    is_given = "embeddings" in options.given
+    documents, vectors = reader.embedded() if is_given else (reader.documents(), None)
+    data, batch, facts = Text.learn(documents, reader.work, **options.preparing.parsed(), **rules)
+    if is_given or not reader.is_dry_run:  # A dry run fetches and embeds nothing.
+        data, batch, more = EmbeddedText.of(data, batch, vectors, dimensions, reader)
+        facts |= more
+    return Intake(data, batch, reader.provenance(command, documents, facts))
+
+
 def stored_kind(archive: Archive) -> DataKind:
     if not archive.manifest["columns"]:
         return Text.from_archive(archive)
     if "schema" in archive.manifest:
         return TableColumns.from_archive(archive)
-    kind = EmbeddedText if archive.manifest["preparation"] else NumberColumns
+    if "encoder" in archive.manifest:
+        return EmbeddedText.from_archive(archive)
+    kind = DescribedVectors if archive.manifest["preparation"] else NumberColumns
     return kind.from_archive(archive)

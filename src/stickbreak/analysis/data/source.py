@@ -1,6 +1,6 @@
 """Reading a source by the user's options, and saying what was chosen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -8,8 +8,10 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from stickbreak.analysis.data.batch import source_rows
+from stickbreak.analysis.data.encoders import KeptVectors
 from stickbreak.analysis.options import (
     ROLES,
+    EncoderOptions,
     NumberOptions,
     ReportOptions,
     RoleOptions,
@@ -49,7 +51,10 @@ def open_source(
         settings["tokenised"] = bool(fitted.facts.get("tokenised"))
     table = load(source, **settings)
     options = options.naming(table.questions)
-    if fitted and "embeddings" not in options.given:  # They may have been in a column.
+    if fitted and not options.given.keys() & {
+        "embeddings",
+        "embed",
+    }:  # They may have been in a column.
         column = match_column(table.frame.columns, fitted.options.get("embeddings"))
         options = options.among({**options.given, "embeddings": column}) if column else options
     if fitted and "beside_counts" in fitted.facts and options.read.text is None:
@@ -69,6 +74,12 @@ class Reader:
     tokenised: bool
     usual_text: str | None  # The columns that a model was fitted on.
     usual_id: str | None
+    is_dry_run: bool = False
+    kept_vectors: Callable[[], Iterable[KeptVectors]] = tuple  # In the folder that a fit replaces.
+
+    @property
+    def embed(self) -> Any:
+        return EncoderOptions.among(self.options.given).embed
 
     @property
     def number_options(self) -> NumberOptions:
@@ -104,7 +115,7 @@ class Reader:
 
     def records(self, data: Sequence[str] = ()) -> Records:
         """No column that is named, here or by an option, is taken for the id."""
-        self.options.refuse("These rows are a table", "text", "vocabulary", "embeddings")
+        self.options.refuse("These rows are a table", "text", "vocabulary", "embeddings", "embed")
         names, given = list(self.table.frame.columns), self.number_options.columns
         named = (
             [match_column(names, name) for name in data]
@@ -129,13 +140,14 @@ class Reader:
         )
 
     def numbers(self, usual_columns: tuple[str, ...] | None = None) -> Numbers:
-        self.options.refuse("These rows are numbers", "text", "vocabulary", "embeddings")
+        self.options.refuse("These rows are numbers", "text", "vocabulary", "embeddings", "embed")
         asked: dict[str, Any] = {"columns": usual_columns, **self.number_options.parsed()}
         numbers = read_numbers(self.table, **asked, **self._shared())
         self.review(numbers, _numbers_said(numbers))
         return numbers
 
     def embedded(self) -> tuple[Documents, Numbers]:
+        self.options.refuse("--embeddings already gives the vectors", "embed")
         table, given = self.table, self.number_options.embeddings
         if isinstance(given, str) and (name := match_column(table.frame.columns, given)):
             given = as_vectors(table.frame[name].tolist(), f"the column {name!r}")

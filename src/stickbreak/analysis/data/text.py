@@ -17,7 +17,7 @@ from stickbreak.analysis.describe.by_words import ByWords
 from stickbreak.analysis.describe.description import WordRanking
 from stickbreak.analysis.edits import Pools
 from stickbreak.analysis.workspace import Workspace
-from stickbreak.arrays import Flags, Floats, Ints
+from stickbreak.arrays import Array, Flags, Floats, Ints
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import Corpus
 from stickbreak.evaluation import quality
@@ -106,7 +106,7 @@ class Text(DataKind):
         return Batch.of_text(batch.rows, corpus, batch.texts, batch.repeats)
 
     def read(self, reader: Reader, learning: bool = False) -> tuple[Self, Batch]:
-        reader.options.refuse("This model was fitted to text", "columns", "embeddings")
+        reader.options.refuse("This model was fitted to text", "columns", "embeddings", "embed")
         return self, self.prepare(reader.documents())
 
     def prepare(self, documents: Documents) -> Batch:
@@ -133,8 +133,8 @@ class Text(DataKind):
         extended = replace(self, preparation=preparation, word_weights=weights)
         return extended, _batch(batch.rows, batch.texts, preparation, corpus, again)
 
-    def after(self, ids: list[str], texts: list[str], batch: Batch) -> Batch:
-        """Put some earlier texts before a batch to learn from."""
+    def after(self, ids: list[str], texts: list[str], values: Array, batch: Batch) -> Batch:
+        """Put some earlier texts, with any vectors of theirs, before a batch to learn from."""
         earlier = batch.rows.iloc[[0] * len(ids)].assign(id=ids)  # Their other cells go unused.
         rows = pd.concat([earlier, batch.rows], ignore_index=True)
         both = PackedTexts.of(chain(texts, batch.prose))
@@ -199,7 +199,10 @@ class Text(DataKind):
         self, model: FittedModel, n: int, length: float | None, rng: np.random.Generator
     ) -> tuple[pd.DataFrame, pd.Series]:
         items, components = self._of_all_words(model).generate(n, length, rng)
-        corpus, vocabulary = as_corpus(items), np.array(self.vocabulary, object)
+        return self._spelled(as_corpus(items), components)
+
+    def _spelled(self, corpus: Corpus, components: Ints) -> tuple[pd.DataFrame, pd.Series]:
+        vocabulary = np.array(self.vocabulary, object)
         texts = map(" ".join, np.split(vocabulary[corpus.words], corpus.passage_starts[1:-1]))
         ids = pd.Series(components, dtype="Int64").where(corpus.row_lengths > 0)
         return pd.DataFrame({"text": list(texts)}), ids

@@ -11,7 +11,7 @@ from stickbreak.analysis.contents import Contents
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.source import open_source
 from stickbreak.analysis.documents import AnswerColumns
-from stickbreak.analysis.options import ApplyOptions, MachineOptions, Options
+from stickbreak.analysis.options import ApplyOptions, EncoderOptions, MachineOptions, Options
 from stickbreak.analysis.output import folder
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import Ints
@@ -25,6 +25,7 @@ _TRACE = 0.002  # Of a row. With less of a topic, not even a long one has a pass
 class RowOptions(Options):
     source: Any = None
     embeddings: Any = None
+    encoder: EncoderOptions
     machine: MachineOptions
 
 
@@ -90,7 +91,7 @@ def _read_again(contents: Contents, options: RowOptions, work: Workspace) -> Bat
         )
     if preparation := data.text_preparation:
         data = data.preparing(replace(preparation, removed_words=()))
-    asked = ApplyOptions.among({**origin.options, **options.given})
+    asked = ApplyOptions.among({**origin.options, "embed": None, **options.given})
     batch = data.read(open_source(options.source, asked, work, origin)[0])[1]
     seen, given = contents.ledger.seen, contents.ledger.checksums(data, batch, origin)
     if len(seen.contents) == origin.n_rows:

@@ -1,5 +1,6 @@
 """`find`: the rows that match, best first, each with its best passage."""
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
@@ -8,6 +9,8 @@ import pandas as pd
 
 from stickbreak.analysis.contents import Contents
 from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.data.embedded import EmbeddedText
+from stickbreak.analysis.data.numbers import NumberColumns
 from stickbreak.analysis.describe.quotations import shown_passage
 from stickbreak.analysis.finding import rankings
 from stickbreak.analysis.finding.all_rows import AllRows, RowOptions
@@ -18,7 +21,8 @@ from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import Options, as_typed, several
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import Ints
-from stickbreak.errors import InputError
+from stickbreak.embedding import EncoderMissingError
+from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.report import excerpt
 from stickbreak.validation import whole_number
 from stickbreak.wording import counted
@@ -59,9 +63,7 @@ def find(contents: Contents, options: FindOptions, work: Workspace) -> pd.DataFr
     if options.like is not None:
         ranking = rankings.by_likeness(file, batch, documents, _row_of(batch, options.like))
     elif options.query is not None:
-        if (preparation := file.data.text_preparation) is None:
-            raise InputError("These rows are numbers, so they hold no words; use --where.")
-        ranking = rankings.by_query(preparation, batch, str(options.query))
+        ranking = _by_query(file, batch, str(options.query), options.rows.encoder.embed, work)
 
     rows = np.flatnonzero(matches)
     if ranking:
@@ -71,6 +73,23 @@ def find(contents: Contents, options: FindOptions, work: Workspace) -> pd.DataFr
     more = f"; these are the first {options.n:,}" if len(rows) > (options.n or len(rows)) else ""
     work.say(f"Found {counted(len(rows), 'row')}{more}.")
     return _table(file, batch, documents, rows[: options.n], ranking)
+
+
+def _by_query(file: ModelFile, batch: Batch, query: str, embed: Any, work: Workspace) -> Ranking:
+    if (preparation := file.data.text_preparation) is None:
+        raise InputError("These rows are numbers, so they hold no words; use --where.")
+    ranking = rankings.by_query(preparation, batch, query)
+    if not isinstance(data := file.data, EmbeddedText) or (embed is False and not data.encoder):
+        return ranking
+    try:
+        vectors = data.encoder_in_use(embed, work).vectors([query.strip()], work)
+    except EncoderMissingError as error:
+        if embed is not False:
+            raise
+        warnings.warn(f"Only words were searched. {error}", StickbreakWarning, stacklevel=4)
+        return ranking
+    NumberColumns.check_width(vectors.shape[1], len(data.columns))
+    return rankings.with_meaning(ranking, batch, vectors[0])
 
 
 def _chosen_ids(file: ModelFile, options: FindOptions) -> Ints | None:

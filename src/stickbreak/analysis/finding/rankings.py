@@ -9,21 +9,26 @@ import regex
 from scipy import sparse
 
 from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.data.embedded import EmbeddedText
 from stickbreak.analysis.data.numbers import NumberColumns
 from stickbreak.analysis.describe.quotations import typicality, word_roots
 from stickbreak.analysis.finding.all_rows import AllRows
 from stickbreak.analysis.model_file import ModelFile
-from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
+from stickbreak.arrays import Array, CountMatrix, Flags, Floats, Ints
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import runs
+from stickbreak.embedding.encoder import unit_length
 from stickbreak.errors import InputError
+from stickbreak.inference.dp_mixture.embedded.frame import VectorFrame
 from stickbreak.inference.threads import Threads
+from stickbreak.memory import stretches
 from stickbreak.text import Preparation
 
 _LEADS = 0.3  # Of a passage: the least share with which its largest topic is what it is about.
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b.
 _MARKED_WORDS = 30
 _SCANNED_WORDS = 20  # Of a query. Any more are looked for among the tokens alone.
+_NEAR, _WORDS_BESIDE_MEANING = 0.25, 0.25  # Cosines: the least, and what the best words add.
 _OTHER_SUBJECT = 0.5  # The overlap of two clusters, or of rows that have no topics.
 
 
@@ -86,8 +91,19 @@ def by_query(preparation: Preparation, batch: Batch, query: str) -> Ranking:
     return Ranking(np.where(scores > 0, scores, np.nan), hits @ rarity, words)
 
 
+def with_meaning(by_words: Ranking, batch: Batch, query: Array) -> Ranking:
+    """Add the rows whose vectors are near a query's, and rank all by both."""
+    cosines, is_worded = _cosines(batch, query), ~np.isnan(by_words.scores)
+    words = np.nan_to_num(by_words.scores)
+    scores = cosines + _WORDS_BESIDE_MEANING * words / (words.max() or 1)
+    return by_words._replace(scores=np.where(is_worded | (cosines > _NEAR), scores, np.nan))
+
+
 def by_likeness(file: ModelFile, batch: Batch, documents: pd.DataFrame, row: int) -> Ranking:
-    """Texts are alike by the cosine of their TF-IDF, times the overlap of their subjects."""
+    """Texts are alike by the cosine of their TF-IDF, times the overlap of their subjects.
+
+    Embedded texts take the mean of that cosine and their vectors'.
+    """
     corpus, marked = batch.corpus, []
     by_passage = np.zeros(len(corpus.unknown))
     if file.data.vocabulary:
@@ -100,7 +116,9 @@ def by_likeness(file: ModelFile, batch: Batch, documents: pd.DataFrame, row: int
         by_passage = counts.sign() @ own / np.sqrt(corpus.passage_lengths + 1)
         telling = np.argsort(-own)[: min(_MARKED_WORDS, np.count_nonzero(own))]
         marked = [file.data.vocabulary[word] for word in telling]
-    if isinstance(file.data, NumberColumns):
+    if isinstance(file.data, EmbeddedText):
+        scores = (scores + _cosines(batch, batch.values[row]).clip(0)) / 2
+    elif isinstance(file.data, NumberColumns):
         scores = 1 / (1 + file.data.distances(batch, row))
     elif file.columns.mixed_membership:
         shares = file.columns.row_shares(documents, np.flatnonzero(file.pools.live)).to_numpy()
@@ -110,6 +128,15 @@ def by_likeness(file: ModelFile, batch: Batch, documents: pd.DataFrame, row: int
         scores *= np.where(ids == ids[row], 1, _OTHER_SUBJECT)
     matches: Flags = (scores > 0) & batch.usable & (np.arange(len(batch)) != row)
     return Ranking(np.where(matches, scores, np.nan), by_passage, marked)
+
+
+def _cosines(batch: Batch, vector: Array) -> Floats:
+    """Of each row's vector with one, from their centre. So any encoder's strangers are near 0."""
+    frame, cosines = VectorFrame.of(batch.values), np.empty(len(batch))
+    own = unit_length(frame(vector[None])[0].astype(float))
+    for rows in stretches(*batch.values.shape):
+        cosines[rows] = unit_length(frame(batch.values[rows]).astype(float)) @ own
+    return cosines
 
 
 def pattern_of(words: list[str]) -> regex.Pattern[str]:

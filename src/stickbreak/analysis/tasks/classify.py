@@ -10,6 +10,7 @@ import pandas as pd
 
 from stickbreak.analysis.analysis import Analysis
 from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.data.embedded import EmbeddedText
 from stickbreak.analysis.data.reading import Intake, read_any
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.data.tables import TableColumns
@@ -18,9 +19,16 @@ from stickbreak.analysis.describe.by_words import by_count, spelled
 from stickbreak.analysis.documents import AnswerColumns
 from stickbreak.analysis.job import Job
 from stickbreak.analysis.model_file import ModelFile
-from stickbreak.analysis.options import FitOptions, Limits, NumberOptions, RoleOptions
+from stickbreak.analysis.options import (
+    EncoderOptions,
+    FitOptions,
+    Limits,
+    NumberOptions,
+    RoleOptions,
+)
 from stickbreak.analysis.output.comparisons import user_labels
 from stickbreak.analysis.run import run
+from stickbreak.analysis.tasks.cluster import DETAIL
 from stickbreak.analysis.tasks.task import Change, Task
 from stickbreak.arrays import Ints
 from stickbreak.errors import InputError, StickbreakWarning
@@ -28,6 +36,7 @@ from stickbreak.fitted.classes import Classes
 from stickbreak.fitted.history import plain, recipe_of
 from stickbreak.inference.calibration import calibration_error
 from stickbreak.models.classifier import USUAL_CANDIDATES, GenerativeClassifier, usual_estimator
+from stickbreak.models.dp_embedded import DPEmbeddedMixture
 from stickbreak.models.dp_gaussian import DPGaussianMixture
 from stickbreak.models.dp_table import DPTableMixture
 from stickbreak.models.gaussian_mixture import GaussianMixture
@@ -36,6 +45,7 @@ from stickbreak.sources.cells.columns import folded, listed
 from stickbreak.validation import whole_number
 from stickbreak.wording import counted
 
+_VECTOR_WEIGHTS = [5, 30, 100]  # Beside the words. The folds choose one.
 _REFUSALS = {
     "update": "A classifier is calibrated on all of its rows at once, so it cannot be updated; "
     "run classify on the old and the new rows together.",
@@ -49,6 +59,7 @@ _REFUSALS = {
 class ClassOptions(FitOptions):
     k: Annotated[int | None, partial(whole_number, most=1000)] = None
     numbers: NumberOptions
+    encoder: EncoderOptions
     roles: RoleOptions
     label: str = ""
     folds: Annotated[int, partial(whole_number, least=2, most=100)] = 3
@@ -89,6 +100,9 @@ class Classify(Task[ClassOptions]):
         k, classifier = options.k, partial(GenerativeClassifier, cv=options.folds, candidates={})
         if isinstance(intake.data, TableColumns):
             return classifier(DPTableMixture(k))
+        if isinstance(intake.data, EmbeddedText):
+            broad = DPEmbeddedMixture(k, word_prior_scale=DETAIL["coarse"], max_iter=40, tol=0)
+            return classifier(broad, candidates={"effective_dimensions": _VECTOR_WEIGHTS})
         if not isinstance(intake.data, Text):
             return classifier(GaussianMixture(k) if k else DPGaussianMixture())
         if k:
@@ -186,8 +200,8 @@ def classify(source: Any, *, dry_run: Literal[True], **options: Any) -> dict[str
 def classify(source: Any, *, dry_run: bool = False, **options: Any) -> Analysis | dict[str, Any]:
     """Learn the labels in the column `label`, and predict one for every row.
 
-    Each class gets LDA for text, or a Dirichlet-process mixture for a table. Held-out folds
-    choose the topics a class, unless `k` fixes them, and calibrate the probabilities. The rest is
-    as for `cluster`.
+    Each class gets LDA for text, or a Dirichlet-process mixture for a table or for texts with
+    embeddings. Held-out folds choose the topics a class, unless `k` fixes them, and calibrate the
+    probabilities. The rest is as for `cluster`.
     """
     return run(TASK, source, ClassOptions.parse(options), dry_run)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stickbreak.analysis.analysis import Analysis
+from stickbreak.analysis.data.embedded import EmbeddedText
 from stickbreak.analysis.data.numbers import NumberColumns
 from stickbreak.analysis.data.reading import Intake, read_any
 from stickbreak.analysis.data.source import Reader
@@ -17,18 +18,20 @@ from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import (
     AreaOptions,
     CleaningOptions,
+    EncoderOptions,
     FitOptions,
     NumberOptions,
     RoleOptions,
     level,
 )
 from stickbreak.analysis.run import run
-from stickbreak.analysis.tasks.screening import structure_doubts, with_structure
+from stickbreak.analysis.tasks.screening import structure_doubts, with_structure, with_weighing
 from stickbreak.analysis.tasks.task import Task
 from stickbreak.fitted.items import as_points
 from stickbreak.inference.em.ngram_models import MAX_ORDER
 from stickbreak.inference.held_out.groups import LEAST_TESTED_ROWS
 from stickbreak.models.base import AnyEstimator
+from stickbreak.models.dp_embedded import DPEmbeddedMixture
 from stickbreak.models.dp_gaussian import DPGaussianMixture
 from stickbreak.models.dp_multinomial import DPMultinomialMixture
 from stickbreak.models.dp_table import DPTableMixture
@@ -44,6 +47,7 @@ DETAIL = {"coarse": 3.0, "normal": 1.0, "fine": 0.4}  # For text, times the usua
 class ClusterOptions(FitOptions):
     k: Annotated[int | None, partial(whole_number, most=100_000)] = None
     numbers: NumberOptions
+    encoder: EncoderOptions
     roles: RoleOptions
     grouping: AreaOptions
     cleaning: CleaningOptions
@@ -53,6 +57,8 @@ class ClusterOptions(FitOptions):
     dimensions: Annotated[int | None, whole_number] = None
 
     def __post_init__(self) -> None:
+        if self.encoder.embed is not False or self.numbers.embeddings is not None:
+            self.refuse("A model with embeddings is not one of N-grams", "order", "hard")
         if self.k:
             self.refuse("-k fixes the number of clusters", "detail")
         else:
@@ -75,10 +81,17 @@ class FindClusters(Task[ClusterOptions]):
         if in_order:
             return intake
         tokens = intake.batch.tokens
-        return with_structure(intake, reader.work) if np.median(tokens[tokens > 0]) > 1 else intake
+        if np.median(tokens[tokens > 0]) > 1:
+            intake = with_structure(intake, reader.work)
+        return (
+            with_weighing(intake, reader.work) if isinstance(intake.data, EmbeddedText) else intake
+        )
 
     def estimator(self, intake: Intake, options: ClusterOptions) -> AnyEstimator:
         data, k, scale = intake.data, options.k, None
+        if isinstance(data, EmbeddedText):
+            weighing = {n: intake.provenance.facts[n] for n in ("signal", "use_words")}
+            return DPEmbeddedMixture(k, word_prior_scale=options.detail, **weighing)
         if isinstance(data, NumberColumns):
             options.refuse("The model is of numbers", "order", "hard")
             if isinstance(data, TableColumns):
@@ -98,7 +111,11 @@ class FindClusters(Task[ClusterOptions]):
         return DPMultinomialMixture(word_prior_scale=options.detail)
 
     def divider(self, intake: Intake, k: int | None) -> AnyEstimator:
-        return self.estimator(intake, ClusterOptions.parse({"k": k}))
+        # At the usual detail, embedded texts would only bear out that they are one cluster.
+        is_finer = isinstance(intake.data, EmbeddedText) and not k
+        return self.estimator(
+            intake, ClusterOptions.parse({"detail": "fine"} if is_finer else {"k": k})
+        )
 
     def doubts(self, file: ModelFile) -> Iterator[str]:
         yield from structure_doubts(file)
@@ -127,7 +144,8 @@ def cluster(source: Any, *, dry_run: bool = False, **options: Any) -> Analysis |
     """Put each text, or each row of a table or an array, in one cluster.
 
     Without `k` a Dirichlet-process mixture finds their number. What a table's columns hold decides
-    how they are used, unless `text`, `columns`, `ignore` or `categories` say. Texts may come with
-    `embeddings`. The rest is as for `topics`.
+    how they are used, unless `text`, `columns`, `ignore` or `categories` say. Texts are clustered
+    by their meaning too if they come with `embeddings`, or with `embed`: True, an encoder's name or
+    folder, or an object with `encode`. The rest is as for `topics`.
     """
     return run(TASK, source, ClusterOptions.parse(options), dry_run)

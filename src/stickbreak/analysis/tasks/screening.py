@@ -20,6 +20,7 @@ from stickbreak.corpus import Corpus, sampled
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.fitted.items import as_counts
 from stickbreak.inference.held_out.structure import Structure, find_structure
+from stickbreak.inference.held_out.weighing import weigh
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.pilot import Pilot
 from stickbreak.report.methods import structure_doubt
@@ -49,6 +50,7 @@ _SENTENCE_TOPICS, _LEAST_NEIGHBOURS = 20, 100
 _LEAST_CORRELATION = 0.13  # Reviews have under 0.1; news, speeches and postings 0.15 to 0.5.
 
 _PILOT_TOKENS, _WEIGHING_TOPICS = 1_500_000, 40
+_WEIGHED_ROWS = 10_000
 _LEAST_PASSAGES = 50
 _LITTLE = 0.1  # Unless this share of the tokens weighs this or less, weights would only add noise.
 _LEAST_LENGTH = 20  # Tokens. A shorter passage has none to spare.
@@ -100,6 +102,29 @@ def read_for_topics(command: str, reader: Reader, options: TopicTextOptions) -> 
 def with_structure(intake: Intake, work: Workspace) -> Intake:
     counts = _pilot_counts(intake.batch.distinct().corpus)
     return intake.noting(structure=find_structure(counts, work.threads).value)
+
+
+def with_weighing(intake: Intake, work: Workspace) -> Intake:
+    """Note how far a mixture should go by the words of embedded texts, and by their vectors."""
+    batch = intake.batch.distinct()
+    rows = np.flatnonzero(batch.usable)
+    rows = rows[sampled(np.ones(len(rows), np.int64), _WEIGHED_ROWS)]
+    counts = as_counts(batch.corpus.take(rows))
+    signal, use_words, structure, are_unrelated = weigh(
+        counts, batch.values[rows], intake.structure
+    )
+    if not signal:
+        work.say("The vectors look like noise, so the clusters rest on the words alone.")
+    elif not use_words:
+        work.say("The words show no subjects, so the clusters rest on the vectors alone.")
+    if are_unrelated:
+        message = (
+            "The embeddings have nothing to do with the words of their texts; check that they are "
+            "in the order of the rows."
+        )
+        warnings.warn(message, StickbreakWarning, stacklevel=5)
+    found = structure and structure.value
+    return intake.noting(signal=signal, use_words=use_words, structure=found)
 
 
 def structure_doubts(file: ModelFile) -> Iterator[str]:

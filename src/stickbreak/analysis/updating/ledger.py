@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.kind import DataKind
 from stickbreak.analysis.data.reading import Intake
@@ -13,6 +15,7 @@ from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.output.spreadsheet import plain_cell, spelled_rows
 from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.updating.seen_rows import SeenRows
+from stickbreak.arrays import Array
 from stickbreak.storage import Archive, nested, reading_archive, within, write_archive
 
 
@@ -21,6 +24,7 @@ class OpenRows(NamedTuple):
 
     ids: list[str]
     texts: list[str]
+    values: Array  # (n_texts, width) their vectors, or no columns
     base: ModelFile  # As it was before them.
 
 
@@ -46,10 +50,11 @@ class Ledger:
         facts = {"model": _mark(file), "n_words": self.n_words, "rare_words": self.rare_words}
         archive = self.seen.to_archive().adding(facts, {})
         if self.open_rows:
-            ids, texts, base = self.open_rows
+            ids, texts, values, base = self.open_rows
             manifest, arrays = base.to_archive()
             rows = {"ids": ids, "texts": texts, "base": manifest}
-            archive = archive.adding({"open_rows": rows}, nested("base", arrays))
+            arrays = nested("base", arrays) | ({"open_vectors": values} if values.size else {})
+            archive = archive.adding({"open_rows": rows}, arrays)
         write_archive(path, "ledger", archive)
 
     @classmethod
@@ -62,7 +67,10 @@ class Ledger:
             if rows := manifest.get("open_rows"):
                 pairs = [(str(i), str(t)) for i, t in zip(rows["ids"], rows["texts"], strict=True)]
                 base = ModelFile.from_archive(Archive(rows["base"], within("base", archive.arrays)))
-                open_rows = OpenRows([id for id, _ in pairs], [text for _, text in pairs], base)
+                values = np.array(archive.arrays.get("open_vectors", ()), float)
+                values = values.reshape(len(pairs), len(getattr(base.data, "columns", ())))
+                ids, texts = map(list, zip(*pairs, strict=True))
+                open_rows = OpenRows(ids, texts, values, base)
             rare_words = Counter({word: int(n) for word, n in manifest["rare_words"].items()})
             seen = SeenRows.from_archive(archive)
             return cls(int(manifest["n_words"]), seen, rare_words, open_rows)

@@ -109,7 +109,7 @@ def _reopened(
     base, batch = old, added
     if open_rows and isinstance(data, Text) and added.prose:
         base = replace(open_rows.base, names=old.names, edits=old.edits, areas=old.areas)
-        batch = data.after(open_rows.ids, open_rows.texts, added)
+        batch = data.after(open_rows.ids, open_rows.texts, open_rows.values, added)
     return replace(base, estimator=data.with_room(base.estimator), data=data), batch
 
 
@@ -122,7 +122,7 @@ def _learned_or_left_open(
         least = min(LEAST_ROWS * len(batch.corpus.passage_lengths) // len(batch), _AMPLE_PASSAGES)
         trial = _learned(base, batch, least, options, work)
         if len(trial.names) == len(base.names):
-            return trial, OpenRows(batch.rows["id"].tolist(), list(batch.prose), base)
+            return trial, OpenRows(batch.rows["id"].tolist(), list(batch.prose), batch.values, base)
     return _learned(base, batch, 0, options, work), None
 
 
@@ -165,7 +165,7 @@ def _reasons_to_refit(base: ModelFile, new: ModelFile) -> Iterator[str]:
             "to all of them when you can."
         )
     settings = new.estimator.get_params(deep=False)
-    is_fixed = "n_components" in settings or settings.get("max_components") == len(new.names)
+    is_fixed = settings.get("n_components") or settings.get("max_components") == len(new.names)
     if isinstance(new.data, Text) and is_fixed:
         before, after = base.model.word_profile.counts, new.model.word_profile.counts
         joined = sparse.csr_array((after - enlarged(before, *after.shape)).maximum(0))

@@ -87,6 +87,7 @@ class PartitionSampler:
     moves: tuple[str, ...]  # Any of "gibbs", "slice" and "split_merge".
     learn_priors: bool
     seed: int
+    keeps_concentration: bool = False  # Even if the other priors are learned.
     samples: deque[PartitionSample] = field(init=False)  # The latest ones.
     family: Any = field(init=False)
     partition: Partition = field(init=False)
@@ -133,11 +134,12 @@ class PartitionSampler:
                 self.tune()
                 self._split(rng)
             self._merge(rng)
-        if self.learn_priors:
+        if self.learn_priors and not self.keeps_concentration:
             n_items = np.array([self.partition.sizes.sum()])
             self.concentration = resample_concentration(
                 self.concentration, self.n_clusters, n_items, rng
             )
+        if self.learn_priors:
             self.family = self.components.learn(self.family, rng)
 
     def tune(self) -> float:

@@ -10,6 +10,7 @@ from stickbreak.arrays import CountMatrix, Counts, Floats
 from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.threads import Threads, equal_ranges
 from stickbreak.inference.tokens import Tokens
+from stickbreak.kernels.mixtures.families import Family
 from stickbreak.kernels.mixtures.multinomial import Multinomial
 from stickbreak.kernels.mixtures.scores import add_all, score_items
 
@@ -85,8 +86,12 @@ def score_documents(
     sizes: Floats,
     concentration: float,
     threads: Threads,
+    widened: Callable[[Multinomial, slice], Family] = lambda words, _: words,
 ) -> tuple[Floats, Floats]:
-    """Return documents' cluster probabilities and log densities, under frozen clusters."""
+    """Return documents' cluster probabilities and log densities, under frozen clusters.
+
+    `widened` adds whatever else is modelled of a run of the documents.
+    """
     present = np.unique(counts.indices)
     tokens = Tokens.from_counts(counts, n_blocks=1)
     words = present.searchsorted(tokens.words).astype(np.uint32)
@@ -97,8 +102,8 @@ def score_documents(
 
     def run(docs: tuple[int, int]) -> None:
         starts, part = tokens.doc_starts[docs[0] : docs[1] + 1], slice(*docs)
-        family = Multinomial.over(starts, words, word_prior[present], table, totals)
-        family = family._replace(prior_mass=word_prior.sum())
+        by_words = Multinomial.over(starts, words, word_prior[present], table, totals)
+        family = widened(by_words._replace(prior_mass=word_prior.sum()), part)
         score_items(family, sizes, concentration, shares[part], log_densities[part])
 
     threads.map(run, equal_ranges(tokens.doc_starts, 1 + len(words) * len(sizes) // _CELLS_A_TASK))

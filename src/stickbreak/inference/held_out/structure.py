@@ -20,7 +20,7 @@ from stickbreak.inference.topics.pilot import Pilot
 
 _TOPICS = 10, 5, 2  # Of each round. Little text can teach only a few.
 _FOLDS = 3
-_LEVEL = 0.005  # The chance, at each look, of finding structure in noise.
+LEVEL = 0.005  # The chance, at each look, of finding structure in noise.
 _BEYOND_DOUBT = 1e-7  # It spares the remaining folds.
 _LOOKS = 15_000, 300_000  # Tokens. The small sample settles most corpora.
 _NEIGHBOURS = 4  # On each side, whose shares stand in for a document's own.
@@ -39,9 +39,9 @@ def find_structure(counts: CountMatrix, threads: Threads) -> Structure:
         docs = sampled(lengths, most_tokens)
         sample = _without_copies(counts[docs])
         for gains in _held_out_gains(sample, threads):
-            if _p_value(gains) < _BEYOND_DOUBT:
+            if p_value(gains) < _BEYOND_DOUBT:
                 break
-        if _p_value(gains) < _LEVEL:
+        if p_value(gains) < LEVEL:
             return Structure.FOUND
         if len(docs) == np.count_nonzero(lengths):
             break
@@ -70,7 +70,7 @@ def _held_out_gains(counts: CountMatrix, threads: Threads) -> Iterator[Floats]:
                 pilot = Pilot.fit(validation.word_counts(counts[folds != fold]), n_topics, threads)
                 # Long documents hold rarer words, so each is compared with others of its length.
                 tested = tested[np.argsort(n_distinct[tested], kind="stable")]
-                for seen, hidden in permutations(_halves(counts[tested], rng)):
+                for seen, hidden in permutations(word_halves(counts[tested], rng)):
                     totals[tested] += _gains(pilot, seen, hidden, threads)
                     n_tests[tested] += 1
             yield totals[n_tests > 0] / n_tests[n_tests > 0]
@@ -81,7 +81,7 @@ def _are_alike(counts: CountMatrix) -> bool:
     return bool(counts.nnz == counts.shape[0] * len(np.unique(counts.indices)))
 
 
-def _halves(counts: CountMatrix, rng: np.random.Generator) -> tuple[CountMatrix, CountMatrix]:
+def word_halves(counts: CountMatrix, rng: np.random.Generator) -> tuple[CountMatrix, CountMatrix]:
     """Deal out each document's distinct words, since a word that repeats predicts only itself."""
     docs, words = counts.nonzero()
     order = np.argsort(docs + rng.random(len(docs)))
@@ -106,7 +106,7 @@ def _gains(pilot: Pilot, seen: CountMatrix, hidden: CountMatrix, threads: Thread
     return np.asarray(mean_logs(0) - np.mean([mean_logs(shift) for shift in shifts], axis=0))
 
 
-def _p_value(gains: Floats) -> float:
+def p_value(gains: Floats) -> float:
     """By Student's t, which is an approximation: documents' gains share a fit and neighbours."""
     if len(gains) < 2:
         return 1.0

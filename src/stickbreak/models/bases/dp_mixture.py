@@ -89,3 +89,8 @@ class Consensus(NamedTuple):
             mean if sampler.learn_priors else sampler.concentration,
             [sizes[sizes > 0] for sizes in map(sampler.sizes_of, labels)],
         )
+
+    def of_all(self, repeats: Repeats) -> Self:
+        """Give each row what was found of its stand-in."""
+        rows = repeats.stand_ins
+        return self._replace(memberships=self.memberships[rows], left_out=self.left_out[rows])

@@ -1,4 +1,4 @@
-"""The forms in which users give X: a matrix of counts, points, a table, or lists of tokens."""
+"""The forms in which users give X: counts, with or without vectors; points; a table; or tokens."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Set
@@ -10,14 +10,21 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_array, validate_data
+from sklearn.utils.validation import check_array, check_consistent_length, validate_data
 
 from stickbreak import validation
-from stickbreak.arrays import CountMatrix, Floats
+from stickbreak.arrays import Array, CountMatrix, Floats
 from stickbreak.corpus import Corpus
 from stickbreak.errors import InputError
 from stickbreak.fitted.documents.ngrams import Token, Vocabulary, numbered
-from stickbreak.fitted.items import Items, as_corpus, as_table
+from stickbreak.fitted.items import (
+    EmbeddedCounts,
+    Items,
+    as_corpus,
+    as_counts,
+    as_embedded,
+    as_table,
+)
 from stickbreak.sources.table import Table
 from stickbreak.table.roles import Choices
 from stickbreak.table.schema import Schema, TableRows
@@ -86,6 +93,20 @@ class CountMatrices(InputForm):
 
     def as_given(self, generated: Items) -> CountMatrix:
         return as_corpus(generated).counts().astype(np.int64)
+
+
+class CountsWithVectors(InputForm):
+    def check(self, X: Any, fitted: BaseEstimator | None = None) -> EmbeddedCounts:
+        if isinstance(X, EmbeddedCounts):
+            return X
+        if not (isinstance(X, tuple) and len(X) == 2):
+            raise InputError("X must be a pair: a matrix of word counts, and one of embeddings.")
+        counts, vectors = CountMatrices().check(X[0], fitted), Points().check(X[1])
+        check_consistent_length(counts, vectors)
+        return EmbeddedCounts.of(counts, vectors)
+
+    def as_given(self, generated: Items) -> tuple[CountMatrix, Array]:
+        return as_counts(generated), as_embedded(generated).vectors
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """A given number of clusters from a mixture's components: cut the widest, then join the nearest."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from stickbreak.arrays import Counts, Flags, Floats, Ints
+from stickbreak.arrays import Array, Counts, Flags, Floats, Ints
 from stickbreak.inference.dp_mixture.rows.frozen_rows import FrozenRows
 from stickbreak.inference.dp_mixture.rows.gaussian_grouping import before_joining, largest_first
 from stickbreak.inference.dp_mixture.rows.row_components import RowComponents
@@ -29,7 +31,7 @@ def with_count(
         frozen, pieces = _in_pieces(n, components, labels, frozen.gaussians.concentration, rng)
         natural = (one_hot(pieces).T @ one_hot(natural[labels])).argmax(axis=1)
     places = np.hstack([frozen.gaussians.moments.means[:, 0], frozen.shares])
-    clusters = _joined(places, frozen.sizes, natural, n, earlier)
+    clusters = joined(places, frozen.sizes, natural, n, earlier)
     return frozen, largest_first(clusters, frozen.sizes, earlier)
 
 
@@ -42,7 +44,7 @@ def _in_pieces(
         labels = np.unique(likeliest, return_inverse=True)[1].astype(np.int32)
         # k-means would cut along a category first, whether or not it has to do with anything.
         for view in (number_coordinates, coordinates):
-            labels = _bisected(view(rows), labels, n, rng)
+            labels = bisected(view(rows), labels, n, rng)
         # Under the prior of the whole, a small piece would lose its rows to its neighbours.
         rows.tune(rows.family(labels, labels.max() + 1))
         frozen = FrozenRows.labelled(rows, labels, concentration)
@@ -52,12 +54,18 @@ def _in_pieces(
     return frozen, labels
 
 
-def _bisected(places: Floats, labels: Counts, n: int, rng: np.random.Generator) -> Counts:
-    """Cut components in two by k-means until n are major, or none is left to cut."""
+def bisected(
+    places: Floats,
+    labels: Counts,
+    n: int,
+    rng: np.random.Generator,
+    counted: Callable[[Array], Array] = is_major,
+) -> Counts:
+    """Cut components in two by k-means until n count, given their sizes, or none is left to cut."""
     labels = labels.copy()
     for _ in range(2 * n):
         sizes = np.bincount(labels)
-        if np.count_nonzero(is_major(sizes)) >= n or len(sizes) >= 2 * n + 100:
+        if np.count_nonzero(counted(sizes)) >= n or len(sizes) >= 2 * n + 100:
             break
         sums = one_hot(labels).T @ places
         squares = np.bincount(labels, np.square(places).sum(axis=1))
@@ -69,7 +77,7 @@ def _bisected(places: Floats, labels: Counts, n: int, rng: np.random.Generator) 
     return labels
 
 
-def _joined(places: Floats, sizes: Floats, natural: Ints, n: int, earlier: Ints | None) -> Ints:
+def joined(places: Floats, sizes: Floats, natural: Ints, n: int, earlier: Ints | None) -> Ints:
     """Join components by Ward's criterion until n clusters are left.
 
     `earlier` clusters stay apart.

@@ -1,0 +1,101 @@
+"""The words and the vectors of some texts, and the priors of both."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from stickbreak.arrays import CountMatrix, Counts, Floats, Singles
+from stickbreak.inference.dp_mixture.word_components import WordComponents
+from stickbreak.inference.moments import one_hot
+from stickbreak.kernels.mixtures.embedded import WordsAndVector
+from stickbreak.kernels.mixtures.multinomial import Multinomial
+
+# What the variance's inverse-gamma prior is worth. Without it, a few rows would each make a
+# cluster, and so show a variance that bears that out.
+PRIOR_ROWS = 100
+
+
+class Spheres(NamedTuple):
+    """Clusters of standardised vectors, and the settings of `WordsAndVector`."""
+
+    sums: Singles  # (n_clusters, padded width)
+    sizes: Floats
+    n_effective: float
+    variance: float
+    shrinkage: float
+
+    def adding(self, members: CountMatrix, vectors: Singles) -> Self:
+        """`members` is of shape (n_items, n_clusters), and may have more clusters."""
+        more = self.with_slots(members.shape[1])
+        sums = more.sums + members.T.astype(np.float32) @ vectors
+        return more._replace(sums=sums, sizes=more.sizes + members.sum(axis=0))
+
+    def with_slots(self, n: int) -> Self:
+        n_more = n - len(self.sizes)
+        sums, sizes = np.pad(self.sums, ((0, n_more), (0, 0))), np.pad(self.sizes, (0, n_more))
+        return self._replace(sums=sums, sizes=sizes)
+
+    @property
+    def means(self) -> Floats:
+        return np.asarray(self.sums / (self.sizes + self.shrinkage)[:, None])
+
+    def family(self, words: Multinomial, vectors: Singles, squares: Floats) -> WordsAndVector:
+        sums, sizes, *settings = self
+        return WordsAndVector(
+            words, vectors, squares, sums, squared_lengths(sums), sizes, *map(float, settings)
+        )
+
+
+@dataclass
+class EmbeddedComponents:
+    """Its hyperparameters are the factor of the word prior, and the variance."""
+
+    words: WordComponents
+    vectors: Singles
+    anchors: Spheres  # Their variance is also the centre of its prior.
+    learns: bool
+    search_budget: int = 2**62
+
+    def __post_init__(self) -> None:
+        self.anchor_sizes, self.variance = self.words.anchor_sizes, self.anchors.variance
+        self._squares = squared_lengths(self.vectors)
+
+    @property
+    def hyperparameters(self) -> Floats:
+        return np.append(self.words.hyperparameters, self.variance)
+
+    @hyperparameters.setter
+    def hyperparameters(self, values: Floats) -> None:
+        if not values[1] > 0:
+            raise ValueError("the variance is out of range")
+        self.words.hyperparameters, self.variance = values[:1], float(values[1])
+
+    def family(self, labels: Counts, n_slots: int) -> WordsAndVector:
+        spheres = self.anchors.adding(one_hot(labels, n_slots), self.vectors)
+        return spheres._replace(variance=self.variance).family(
+            self.words.family(labels, n_slots), self.vectors, self._squares
+        )
+
+    def log_marginal(self, family: WordsAndVector) -> float:
+        """Up to a constant, if there are anchors."""
+        costs = self._scatter(family) / family.variance + len(self.vectors) * np.log(
+            family.variance
+        )
+        costs += np.log1p(family.sizes / family.shrinkage).sum()
+        return float(self.words.log_marginal(family.words) - family.n_effective / 2 * costs)
+
+    def learn(self, family: WordsAndVector, rng: np.random.Generator) -> WordsAndVector:
+        if self.learns and family.n_effective:
+            scatter = self._scatter(family) + PRIOR_ROWS * self.anchors.variance
+            n_free = family.n_effective * (len(self.vectors) + PRIOR_ROWS)
+            self.variance = family.n_effective * scatter / rng.chisquare(n_free)
+        return family._replace(words=self.words.learn(family.words, rng), variance=self.variance)
+
+    def _scatter(self, family: WordsAndVector) -> float:
+        explained = family.sum_squares / (family.sizes + family.shrinkage)
+        return float(self._squares.sum() - explained.sum())
+
+
+def squared_lengths(vectors: Singles) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", vectors, vectors, dtype=float))
