@@ -51,8 +51,8 @@ def test_each_move_matches_enumeration(moves, use_words):
     spheres = prior_of(5)
     assert_posterior(labels, enumeration.dp_mixture(5, ALPHA, score(spheres, use_words)))
     for mistake in ({"n_effective": WIDTH}, {"shrinkage": spheres.shrinkage / 2}):
+        wrong = score(spheres, use_words, **mistake)
         with pytest.raises(AssertionError):
-            wrong = score(spheres, use_words, **mistake)
             assert_posterior(labels, enumeration.dp_mixture(5, ALPHA, wrong))
 
 

@@ -20,6 +20,7 @@ from stickbreak.inference.dp_mixture.embedded.components import (
 from stickbreak.inference.dp_mixture.embedded.fixed_count import in_clusters
 from stickbreak.inference.dp_mixture.embedded.frame import VectorFrame
 from stickbreak.inference.dp_mixture.embedded.near_repeats import near_repeats
+from stickbreak.inference.dp_mixture.embedded.tempering import usual_spheres
 from stickbreak.inference.dp_mixture.rows.start import nearest_centres
 from stickbreak.inference.dp_mixture.sampler import SEARCH_EVERY, PartitionSampler
 from stickbreak.inference.driver import Run
@@ -27,7 +28,6 @@ from stickbreak.inference.held_out.structure import Structure
 from stickbreak.inference.moments import one_hot
 from stickbreak.inference.tokens import Tokens
 from stickbreak.kernels.mixtures.scores import score_left_out
-from stickbreak.kernels.vectors import padded
 from stickbreak.models.base import FitRequest, Outcome, Plan, lookup, parameters
 from stickbreak.models.bases.dp_mixture import Consensus
 from stickbreak.models.bases.mixture import with_novelty
@@ -36,11 +36,7 @@ from stickbreak.models.support.inputs import CountsWithVectors
 from stickbreak.storage import Archive
 from stickbreak.table.repeats import Repeats
 
-_DIMENSIONS, _SHRINKAGE = 20, 0.3
-_BETWEEN_CLUSTERS = 0.25  # The share of the variance, before any is seen.
-_WITHOUT_WORDS = 1.75  # Times those dimensions, where the vectors must do the words' work too.
-_AMPLE_ROWS = 2000  # With fewer, a cluster needs less evidence, and a mean a firmer prior.
-_PRIOR_SHARE, _PRIOR_ROWS = 0.025, 25  # The word prior is worth at least so many of the texts.
+_PRIOR_SHARE, _PRIOR_ROWS = 0.025, 15  # The word prior is worth at least so many of the texts.
 _ROWS_A_CELL = 5
 _REASSIGNMENTS = 10
 
@@ -59,7 +55,7 @@ class DPEmbeddedMixture(WordMixture):
     n_components : int or None
         If given, the clusters that were found are cut or joined into so many.
     effective_dimensions : float or None
-        How many independent numbers a vector counts as. By default 20, and more for few texts.
+        How many independent numbers a vector counts as. By default it follows from the rows.
     signal : float
         The share of the vectors' variance that is not noise. With 0 they are ignored.
     use_words : bool
@@ -106,22 +102,13 @@ class DPEmbeddedMixture(WordMixture):
             np.minimum(prior * max(least / prior.sum(), 1), validation.PRIOR_RANGE[1])
         )
 
-    def _no_spheres(self, n_rows: int, width: int) -> Spheres:
-        """Noise needs no tempering, and leaves the clusters' means less of the variance."""
+    def _no_spheres(self, vectors: Singles, width: int) -> Spheres:
         signal = validation.number("signal", self.signal, 0, 1)
-        scarcity, dilution = max(_AMPLE_ROWS / n_rows, 1), 1 / (signal or 1)
-        if self.effective_dimensions is None:
-            n_effective = _DIMENSIONS * scarcity**0.25 * dilution / self.word_prior_scale**0.4
-            n_effective *= 1 if self.use_words else _WITHOUT_WORDS
-        else:
-            n_effective = validation.number("effective_dimensions", self.effective_dimensions, 0)
-        return Spheres(
-            np.zeros((0, padded(width)), np.float32),
-            np.zeros(0),
-            n_effective=float(min(n_effective, width) if signal else 0),
-            variance=1 - _BETWEEN_CLUSTERS / dilution,
-            shrinkage=_SHRINKAGE * scarcity**0.5 * dilution,
-        )
+        usual = usual_spheres(vectors, width, signal, self.use_words)
+        if (given := self.effective_dimensions) is None:
+            return usual._replace(n_effective=usual.n_effective / self.word_prior_scale**0.4)
+        given = validation.number("effective_dimensions", given, 0)
+        return usual._replace(n_effective=float(min(given, width)))
 
     def _frame(self, request: FitRequest[WordClusters]) -> VectorFrame:
         vectors = as_embedded(request.items).vectors
@@ -148,7 +135,9 @@ class DPEmbeddedMixture(WordMixture):
         words = self._word_components(items.counts, previous)
         if not self.use_words:
             words.tokens = Tokens.from_counts(items.without_words().counts, n_blocks=1)
-        anchors = previous.spheres if previous else self._no_spheres(*items.vectors.shape)
+        anchors = (
+            previous.spheres if previous else self._no_spheres(vectors, items.vectors.shape[1])
+        )
         components = EmbeddedComponents(words, vectors, anchors, self.learn_priors and not previous)
         # If it were learned from few texts, it would grow until each had a cluster of its own.
         return replace(self._sampler_from(components, cells, request), keeps_concentration=True)

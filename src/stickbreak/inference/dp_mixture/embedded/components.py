@@ -13,7 +13,7 @@ from stickbreak.kernels.mixtures.multinomial import Multinomial
 
 # What the variance's inverse-gamma prior is worth. Without it, a few rows would each make a
 # cluster, and so show a variance that bears that out.
-PRIOR_ROWS = 100
+PRIOR_ROWS = 40
 
 
 class Spheres(NamedTuple):

@@ -1,0 +1,137 @@
+"""Clusters and classes by words and meaning, with `all-MiniLM-L6-v2`."""
+
+import importlib.util
+import time
+from functools import cache
+
+import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import adjusted_mutual_info_score, roc_auc_score
+
+import stickbreak as sb
+from stickbreak.embedding import DEFAULT_ENCODER, open_encoder
+from stickbreak.inference.threads import Threads
+
+CORPORA = "tweet", "googlenews_t", "searchsnippets", "stackoverflow", "bbc"
+_OPENINGS = "", "", "RT ", "Please help: ", "lol ", "@user ", "wow ", "Question: "
+_CLOSINGS = "", " !!", " thanks", " #help", " anyone?", " http://t.co/x", "...", " pls"
+
+
+class Remembering:
+    """The default encoder, which embeds each passage once, so that a second fit can be timed."""
+
+    def __init__(self):
+        self._encoder, self._known = open_encoder(DEFAULT_ENCODER, print), {}
+
+    def encode(self, texts):
+        new = [text for text in dict.fromkeys(texts) if text not in self._known]
+        with Threads(2) as threads:
+            vectors = self._encoder.embed(new, threads, lambda _: None)
+        self._known.update(zip(new, vectors, strict=True))
+        return [self._known[text] for text in texts]
+
+
+encoder = cache(Remembering)
+
+
+def clocked(function, *arguments, **keywords):
+    started = time.perf_counter()
+    return function(*arguments, **keywords), time.perf_counter() - started
+
+
+def ami(table, clusters):
+    return f"{adjusted_mutual_info_score(table['label'], clusters):.3f}"
+
+
+def clustered(table, **options):
+    return sb.cluster(table[["text"]], embed=encoder(), quiet=True, **options)
+
+
+def beside_bertopic(data):
+    """AMI, clusters, and seconds apart from embedding; BERTopic's outliers are reassigned"""
+    has_rival = importlib.util.find_spec("bertopic")
+    for name in CORPORA:
+        table = data.table(name).query("text != ''")
+        other_seed, with_embedding = clocked(clustered, table, seed=1)
+        analysis, seconds = clocked(clustered, table)
+        row = {
+            "corpus": name,
+            "AMI": ami(table, analysis.documents["cluster"]),
+            "with seed 1": ami(table, other_seed.documents["cluster"]),
+            "clusters": len(analysis.clusters),
+            "seconds": f"{seconds:.1f}",
+            "with embedding": f"{with_embedding:.0f}",
+        }
+        if has_rival:
+            found, theirs = bertopic(table["text"].tolist())
+            row |= {"BERTopic's AMI": ami(table, found), "its clusters": len(set(found))}
+            row["we are faster by"] = f"{theirs / seconds:.1f}×"
+        yield row
+
+
+@cache
+def _their_encoder():
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(DEFAULT_ENCODER)
+
+
+def bertopic(texts):
+    """Return its clusters, and the seconds of a second fit, which has nothing left to compile."""
+    from bertopic import BERTopic
+
+    vectors = _their_encoder().encode(texts)
+    for _ in range(2):
+        model = BERTopic(vectorizer_model=CountVectorizer(stop_words="english"))
+        (found, _), seconds = clocked(model.fit_transform, texts, vectors)
+    if -1 in found:
+        found = model.reduce_outliers(texts, found, strategy="embeddings", embeddings=vectors)
+    return found, seconds
+
+
+def near_repeats(data):
+    """1,000 posts: titles of stackoverflow, each several times with other openings and closings"""
+    titles, rng = data.table("stackoverflow"), np.random.default_rng(0)
+    for n_copies in (2, 5, 10):
+        table = titles.sample(1000 // n_copies, random_state=0)
+        table = table.loc[table.index.repeat(n_copies)].sample(frac=1, random_state=0)
+        posts = [rng.choice(_OPENINGS) + text + rng.choice(_CLOSINGS) for text in table["text"]]
+        analysis = clustered(table.assign(text=posts))
+        yield {
+            "copies": n_copies,
+            "clusters": len(analysis.clusters),
+            "AMI": ami(table, analysis.documents["cluster"]),
+            "clusters by words alone": len(sb.cluster(posts, quiet=True).clusters),
+        }
+
+
+def novelty(data):
+    """stackoverflow without two tags, for 10 pairs: held-out titles, and then an update"""
+    table, rows = data.table("stackoverflow"), []
+    held = np.arange(len(table)) % 5 == 0
+    for pair in np.random.default_rng(0).permutation(table["label"].unique()).reshape(-1, 2):
+        unseen = table["label"].isin(pair)
+        analysis, test, truth = clustered(table[~held & ~unseen]), table[held], unseen[held]
+        novel = analysis.apply(test, quiet=True)["novelty"].fillna(0.5)
+        changes = analysis.update(table[~held & unseen][["text"]], quiet=True)
+        new_ids = changes.query("change == 'new'")["id"]
+        are_new = analysis.apply(test[truth], quiet=True)["cluster"].isin(new_ids)
+        rows.append([roc_auc_score(truth, novel), novel[~truth].mean(), are_new.mean()])
+    names = "mean AUC", "mean novelty of the rest", "unseen titles that then fall in new clusters"
+    yield dict(zip(names, np.mean(rows, axis=0).round(3), strict=True)) | {
+        "least AUC": round(min(row[0] for row in rows), 3)
+    }
+
+
+def classes(data):
+    """accuracy on 2,000 texts after learning from 2,000, beside a linear model of the vectors"""
+    for name in ("stackoverflow", "searchsnippets"):
+        table = data.table(name).sample(4000, random_state=0)[["text", "label"]].astype(str)
+        train, test, row = table[:2000], table[2000:], {"corpus": name}
+        for how, embed in {"words": None, "with --embed": encoder()}.items():
+            analysis = sb.classify(train, label="label", embed=embed, quiet=True)
+            row[how] = round(np.mean(analysis.apply(test, quiet=True)["label"] == test["label"]), 3)
+        known, new = (np.array(encoder().encode(list(t["text"])), float) for t in (train, test))
+        rival = LogisticRegression(C=10, max_iter=1000).fit(known, train["label"])
+        yield row | {"logistic regression": round(rival.score(new, test["label"]), 3)}
