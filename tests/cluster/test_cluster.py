@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -96,7 +97,10 @@ def test_a_killed_client_is_resumed_from_its_checkpoint(client, tmp_path):
     )
     line = f"topics {source} -k 6 --sweeps 60 --shards 2 --scheduler {address} -o {tmp_path}/parts"
     with subprocess.Popen([sys.executable, "-c", script, *line.split()]) as process:
-        while process.poll() is None and not (tmp_path / "parts/checkpoint.sbk").exists():
+        written = set()  # The first checkpoint can be seen a moment before it is committed.
+        while process.poll() is None and len(written) < 2:
+            with suppress(FileNotFoundError):
+                written.add((tmp_path / "parts/checkpoint.sbk").stat().st_mtime_ns)
             time.sleep(0.01)
         process.kill()
     assert not (tmp_path / "parts/model.sbk").exists()
