@@ -90,7 +90,7 @@ def test_every_edit_is_followed_by_apply_and_update_and_can_be_undone(kind, tabl
         return
     first, second, third = answers(analysis)[1:4]
     analysis.merge(second, third)
-    if analysis.kind == "cluster" and analysis.vocabulary:
+    if analysis.kind == "cluster" and analysis.vocabulary and not kind.embeds:
         with pytest.raises(sb.InputError, match="too alike"):
             analysis.split(first, k=2)
         part = third
