@@ -41,6 +41,7 @@ KINDS = {
     "gaussians": Kind("cluster", COLUMNS | {"k": 3}, points),
     "table": Kind("cluster", MIXED, mixed),
     "embeddings": Kind("cluster", {"dimensions": 3}, embeds=True),
+    "meaning": Kind("cluster", {}, embeds=True),
     "embedded_classes": Kind("classify", LABEL | {"sweeps": 8, "folds": 2}, embeds=True),
     "text_classes": Kind("classify", LABEL | {"k": 2}),
     "table_classes": Kind("classify", LABEL | MIXED | {"sweeps": 20}, mixed),

@@ -49,7 +49,9 @@ def test_a_text_with_no_known_word_is_placed_by_its_meaning(analysis):
     found = analysis.apply(["banjo", "<p>mango</p>", "", "n/a"])
     assert found["status"].tolist() == ["ok", "ok", "empty", "empty"]
     assert found["cluster"][:2].tolist() == analysis.documents["cluster"][[2, 0]].tolist()
-    assert analysis.apply(["", " "])["status"].tolist() == ["empty"] * 2
+    assert analysis.apply(["", " ", "\u200b", "?!"])["cluster"].isna().all()
+    with pytest.raises(sb.InputError, match="ready vectors as `embeddings`"):
+        analysis.apply(["banjo", "mango"], embed=np.ones((2, 32)))
 
 
 def test_a_query_and_a_likeness_go_by_meaning(analysis):
@@ -135,6 +137,8 @@ def test_another_language_is_pointed_out(table, tmp_path):
         ("cluster rows.csv --embed -k 3 --order 2", "drop --order"),
         ("cluster rows.npy --embed", "drop --embed"),
         ("cluster rows.csv --embed ./nowhere/", "no encoder folder"),
+        ("cluster rows.csv --embed rows.npy", "ready vectors with --embeddings"),
+        ("cluster rows.csv --embed --dimensions 5", "drop --dimensions"),
         ("cluster --embed rows.csv --dry-run", "Read 90 rows"),
     ],
 )

@@ -9,6 +9,8 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import adjusted_rand_score
 
 import stickbreak as sb
+from stickbreak.inference.held_out.structure import Structure
+from stickbreak.inference.held_out.weighing import weigh
 
 
 def agreement(analysis, labels):
@@ -34,9 +36,10 @@ def test_each_source_draws_a_line_that_the_other_cannot():
     assert agreement(analysis, 2 * subject + tone) == 1
 
 
-def test_vectors_that_are_noise_are_ignored(capsys):
+@pytest.mark.parametrize("spread", [0, 1])
+def test_vectors_that_are_noise_or_all_zero_are_ignored(spread, capsys):
     table = texts()
-    analysis = sb.cluster(table, embeddings=np.random.default_rng(0).normal(size=(90, 300)))
+    analysis = sb.cluster(table, embeddings=np.random.default_rng(0).normal(0, spread, (90, 300)))
     assert "rest on the words alone" in capsys.readouterr().err
     assert agreement(analysis, table["subject"]) == 1
     assert analysis.summary["priors"]["effective_dimensions"] == 0
@@ -58,11 +61,48 @@ def test_noise_makes_one_cluster_even_if_the_vectors_restate_it(restates):
         assert len(sb.cluster(words, embeddings=vectors).clusters) == 1
 
 
+def test_a_few_words_that_are_written_together_are_no_structure():
+    rng = np.random.default_rng(0)
+    counts = rng.multinomial(8, np.ones(1500) / 1500, 800)
+    counts = np.c_[counts, counts[:, :30]]
+    vectors = counts @ rng.normal(size=(1530, 96))
+    assert weigh(sparse.csr_array(counts), vectors, Structure.NONE).structure is Structure.NONE
+
+
+@pytest.mark.parametrize("width", [4, 48])
+def test_one_wild_vector_changes_nothing_else(width):
+    labels = np.arange(200) % 4
+    vectors = blobs(labels, width, noise=0.15)
+    vectors[0] = -999
+    clusters = sb.cluster(unrelated_words(200)[0], embeddings=vectors).documents["cluster"]
+    assert adjusted_rand_score(labels[1:], clusters[1:]) == 1
+
+
+def test_the_lengths_of_wide_vectors_do_not_count():
+    table = texts(length=4)
+    lengths = np.random.default_rng(0).lognormal(0, 1, (90, 1))
+    assert agreement(sb.cluster(table, embeddings=embedded(table) * lengths), table["subject"]) == 1
+
+
+def test_the_estimator_still_takes_and_gives_vectors_alone():
+    table = texts()
+    analysis = sb.cluster(table, embeddings=(vectors := embedded(table, 8)))
+    model, clusters = analysis.model, analysis.documents["cluster"].to_numpy()
+    assert model.predict(vectors).tolist() == clusters.tolist()
+    assert model.means_[0] == pytest.approx(vectors[clusters == 0].mean(axis=0), abs=0.1)
+    assert model.covariances_.shape == (3, 8, 8)
+    drawn, labels = model.sample(40, random_state=0)
+    assert np.mean(model.predict(drawn) == labels) > 0.9
+    with pytest.raises(sb.InputError, match="give the new ones with --embeddings"):
+        analysis.apply(table, embed=True)
+
+
 def test_vectors_in_another_order_are_noticed():
     table = texts(n_each=50)
     vectors = np.random.default_rng(0).permutation(embedded(table))
     with pytest.warns(sb.StickbreakWarning, match="in the order of the rows"):
-        sb.cluster(table, embeddings=vectors, sweeps=8)
+        analysis = sb.cluster(table, embeddings=vectors, sweeps=8)
+    assert "in the order of the rows" in analysis.report()
 
 
 def test_near_repeats_do_not_make_a_cluster_each():

@@ -1,7 +1,7 @@
 """The commands: each parses its arguments, calls the library and prints."""
 
-from itertools import pairwise
-from os.path import isfile
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,16 @@ class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """No encoder is a file, so one that follows --embed is the source."""
-        for place, (word, following) in enumerate(pairwise(args)):
-            if word == "--embed" and (following == "-" or isfile(following)):  # noqa: PTH113
-                args[place] += f"={options.USUAL_ENCODER}"
-        return super().parse_args(ctx, args)
+    def main(self, args: Sequence[str] | None = None, *more: Any, **named: Any) -> Any:
+        """If an argument is missing, then --embed has taken it for an encoder."""
+        words = list(sys.argv[1:] if args is None else args)
+        try:
+            return super().main(args, *more, **named)
+        except click.MissingParameter:
+            if "--embed" not in words:
+                raise
+        words[words.index("--embed")] += f"={options.USUAL_ENCODER}"
+        return super().main(words, *more, **named)
 
 
 @click.group(

@@ -91,7 +91,9 @@ roles = _together(
     text("--ignore", "A,B", "Leave these columns out."),
     text("--categories", "A,B", "Take these columns as categories, whatever they hold."),
 )
-dimensions = whole("--dimensions", "Principal components to keep. Default: 20, past 40 columns.")
+dimensions = whole(
+    "--dimensions", "Principal components to keep. Default: 20, of a table past 40 columns."
+)
 preparing = _together(
     text("--language", "NAME", "Whose function words to remove, or 'none'. Default: detected."),
     whole("--min-count", "Keep words in at least N documents."),

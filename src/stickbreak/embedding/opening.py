@@ -36,7 +36,7 @@ def open_encoder(
             kind = "a class" if isinstance(given, type) else type(given).__name__
             raise InputError(
                 "An encoder must be a model's name, a folder or an object with an `encode` "
-                f"method, not {kind}."
+                f"method, not {kind}; give ready vectors as `embeddings`."
             )
         return ObjectEncoder(given)
     if not (path := os.fsdecode(given)).strip():
@@ -54,7 +54,10 @@ def open_encoder(
     if not exists:
         raise EncoderMissingError(f"There is no encoder folder {path}; {_CURE}.")
     if not (folder := Path(path).resolve()).is_dir():
-        raise InputError(f"The encoder {path} is a file; give the folder that holds the model.")
+        raise InputError(
+            f"The encoder {path} is a file; give the folder that holds the model, or ready "
+            "vectors with --embeddings."
+        )
     _check_extra()
     return _loaded(ModelFolder(folder, str(folder)))
 

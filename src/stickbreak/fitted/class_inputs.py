@@ -128,7 +128,7 @@ class SharedFrame(ClassInputs):
         return EmbeddedCounts.of(counts, self.frame.restore(vectors))
 
     def to_json(self) -> dict[str, Any]:
-        return {"centre": self.frame.centre.tolist(), "radius": self.frame.radius}
+        return self.frame._asdict() | {"centre": self.frame.centre.tolist()}
 
 
 def scalings(points: Floats, given: float | None) -> list[SharedScale]:

@@ -28,7 +28,7 @@ from stickbreak.inference.held_out.structure import Structure
 from stickbreak.inference.moments import one_hot
 from stickbreak.inference.tokens import Tokens
 from stickbreak.kernels.mixtures.scores import score_left_out
-from stickbreak.models.base import FitRequest, Outcome, Plan, lookup, parameters
+from stickbreak.models.base import FitRequest, Outcome, Plan, fitted_model, lookup, parameters
 from stickbreak.models.bases.dp_mixture import Consensus
 from stickbreak.models.bases.mixture import with_novelty
 from stickbreak.models.bases.word_mixture import WordMixture, likeliest, settled, updated
@@ -45,15 +45,16 @@ _REASSIGNMENTS = 10
 class DPEmbeddedMixture(WordMixture):
     """A Dirichlet-process mixture of texts, by their words and their embeddings together.
 
-    X is a pair: a matrix of word counts, and one of vectors. A cluster draws its words as in
-    `DPMultinomialMixture`, and its vectors from a spherical Gaussian, whose variance all clusters
-    share. The Gaussian is tempered, so `score_samples` is no normalised density. Of a few texts
-    that nearly repeat each other only one is sampled, and the others follow it.
+    X is a pair: a matrix of word counts, and one of vectors. Once it is fitted, vectors alone will
+    do. A cluster draws its words as in `DPMultinomialMixture`, and its vectors from a spherical
+    Gaussian, whose variance all clusters share. The Gaussian is tempered, so `score_samples` is no
+    normalised density. Of a few texts that nearly repeat each other only one is sampled, and the
+    others follow it.
 
     Parameters
     ----------
     n_components : int or None
-        If given, the clusters that were found are cut or joined into so many.
+        If given, the detail rises until there are so many clusters, or they are cut or joined.
     effective_dimensions : float or None
         How many independent numbers a vector counts as. By default it follows from the rows.
     signal : float
@@ -68,7 +69,7 @@ class DPEmbeddedMixture(WordMixture):
         It is never learned.
     word_prior, n_components_init, moves, learn_priors
     max_iter, tol, max_time, n_jobs, random_state
-        As for `DPMultinomialMixture`, whose attributes it has too.
+        As for `DPMultinomialMixture`, whose attributes it has, with `means_` and `covariances_`.
     """
 
     _form = CountsWithVectors()
@@ -90,6 +91,25 @@ class DPEmbeddedMixture(WordMixture):
     max_time: float | None = None
     n_jobs: int | None = -1
     random_state: validation.RandomState = None
+
+    @property
+    def means_(self) -> Floats:
+        model = cast(EmbeddedClusters, fitted_model(self))
+        return model.frame.restore(model.spheres.means)
+
+    @property
+    def covariances_(self) -> Floats:
+        model = cast(EmbeddedClusters, fitted_model(self))
+        width, variance = model.frame.width, model.spheres.variance * model.frame.radius**2
+        return np.broadcast_to(np.eye(width) * variance / width, (model.n_components, width, width))
+
+    def sample(
+        self, n_samples: int = 1, *, random_state: validation.RandomState = None
+    ) -> tuple[Array, Ints]:
+        """Generate vectors from the fitted clusters; return them and their clusters."""
+        n, rng = validation.whole_number("n_samples", n_samples), self._generator(random_state)
+        items, labels = fitted_model(self).generate(n, None, rng)
+        return as_embedded(items).vectors, labels
 
     def _prior_for(self, frequencies: Array, mean_length: float) -> Floats:
         """With the usual prior, any few texts that share rare words would make a cluster."""
@@ -138,7 +158,9 @@ class DPEmbeddedMixture(WordMixture):
         anchors = (
             previous.spheres if previous else self._no_spheres(vectors, items.vectors.shape[1])
         )
-        components = EmbeddedComponents(words, vectors, anchors, self.learn_priors and not previous)
+        learns = self.learn_priors and not previous
+        wanted = self.n_components if self.effective_dimensions is None else None
+        components = EmbeddedComponents(words, vectors, anchors, learns, wanted or 0)
         # If it were learned from few texts, it would grow until each had a cluster of its own.
         return replace(self._sampler_from(components, cells, request), keeps_concentration=True)
 
@@ -169,7 +191,8 @@ class DPEmbeddedMixture(WordMixture):
         def clusters(found: Consensus) -> EmbeddedClusters:
             by_words = self._word_clusters(sampler, words, items.counts, previous, run, found)
             spheres = components.anchors.adding(found.memberships, vectors)
-            return EmbeddedClusters.of(by_words, frame, spheres._replace(variance=variance))
+            spheres = spheres._replace(variance=variance, n_effective=components.n_effective)
+            return EmbeddedClusters.of(by_words, frame, spheres)
 
         is_pooled = request.screening.structure is Structure.NONE and not self.n_components
         found = Consensus.of(sampler, run, is_pooled).of_all(repeats)
@@ -194,18 +217,20 @@ class DPEmbeddedMixture(WordMixture):
         vectors: Singles,
         request: FitRequest[WordClusters],
     ) -> Consensus:
-        """Cut or join clusters, and move rows to their likeliest while that empties none."""
+        """Cut or join clusters, and move rows to their likeliest, until both leave n."""
         if request.previous:
             labels = likeliest(request.previous, items, request.threads)
             return found._replace(memberships=one_hot(labels, request.previous.n_components))
-        labels = found.memberships.argmax(axis=1)
-        labels = in_clusters(n, labels, items.counts, vectors, self.signal, request.rng)
+        moved, settled_labels = found.memberships.argmax(axis=1), None
         for _ in range(_REASSIGNMENTS):
+            labels = in_clusters(n, moved, items.counts, vectors, self.signal, request.rng)
             model = clusters(found._replace(memberships=one_hot(labels)))
             moved = likeliest(model, items, request.threads)
-            if len(np.unique(moved)) < model.n_components or np.array_equal(moved, labels):
+            if len(np.unique(moved)) == model.n_components:
+                settled_labels = labels
+            if np.array_equal(moved, labels):
                 break
-            labels = moved
+        labels = labels if settled_labels is None else settled_labels
         by_size = np.argsort(-np.bincount(labels), kind="stable")
         return found._replace(memberships=one_hot(by_size.argsort()[labels]))
 

@@ -116,7 +116,12 @@ def diagnosed_draws(summary: dict[str, Any]) -> str:
 
 
 def structure_doubt(origin: dict[str, Any], kind: str, n_components: int) -> str | None:
-    """What to say if the test for structure did not find any. It saw only the first rows."""
+    """What to say if the tests of structure failed. It saw only the first rows."""
+    if origin.get("unrelated_vectors"):
+        return (
+            "The embeddings have nothing to do with the words of their texts; check that they are "
+            "in the order of the rows."
+        )
     found = None if origin.get("updates") else origin.get("structure")
     these = f"these {n_components:,} {plural(kind)}"
     if found == "none":
@@ -238,6 +243,10 @@ def _fit(summary: dict[str, Any], kind: str) -> Iterator[str]:
         yield "Each small set of texts that nearly repeat each other was sampled as one text."
         if not settings.get("use_words", True):
             yield "The words showed no structure, so they only describe the clusters."
+        if settings.get("signal") == 0:
+            yield "The embeddings showed no structure, so they were given no weight."
+        if settings.get("n_components"):
+            yield "The clusters that it found were then cut or joined to the number asked for."
     if model == "HDP":
         yield "Burn-in included a search that splits and merges whole topics and is not exact."
     if reason := stop(summary):

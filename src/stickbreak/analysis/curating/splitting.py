@@ -101,10 +101,11 @@ class Splitter(NamedTuple):
             raise self._indivisible()
         found = self._fit(items, rows, self.k)
         if not self.k and len(self._large(found)) == 1:
-            is_worded = is_text or (
-                isinstance(items, EmbeddedCounts) and self._differ_in_words(items)
-            )
-            if not is_worded and found.major.sum() == 1:
+            # Plain texts have passed the test of their words already.
+            do_differ = is_text or found.major.sum() > 1
+            if not (
+                do_differ or (isinstance(items, EmbeddedCounts) and self._differ_in_words(items))
+            ):
                 raise self._indivisible()
             found = self._fit(items, rows, 2)  # They do differ, and so two is the fewest.
             return found, np.arange(2)

@@ -1,11 +1,11 @@
-"""Text with embeddings as format 1 has it: the vectors are modelled, and the words only describe.
+"""Texts whose vectors alone are modelled, as points, while the words describe the components.
 
-No new fit makes one.
+That is what `--embeddings` does with `--dimensions`, and what it always did in format 1.
 """
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -26,16 +26,21 @@ from stickbreak.inference.moments import one_hot
 from stickbreak.storage import Archive, counts_from_arrays, counts_to_arrays, nested, within
 from stickbreak.text import Preparation
 
+NEEDS_EMBEDDINGS = "This model was fitted to embeddings; give the new ones with --embeddings."
+
 
 @dataclass(frozen=True)
 class DescribedVectors(NumberColumns):
     text: Text
     word_counts: CountMatrix  # (n_components, n_words) of the rows fitted so far
 
+    @classmethod
+    def of(cls, vectors: NumberColumns, text: Text) -> Self:
+        return cls(**vars(vectors), text=text, word_counts=sparse.csr_array((0, 1)))
+
     @staticmethod
     def from_archive(archive: Archive) -> "DescribedVectors":
-        vectors, text = NumberColumns.from_archive(archive), Text.from_archive(archive)
-        kind = DescribedVectors(**vars(vectors), text=text, word_counts=sparse.csr_array((0, 1)))
+        kind = DescribedVectors.of(NumberColumns.from_archive(archive), Text.from_archive(archive))
         if counts := within("described", archive.arrays):  # A checkpoint has none yet.
             return replace(kind, word_counts=counts_from_arrays(counts, len(kind.vocabulary)))
         return kind
@@ -56,23 +61,21 @@ class DescribedVectors(NumberColumns):
         return replace(self, text=self.text.preparing(preparation))
 
     def without_removed(self, batch: Batch) -> Batch:
-        return _with_words(batch, self.text.without_removed(batch))
+        return with_words(batch, self.text.without_removed(batch))
 
     def read(self, reader: Reader, learning: bool = False) -> tuple[Self, Batch]:
         if reader.number_options.embeddings is None:
-            raise InputError(
-                "This model was fitted to embeddings; give the new ones with --embeddings."
-            )
+            raise InputError(NEEDS_EMBEDDINGS)
         documents, vectors = reader.embedded()
         words = self.text.prepare(documents)
-        return self, _with_words(self.batch(words.rows, vectors.values), words)
+        return self, with_words(self.batch(words.rows, vectors.values), words)
 
     def extended(self, batch: Batch, rare_words: Counter[str]) -> tuple[Self, Batch]:
         text, words = self.text.extended(batch, rare_words)
-        return replace(self, text=text), _with_words(batch, words)
+        return replace(self, text=text), with_words(batch, words)
 
     def restore(self, rows: pd.DataFrame, archive: Archive) -> Batch:
-        return _with_words(super().restore(rows, archive), self.text.restore(rows, archive))
+        return with_words(super().restore(rows, archive), self.text.restore(rows, archive))
 
     def describe(self, pools: Pools, ranking: WordRanking) -> ByWords:
         super().describe(pools, ranking)  # Which checks the model against the vectors.
@@ -82,6 +85,9 @@ class DescribedVectors(NumberColumns):
             self.text.preparation,
             ranking,
         )
+
+    def account(self, batch: Batch, facts: dict[str, Any]) -> dict[str, Any]:
+        return super().account(batch, facts) | self.text.account(batch, facts)
 
     def after_fit(
         self, batch: Batch, labels: Array | None, n_components: int, is_first: bool
@@ -94,6 +100,6 @@ class DescribedVectors(NumberColumns):
         return replace(self, word_counts=counts.sorted_indices())
 
 
-def _with_words(vectors: Batch, words: Batch) -> Batch:
+def with_words(vectors: Batch, words: Batch) -> Batch:
     kept = {name: getattr(words, name) for name in ("rows", "corpus", "texts", "repeats")}
     return replace(vectors, **kept)

@@ -7,32 +7,33 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import regex
 
 from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.data.described_vectors import NEEDS_EMBEDDINGS
 from stickbreak.analysis.data.encoders import KeptVectors, KnownEncoder
 from stickbreak.analysis.data.kind import DataKind, ExplainedRows
-from stickbreak.analysis.data.numbers import NumberColumns, reduced
+from stickbreak.analysis.data.numbers import NumberColumns
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.data.text import Text
-from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import Array
 from stickbreak.corpus import Corpus
-from stickbreak.embedding import EncoderMissingError
 from stickbreak.errors import InputError
 from stickbreak.evaluation import quality
 from stickbreak.fitted import novelty
 from stickbreak.fitted.documents.embedded_clusters import EmbeddedClusters
 from stickbreak.fitted.items import EmbeddedCounts, as_counts, as_embedded
-from stickbreak.fitted.projection import Projection
 from stickbreak.fitted.protocol import FittedModel, Scoring
 from stickbreak.inference.held_out.likelihood import Likelihoods
 from stickbreak.inference.threads import Threads
 from stickbreak.memory import copied, stretches
 from stickbreak.sources import Numbers
-from stickbreak.storage import Archive, nested, within
+from stickbreak.storage import Archive
 from stickbreak.table.columns import within_range
 from stickbreak.text import Preparation
 from stickbreak.wording import counted
+
+_CONTENT = regex.compile(r"[\p{L}\p{N}\p{So}]")  # A letter, a digit or an emoji.
 
 
 @dataclass(frozen=True)
@@ -44,14 +45,13 @@ class EmbeddedText(Text):
     _: KW_ONLY
     columns: tuple[str, ...]  # Of the vectors.
     encoder: KnownEncoder | None = None
-    reduction: Projection | None = None  # Only if it was asked for.
 
     @classmethod
     def of(
-        cls, text: Text, words: Batch, given: Numbers | None, dimensions: int | None, reader: Reader
+        cls, text: Text, words: Batch, given: Numbers | None, reader: Reader
     ) -> tuple[Self, Batch, dict[str, Any]]:
         """Add vectors to the first rows: those `given`, or else those of the reader's encoder."""
-        work, encoder, reduction = reader.work, None, None
+        work, encoder = reader.work, None
         if given:
             values, columns = within_range(given.values), tuple(given.names)
         else:
@@ -65,56 +65,37 @@ class EmbeddedText(Text):
             raise InputError("No row has a number among its embeddings; check --embeddings.")
         if n_invalid := int(np.sum((words.status == "ok") & ~batch.usable)):
             work.say(f"There is no vector for {counted(n_invalid, 'row')}.")
-        if dimensions and dimensions < len(columns):
-            reduction = reduced(values[batch.usable].astype(float), dimensions, True, work)
-        width = len(reduction.axes) if reduction else len(columns)
-        facts: dict[str, Any] = {"columns": len(columns), "dimensions": width}
+        facts: dict[str, Any] = {"columns": len(columns), "dimensions": len(columns)}
         facts |= {"invalid_rows": n_invalid} | ({"encoder": encoder.identity} if encoder else {})
-        kind = cls(**vars(text), columns=columns, encoder=encoder, reduction=reduction)
-        return kind, batch, facts
+        return cls(**vars(text), columns=columns, encoder=encoder), batch, facts
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
-        manifest, parts = archive.manifest, within("reduction", archive.arrays)
-        columns = tuple(map(str, manifest["columns"]))
-        return cls(
-            **vars(Text.from_archive(archive)),
-            columns=columns,
-            encoder=manifest["encoder"] and KnownEncoder.from_json(manifest["encoder"]),
-            reduction=Projection.from_arrays(parts, len(columns)) if parts else None,
-        )
+        columns, encoder = tuple(map(str, archive.manifest["columns"])), archive.manifest["encoder"]
+        known = encoder and KnownEncoder.from_json(encoder)
+        return cls(**vars(Text.from_archive(archive)), columns=columns, encoder=known)
 
     def to_archive(self) -> Archive:
         manifest = {"columns": self.columns, "encoder": self.encoder and self.encoder.to_json()}
-        arrays = nested("reduction", self.reduction._asdict() if self.reduction else {})
-        return super().to_archive().adding(manifest, arrays)
+        return super().to_archive().adding(manifest, {})
 
     def read(self, reader: Reader, learning: bool = False) -> tuple[Self, Batch]:
         reader.options.refuse("This model was fitted to text", "columns")
-        kind, encoder = self, self.encoder
+        encoder = self.encoder
         if reader.number_options.embeddings is not None:
             documents, given = reader.embedded()
             words, values = self.prepare(documents), within_range(given.values)
-        else:
+        elif encoder:
             _require_prose(words := self.prepare(reader.documents()))
-            encoder = self.encoder_in_use(reader.embed, reader.work)
+            encoder = encoder.reopened(reader.embed, reader.work)  # It may have moved.
             values = encoder.vectors(_shown(words, self.preparation), reader.work)
-            kind = replace(self, encoder=self.encoder and encoder)  # It may have moved.
+        else:  # Even with --embed, since nothing could show that it is the same encoder.
+            raise InputError(NEEDS_EMBEDDINGS)
         if values.size:
             NumberColumns.check_width(values.shape[1], len(self.columns))
         else:
             values = np.full((len(words), len(self.columns)), np.nan, np.float16)
-        return kind, _with_vectors(words, values)
-
-    def encoder_in_use(self, given: Any, work: Workspace) -> KnownEncoder:
-        if self.encoder:
-            return self.encoder.reopened(given, work)
-        if isinstance(given, bool):  # Nothing says that the default made the first ones.
-            raise EncoderMissingError(
-                "This model was fitted to embeddings; give the new ones with --embeddings, or "
-                "name the encoder that made them with --embed."
-            )
-        return KnownEncoder.open(given, work)
+        return replace(self, encoder=encoder), _with_vectors(words, values)
 
     def kept_vectors(self, batch: Batch) -> KeptVectors | None:
         if self.encoder is None:
@@ -146,8 +127,7 @@ class EmbeddedText(Text):
     def encode(self, batch: Batch) -> tuple[EmbeddedCounts, Batch]:
         if not batch.usable.all():
             batch = batch.take(np.flatnonzero(batch.usable))
-        vectors = self.reduction(batch.values) if self.reduction else batch.values
-        return EmbeddedCounts(as_counts(batch.corpus), vectors, batch.corpus.unknown), batch
+        return EmbeddedCounts(as_counts(batch.corpus), batch.values, batch.corpus.unknown), batch
 
     def explain(
         self, batch: Batch, model: FittedModel, threads: Threads
@@ -183,7 +163,6 @@ class EmbeddedText(Text):
             words, lengths = counts.indices.repeat(counts.data), counts.sum(axis=1)
             return self._spelled(Corpus.of_words(words, lengths, counts.shape[1]), components)
         vectors = as_embedded(items).vectors
-        vectors = self.reduction.restore(vectors) if self.reduction else vectors
         return pd.DataFrame(vectors, columns=self.columns), pd.Series(components, dtype="Int64")
 
 
@@ -194,10 +173,10 @@ def _with_vectors(words: Batch, values: Array) -> Batch:
 
 
 def _shown(words: Batch, preparation: Preparation) -> list[str]:
-    is_blank = words.corpus.blank.tolist()
-    return [
-        "" if is_blank[row] else preparation.prose(text) for row, text in enumerate(words.prose)
-    ]
+    """What the encoder reads of each text; nothing, if that is only spaces and punctuation."""
+    texts, is_blank = map(preparation.prose, words.prose), words.corpus.blank.tolist()
+    pairs = zip(texts, is_blank, strict=True)
+    return [text if not blank and _CONTENT.search(text) else "" for text, blank in pairs]
 
 
 def _require_prose(words: Batch) -> None:

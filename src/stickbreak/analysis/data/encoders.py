@@ -71,7 +71,7 @@ class KnownEncoder:
 
     def reopened(self, given: Any, work: Workspace) -> Self:
         """Find it, or check that `given` is the same. Only that option allows a download."""
-        if given is not False and given is not True and given != self.name:
+        if not (isinstance(given, bool) or (isinstance(given, str) and given == self.name)):
             found = self.open(given, work)
         elif self.opened:
             return self

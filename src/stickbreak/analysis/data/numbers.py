@@ -62,10 +62,15 @@ class NumberColumns(DataKind):
             raise InputError("No row has a number in these columns; choose others with --columns.")
         if n_invalid := len(batch) - len(values):
             work.say(f"There is no number in {counted(n_invalid, 'row')}.")
-        values, reduction = _filled(values), None
+        means = np.ma.masked_invalid(values).mean(axis=0).filled(0)
+        values, reduction = np.where(np.isnan(values), means, values), None
         if (width := width or (_REDUCED if len(names) > WIDE else len(names))) < len(names):
-            reduction = reduced(values, width, numbers.is_array, work)
-            values = reduction(values)
+            reduction = _principal(values, width, numbers.is_array)
+            kept, values = reduction.kept_variance(values), reduction(values)
+            work.say(
+                f"Reduced {len(names):,} columns to their first {values.shape[1]:,} principal "
+                f"components, with {kept:.0%} of the variance; --dimensions changes that."
+            )
         plane = plane_of(values, numbers.is_array or reduction is not None)
         facts = {"columns": len(names), "dimensions": values.shape[1], "invalid_rows": n_invalid}
         return cls(names, numbers.is_array, reduction, plane), batch, facts
@@ -244,20 +249,6 @@ class NumberColumns(DataKind):
         assert self.plane is not None
         (means, covariances), turn = model.point_profile, self.plane.axes / self.plane.scale
         return np.arange(len(means)), self.plane(means), turn @ covariances @ turn.T
-
-
-def reduced(values: Floats, width: int, shared_unit: bool, work: Workspace) -> Projection:
-    reduction = _principal(values := _filled(values), width, shared_unit)
-    work.say(
-        f"Reduced {values.shape[1]:,} columns to their first {len(reduction.axes):,} principal "
-        f"components, with {reduction.kept_variance(values):.0%} of the variance; --dimensions "
-        "changes that."
-    )
-    return reduction
-
-
-def _filled(values: Floats) -> Floats:
-    return np.where(np.isnan(values), np.ma.masked_invalid(values).mean(axis=0).filled(0), values)
 
 
 def plane_of(points: Floats, shared_unit: bool) -> Projection | None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from stickbreak.analysis.data.batch import Batch
-from stickbreak.analysis.data.described_vectors import DescribedVectors
+from stickbreak.analysis.data.described_vectors import DescribedVectors, with_words
 from stickbreak.analysis.data.embedded import EmbeddedText
 from stickbreak.analysis.data.first_table import read_table
 from stickbreak.analysis.data.kind import DataKind
@@ -75,11 +75,16 @@ def _read_embedded(
     command: str, reader: Reader, options: LearnOptions, dimensions: int | None, **rules: Any
 ) -> Intake:
     options.refuse("These rows are text", "ignore")
-    is_given = "embeddings" in options.given
+    if not (is_given := "embeddings" in options.given):
+        options.refuse("--embed uses the whole of each vector", "dimensions")
     documents, vectors = reader.embedded() if is_given else (reader.documents(), None)
     data, batch, facts = Text.learn(documents, reader.work, **options.preparing.parsed(), **rules)
-    if is_given or not reader.is_dry_run:  # A dry run fetches and embeds nothing.
-        data, batch, more = EmbeddedText.of(data, batch, vectors, dimensions, reader)
+    if vectors and dimensions:
+        points, numbers, sizes = NumberColumns.learn(vectors, dimensions, reader.work)
+        provenance = reader.provenance(command, documents, facts | sizes)
+        return Intake(DescribedVectors.of(points, data), with_words(numbers, batch), provenance)
+    if vectors or not reader.is_dry_run:  # A dry run fetches and embeds nothing.
+        data, batch, more = EmbeddedText.of(data, batch, vectors, reader)
         facts |= more
     return Intake(data, batch, reader.provenance(command, documents, facts))
 
@@ -89,7 +94,7 @@ def stored_kind(archive: Archive) -> DataKind:
         return Text.from_archive(archive)
     if "schema" in archive.manifest:
         return TableColumns.from_archive(archive)
-    if "encoder" in archive.manifest:
+    if "encoder" in archive.manifest:  # It is null if the vectors were given.
         return EmbeddedText.from_archive(archive)
     kind = DescribedVectors if archive.manifest["preparation"] else NumberColumns
     return kind.from_archive(archive)

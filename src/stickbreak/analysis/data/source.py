@@ -51,10 +51,8 @@ def open_source(
         settings["tokenised"] = bool(fitted.facts.get("tokenised"))
     table = load(source, **settings)
     options = options.naming(table.questions)
-    if fitted and not options.given.keys() & {
-        "embeddings",
-        "embed",
-    }:  # They may have been in a column.
+    # The embeddings may have been in a column.
+    if fitted and options.given.keys().isdisjoint(["embeddings", "embed"]):
         column = match_column(table.frame.columns, fitted.options.get("embeddings"))
         options = options.among({**options.given, "embeddings": column}) if column else options
     if fitted and "beside_counts" in fitted.facts and options.read.text is None:

@@ -79,16 +79,18 @@ def _by_query(file: ModelFile, batch: Batch, query: str, embed: Any, work: Works
     if (preparation := file.data.text_preparation) is None:
         raise InputError("These rows are numbers, so they hold no words; use --where.")
     ranking = rankings.by_query(preparation, batch, query)
-    if not isinstance(data := file.data, EmbeddedText) or (embed is False and not data.encoder):
+    if not (encoder := file.data.encoder if isinstance(file.data, EmbeddedText) else None):
+        if embed is not False:
+            raise InputError("This model has no encoder, so only words are searched; drop --embed.")
         return ranking
     try:
-        vectors = data.encoder_in_use(embed, work).vectors([query.strip()], work)
+        vectors = encoder.reopened(embed, work).vectors([query.strip()], work)
     except EncoderMissingError as error:
         if embed is not False:
             raise
         warnings.warn(f"Only words were searched. {error}", StickbreakWarning, stacklevel=4)
         return ranking
-    NumberColumns.check_width(vectors.shape[1], len(data.columns))
+    NumberColumns.check_width(vectors.shape[1], batch.values.shape[1])
     return rankings.with_meaning(ranking, batch, vectors[0])
 
 

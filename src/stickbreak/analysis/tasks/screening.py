@@ -117,14 +117,8 @@ def with_weighing(intake: Intake, work: Workspace) -> Intake:
         work.say("The vectors look like noise, so the clusters rest on the words alone.")
     elif not use_words:
         work.say("The words show no subjects, so the clusters rest on the vectors alone.")
-    if are_unrelated:
-        message = (
-            "The embeddings have nothing to do with the words of their texts; check that they are "
-            "in the order of the rows."
-        )
-        warnings.warn(message, StickbreakWarning, stacklevel=5)
-    found = structure and structure.value
-    return intake.noting(signal=signal, use_words=use_words, structure=found)
+    facts = {"signal": signal, "use_words": use_words, "unrelated_vectors": are_unrelated}
+    return intake.noting(**facts, structure=structure and structure.value)
 
 
 def structure_doubts(file: ModelFile) -> Iterator[str]:

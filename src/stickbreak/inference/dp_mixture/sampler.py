@@ -1,7 +1,7 @@
 """The one sampler for Dirichlet-process mixtures, whatever their components."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, cast, runtime_checkable
 
@@ -57,6 +57,12 @@ class Sliceable(Protocol):
 class Tunable(Protocol):
     def tune(self, family: Any) -> float:
         """Set the prior that suits the present clusters; return what choosing it costs."""
+
+
+@runtime_checkable
+class Composite(Protocol):
+    def part(self, family: Any) -> Any:
+        """A family on the same arrays that heeds only what the rest would drown in a split."""
 
 
 class Augmented(Protocol):
@@ -133,6 +139,8 @@ class PartitionSampler:
             if step.stage is Stage.SEARCH:
                 self.tune()
                 self._split(rng)
+                if isinstance(self.components, Composite):  # The merges undo what the rest rejects.
+                    self._split(rng, self.components.part)
             self._merge(rng)
         if self.learn_priors and not self.keeps_concentration:
             n_items = np.array([self.partition.sizes.sum()])
@@ -188,13 +196,16 @@ class PartitionSampler:
             self._make_room(1)
             item = partition_moves.gibbs_sweep(*self._state, item, greedy, seed)
 
-    def _split(self, rng: np.random.Generator) -> None:
+    def _split(
+        self, rng: np.random.Generator, view: Callable[[Any], Any] = lambda family: family
+    ) -> None:
         self._make_room(self.n_clusters)
         members, starts = self._members()
         slots = rng.permutation(np.flatnonzero(np.diff(starts) > 2))
         before = np.diff(starts)[slots].cumsum() - np.diff(starts)[slots]
         slots = slots[before < self.components.search_budget]
-        partition_search.split_greedily(*self._state, members, starts, slots, _seed(rng))
+        state = view(self.family), self.partition, self.concentration
+        partition_search.split_greedily(*state, members, starts, slots, _seed(rng))
 
     def _merge(self, rng: np.random.Generator) -> int:
         members, starts = self._members()

@@ -9,14 +9,15 @@ import numpy as np
 from scipy import sparse
 
 from stickbreak.arrays import Array, CountMatrix, Floats
-from stickbreak.inference.dp_mixture.embedded.frame import VectorFrame
+from stickbreak.inference.dp_mixture.embedded.frame import WIDE, VectorFrame
 from stickbreak.inference.held_out.structure import LEVEL, Structure, p_value, word_halves
 
 _COMPARED_ROWS = 1500
 _HALVINGS = 4
-_LEAST_WIDTH, _LEAST_ROWS = 16, 10  # With less, half a vector says too little to judge it by.
+_LEAST_ROWS = 10
 _NOISE, _RELIABLE = 0.05, 0.75  # Sentence encoders reach 0.8 or more.
 _AMPLE_TEXTS = 100  # That have two words which other texts use.
+_LEAST_COHERENCE = 0.05  # A cosine. Words that are written together, as in "and/or", give less.
 _NEIGHBOURS = 4
 
 
@@ -42,7 +43,8 @@ def weigh(counts: CountMatrix, vectors: Array, in_words: Structure | None) -> We
 
     coherence, agreement = _through_words(counts, standard, rng)
     is_ample, agree = len(coherence) >= _AMPLE_TEXTS, p_value(agreement) < LEVEL
-    if in_words is Structure.FOUND or p_value(coherence) < LEVEL:
+    cohere = p_value(coherence) < LEVEL and coherence.mean() > _LEAST_COHERENCE
+    if in_words is Structure.FOUND or cohere:
         return Weighing(signal, True, Structure.FOUND, is_ample and not agree)
     if in_words is None:
         return Weighing(signal, True, None)
@@ -57,8 +59,8 @@ def _reliability(vectors: Array, rng: np.random.Generator) -> float:
 
     It is 0 if chance could explain that.
     """
-    if vectors.shape[1] < _LEAST_WIDTH or len(vectors) < _LEAST_ROWS:
-        return 1.0
+    if vectors.shape[1] < WIDE or len(vectors) < _LEAST_ROWS:  # There is too little to judge by.
+        return float(len(vectors) > 1)
     seen, hidden = np.zeros((2, len(vectors)))
     for _ in range(_HALVINGS):
         halves = np.array_split(rng.permutation(vectors.shape[1]), 2)

@@ -99,6 +99,10 @@ class CountsWithVectors(InputForm):
     def check(self, X: Any, fitted: BaseEstimator | None = None) -> EmbeddedCounts:
         if isinstance(X, EmbeddedCounts):
             return X
+        if fitted is not None and not isinstance(
+            X, tuple
+        ):  # Vectors alone are texts without words.
+            X = sparse.csr_array((len(X), fitted.n_features_in_), dtype=np.int32), X
         if not (isinstance(X, tuple) and len(X) == 2):
             raise InputError("X must be a pair: a matrix of word counts, and one of embeddings.")
         counts, vectors = CountMatrices().check(X[0], fitted), Points().check(X[1])

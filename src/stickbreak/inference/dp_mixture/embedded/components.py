@@ -15,6 +15,9 @@ from stickbreak.kernels.mixtures.multinomial import Multinomial
 # cluster, and so show a variance that bears that out.
 PRIOR_ROWS = 40
 
+_SHARPENING, _MOST_SHARPENING = 1.3, 8  # In a round of the search, and in all.
+_LEAST_ROWS = 2
+
 
 class Spheres(NamedTuple):
     """Clusters of standardised vectors, and the settings of `WordsAndVector`."""
@@ -49,31 +52,34 @@ class Spheres(NamedTuple):
 
 @dataclass
 class EmbeddedComponents:
-    """Its hyperparameters are the factor of the word prior, and the variance."""
+    """Its hyperparameters are the factor of the word prior, the variance and `n_effective`."""
 
     words: WordComponents
     vectors: Singles
     anchors: Spheres  # Their variance is also the centre of its prior.
     learns: bool
+    least_clusters: int = 0  # Until there are so many, `tune` gives the vectors more weight.
     search_budget: int = 2**62
 
     def __post_init__(self) -> None:
         self.anchor_sizes, self.variance = self.words.anchor_sizes, self.anchors.variance
+        self.n_effective = self.anchors.n_effective
         self._squares = squared_lengths(self.vectors)
 
     @property
     def hyperparameters(self) -> Floats:
-        return np.append(self.words.hyperparameters, self.variance)
+        return np.append(self.words.hyperparameters, [self.variance, self.n_effective])
 
     @hyperparameters.setter
     def hyperparameters(self, values: Floats) -> None:
-        if not values[1] > 0:
-            raise ValueError("the variance is out of range")
-        self.words.hyperparameters, self.variance = values[:1], float(values[1])
+        if not (values[1] > 0 and values[2] >= 0):
+            raise ValueError("a setting of the vectors is out of range")
+        self.words.hyperparameters = values[:1]
+        self.variance, self.n_effective = values[1:].tolist()
 
     def family(self, labels: Counts, n_slots: int) -> WordsAndVector:
         spheres = self.anchors.adding(one_hot(labels, n_slots), self.vectors)
-        return spheres._replace(variance=self.variance).family(
+        return spheres._replace(variance=self.variance, n_effective=self.n_effective).family(
             self.words.family(labels, n_slots), self.vectors, self._squares
         )
 
@@ -91,6 +97,16 @@ class EmbeddedComponents:
             n_free = family.n_effective * (len(self.vectors) + PRIOR_ROWS)
             self.variance = family.n_effective * scatter / rng.chisquare(n_free)
         return family._replace(words=self.words.learn(family.words, rng), variance=self.variance)
+
+    def tune(self, family: WordsAndVector) -> float:
+        if np.count_nonzero(family.sizes >= _LEAST_ROWS) < self.least_clusters:
+            most = _MOST_SHARPENING * self.anchors.n_effective
+            self.n_effective = min(_SHARPENING * self.n_effective, most)
+        return 0.0
+
+    def part(self, family: WordsAndVector) -> WordsAndVector:
+        """The words. Beside the noise of a few vectors, they cannot start a split."""
+        return family._replace(n_effective=0.0)
 
     def _scatter(self, family: WordsAndVector) -> float:
         explained = family.sum_squares / (family.sizes + family.shrinkage)

@@ -20,6 +20,8 @@ def in_clusters(
     labels = np.unique(labels, return_inverse=True)[1].astype(np.int32)
     if labels.max() + 1 < n:
         labels = bisected(vectors.astype(float), labels, n, rng, counted=np.sign)
+    if labels.max() + 1 <= n:
+        return labels.astype(np.int64)
     members, sizes = one_hot(labels).T, np.bincount(labels).astype(float)
     by_words = _word_places(sparse.csr_array(members @ counts))
     by_vectors = members @ vectors / sizes[:, None]

@@ -9,25 +9,33 @@ from stickbreak.arrays import Array, Floats, Singles
 from stickbreak.kernels.vectors import padded
 from stickbreak.memory import scratch, stretches
 
+WIDE = 16  # From this width on, vectors are taken for an encoder's, and not for coordinates.
+
 _SAMPLED_ROWS = 20_000
 _ROUNDING = 1e-3  # Of the vectors' length. Half precision alone could spread them nearly so far.
+_FARTHEST = 6  # Radii. One wild vector must not set the scale, or the variance.
 
 
 class VectorFrame(NamedTuple):
     centre: Floats  # (width,)
     radius: float  # The root mean square distance from it.
+    by_direction: bool  # Whether each vector is first given the length 1, as cosines would.
 
     @classmethod
     def of(cls, vectors: Array) -> Self:
         rows = np.random.default_rng(0).permutation(len(vectors))[:_SAMPLED_ROWS]
-        some = np.ma.masked_invalid(vectors[rows].astype(float))
-        centre = some.mean(axis=0).filled(0)
-        radius = np.sqrt(some.var(axis=0).filled(0).sum())
-        return cls(centre, float(max(radius, _ROUNDING * np.linalg.norm(centre))) or 1.0)
+        some, by_direction = vectors[rows].astype(float), vectors.shape[1] >= WIDE
+        some = np.ma.masked_invalid(_directions(some) if by_direction else some)
+        distances = np.sqrt(np.square(some - some.mean(axis=0)).sum(axis=1))
+        if usual := np.median(distances.compressed()):
+            some = some[distances.filled(np.inf) <= _FARTHEST * usual]
+        centre, radius = some.mean(axis=0).filled(0), np.sqrt(some.var(axis=0).filled(0).sum())
+        radius = float(max(radius, _ROUNDING * np.linalg.norm(centre))) or 1.0
+        return cls(centre, radius, by_direction)
 
     @classmethod
     def identity(cls, width: int) -> Self:
-        return cls(np.zeros(width), 1.0)
+        return cls(np.zeros(width), 1.0, by_direction=False)
 
     @classmethod
     def checked(cls, stored: Mapping[str, Any]) -> Self:
@@ -35,7 +43,7 @@ class VectorFrame(NamedTuple):
         centre, radius = np.asarray_chkfinite(stored["centre"], float), float(stored["radius"])
         if centre.ndim != 1 or not (centre.size and 0 < radius < np.inf):
             raise ValueError("the frame of the vectors is malformed")
-        return cls(centre, radius)
+        return cls(centre, radius, bool(stored["by_direction"]))
 
     @property
     def width(self) -> int:
@@ -45,9 +53,19 @@ class VectorFrame(NamedTuple):
         """Standardise them, and pad them with zeros for the kernels. A missing number is 0 too."""
         result = scratch((len(vectors), padded(self.width)), np.float32)
         for rows in stretches(*vectors.shape):
-            standard = np.nan_to_num((vectors[rows] - self.centre) / self.radius)
-            result[rows, : self.width] = standard.clip(-1e6, 1e6)  # Their squares must stay finite.
+            some = np.ascontiguousarray(vectors[rows], float)
+            some = _directions(some) if self.by_direction else some
+            standard = np.nan_to_num((some - self.centre) / self.radius).clip(-1e100, 1e100)
+            excess = np.linalg.norm(standard, axis=1, keepdims=True) / _FARTHEST
+            result[rows, : self.width] = standard / np.maximum(excess, 1)
         return result
 
     def restore(self, standard: Array) -> Floats:
         return np.asarray(standard[:, : self.width] * self.radius + self.centre, float)
+
+
+def _directions(vectors: Floats) -> Floats:
+    """A missing number is taken to be as large as the vector's others."""
+    n_known = np.isfinite(vectors).sum(axis=1, keepdims=True).clip(1)
+    squares = np.nansum(np.square(vectors), axis=1, keepdims=True) * vectors.shape[1] / n_known
+    return np.asarray(vectors / np.sqrt(np.where(squares > 0, squares, 1)))
