@@ -1,7 +1,9 @@
 """Clusters and classes by words and meaning, with `all-MiniLM-L6-v2`."""
 
 import importlib.util
+import multiprocessing
 import time
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 
 import numpy as np
@@ -19,7 +21,7 @@ _CLOSINGS = "", " !!", " thanks", " #help", " anyone?", " http://t.co/x", "...",
 
 
 class Remembering:
-    """The default encoder, which embeds each passage once, so that a second fit can be timed."""
+    """The default encoder, which embeds each passage once for all of the fits."""
 
     def __init__(self):
         self._encoder, self._known = open_encoder(DEFAULT_ENCODER, print), {}
@@ -49,25 +51,44 @@ def clustered(table, **options):
 
 
 def beside_bertopic(data):
-    """AMI, clusters, and seconds apart from embedding; BERTopic's outliers are reassigned"""
+    """AMI, and the seconds of a new process's first and second fit, given the vectors"""
     has_rival = importlib.util.find_spec("bertopic")
     for name in CORPORA:
         table = data.table(name).query("text != ''")
-        other_seed, with_embedding = clocked(clustered, table, seed=1)
         analysis, seconds = clocked(clustered, table)
-        row = {
+        texts = table["text"].tolist()
+        with Threads(1) as threads:
+            vectors = open_encoder(encoder(), print).embed(texts, threads, lambda _: None)
+        yield {
             "corpus": name,
+            "tool": "stickbreak",
             "AMI": ami(table, analysis.documents["cluster"]),
-            "with seed 1": ami(table, other_seed.documents["cluster"]),
             "clusters": len(analysis.clusters),
-            "seconds": f"{seconds:.1f}",
-            "with embedding": f"{with_embedding:.0f}",
+            "seconds": _in_new_process(_stickbreak, texts, vectors)[1],
+            "with embedding": round(seconds),
         }
         if has_rival:
-            found, theirs = bertopic(table["text"].tolist())
-            row |= {"BERTopic's AMI": ami(table, found), "its clusters": len(set(found))}
-            row["we are faster by"] = f"{theirs / seconds:.1f}×"
-        yield row
+            vectors, embedding = clocked(_their_encoder().encode, texts)
+            found, both = _in_new_process(_bertopic, texts, vectors)
+            yield {
+                "corpus": name,
+                "tool": "BERTopic",
+                "AMI": ami(table, found),
+                "clusters": len(set(found)),
+                "seconds": both,
+                "with embedding": round(embedding + both[1]),
+            }
+
+
+def _in_new_process(fit, texts, vectors):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        (_, first), (found, second) = (pool.submit(fit, texts, vectors).result() for _ in range(2))
+    return found, (round(first, 1), round(second, 1))
+
+
+def _stickbreak(texts, vectors):
+    analysis, seconds = clocked(sb.cluster, texts, embeddings=vectors, quiet=True)
+    return analysis.documents["cluster"], seconds
 
 
 @cache
@@ -77,14 +98,12 @@ def _their_encoder():
     return SentenceTransformer(DEFAULT_ENCODER)
 
 
-def bertopic(texts):
-    """Return its clusters, and the seconds of a second fit, which has nothing left to compile."""
+def _bertopic(texts, vectors):
+    """Its outliers are reassigned, off the clock."""
     from bertopic import BERTopic
 
-    vectors = _their_encoder().encode(texts)
-    for _ in range(2):
-        model = BERTopic(vectorizer_model=CountVectorizer(stop_words="english"))
-        (found, _), seconds = clocked(model.fit_transform, texts, vectors)
+    model = BERTopic(vectorizer_model=CountVectorizer(stop_words="english"))
+    (found, _), seconds = clocked(model.fit_transform, texts, vectors)
     if -1 in found:
         found = model.reduce_outliers(texts, found, strategy="embeddings", embeddings=vectors)
     return found, seconds

@@ -143,6 +143,18 @@ def test_detail_and_k_set_the_number_of_clusters():
     assert two.documents["cluster"].nunique() == len(two.clusters) == 2
 
 
+def test_a_split_finds_the_parts_of_a_cluster_and_invents_none():
+    table, part = texts(SUBJECTS, n_each=60, length=5), np.arange(240) % 8
+    vectors = blobs(part % 4, noise=0.7) + 0.6 * blobs(part, seed=1) * (part % 4 == 0)[:, None]
+    analysis = sb.cluster(table, embeddings=vectors, k=4)
+    with_parts, without = analysis.documents["cluster"][:2]
+    with pytest.raises(sb.InputError, match="Nothing shows"):
+        analysis.split(without)
+    analysis.split(with_parts)
+    assert agreement(analysis, np.where(part == 4, 4, part % 4)) == 1
+    assert analysis.clusters["share"].tolist() == pytest.approx([1 / 4] * 3 + [1 / 8] * 2)
+
+
 @pytest.mark.parametrize("scale", [1e-30, 1e30])
 def test_the_units_and_gaps_of_the_vectors_change_nothing(scale):
     table = texts()

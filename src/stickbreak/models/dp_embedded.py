@@ -21,13 +21,13 @@ from stickbreak.inference.dp_mixture.embedded.fixed_count import in_clusters
 from stickbreak.inference.dp_mixture.embedded.frame import VectorFrame
 from stickbreak.inference.dp_mixture.embedded.near_repeats import near_repeats
 from stickbreak.inference.dp_mixture.embedded.tempering import usual_spheres
-from stickbreak.inference.dp_mixture.rows.start import nearest_centres
 from stickbreak.inference.dp_mixture.sampler import SEARCH_EVERY, PartitionSampler
 from stickbreak.inference.driver import Run
 from stickbreak.inference.held_out.structure import Structure
 from stickbreak.inference.moments import one_hot
 from stickbreak.inference.tokens import Tokens
 from stickbreak.kernels.mixtures.scores import score_left_out
+from stickbreak.memory import stretches
 from stickbreak.models.base import FitRequest, Outcome, Plan, fitted_model, lookup, parameters
 from stickbreak.models.bases.dp_mixture import Consensus
 from stickbreak.models.bases.mixture import with_novelty
@@ -37,7 +37,7 @@ from stickbreak.storage import Archive
 from stickbreak.table.repeats import Repeats
 
 _PRIOR_SHARE, _PRIOR_ROWS = 0.025, 15  # The word prior is worth at least so many of the texts.
-_ROWS_A_CELL = 5
+_ROWS_A_CELL, _MANY_ROWS = 5, 2000
 _REASSIGNMENTS = 10
 
 
@@ -87,7 +87,7 @@ class DPEmbeddedMixture(WordMixture):
     moves: Sequence[str] | None = None
     learn_priors: bool = True
     max_iter: int = 500
-    tol: float = 1e-3
+    tol: float = 2e-3
     max_time: float | None = None
     n_jobs: int | None = -1
     random_state: validation.RandomState = None
@@ -143,10 +143,12 @@ class DPEmbeddedMixture(WordMixture):
         return self._started(request, vectors, self._cells(request, vectors))
 
     def _cells(self, request: FitRequest[WordClusters], vectors: Singles) -> Ints:
+        """Label each row by the nearest of some random rows."""
         n_cells = self._n_first_clusters(as_embedded(request.items).counts)
-        return nearest_centres(
-            vectors, max(min(n_cells, len(vectors) // _ROWS_A_CELL), 1), request.rng, n_trials=1
-        )
+        n_cells = max(min(n_cells, len(vectors) // _ROWS_A_CELL), 1)
+        centres = vectors[request.rng.choice(len(vectors), n_cells, replace=False)]
+        parts = stretches(len(vectors), n_cells)
+        return np.concatenate([(vectors[rows] @ centres.T).argmax(axis=1) for rows in parts])
 
     def _started(
         self, request: FitRequest[WordClusters], vectors: Singles, cells: Ints
@@ -173,7 +175,9 @@ class DPEmbeddedMixture(WordMixture):
         kept = replace(request, items=items[repeats.kept])
         sampler = self._started(kept, vectors[repeats.kept], cells[repeats.kept])
         finish = partial(self._finish_embedded, sampler, repeats, frame, request)
-        return Plan([sampler], request.settings.budget(stride=SEARCH_EVERY), finish)
+        # With many rows the likelihood is steady, so a plateau shows in fewer sweeps.
+        stride = SEARCH_EVERY // 2 if len(items) > _MANY_ROWS else SEARCH_EVERY
+        return Plan([sampler], request.settings.budget(stride=stride), finish)
 
     def _finish_embedded(
         self,

@@ -50,7 +50,7 @@ _SENTENCE_TOPICS, _LEAST_NEIGHBOURS = 20, 100
 _LEAST_CORRELATION = 0.13  # Reviews have under 0.1; news, speeches and postings 0.15 to 0.5.
 
 _PILOT_TOKENS, _WEIGHING_TOPICS = 1_500_000, 40
-_WEIGHED_ROWS = 10_000
+_WEIGHED_ROWS = 4000
 _LEAST_PASSAGES = 50
 _LITTLE = 0.1  # Unless this share of the tokens weighs this or less, weights would only add noise.
 _LEAST_LENGTH = 20  # Tokens. A shorter passage has none to spare.

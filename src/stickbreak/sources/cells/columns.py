@@ -127,8 +127,10 @@ def is_named_like_an_id(name: str) -> bool:
 
 def count_filled(column: "pd.Series[Any]") -> int:
     """Count the cells that are neither empty nor say that they have no value."""
-    if column.dtype.kind in "biufM":
-        return int(column.replace([math.inf, -math.inf], math.nan).count())
+    if column.dtype.kind == "f":  # Far faster, which counts with the many columns of embeddings.
+        return int(np.isfinite(column.to_numpy(float, na_value=math.nan)).sum())
+    if column.dtype.kind in "biuM":
+        return int(column.count())
     uses = Counter(each_string(column))
     return sum(n for cell, n in uses.items() if not is_missing(cell))
 

@@ -10,6 +10,7 @@ from stickbreak.inference.dp_mixture.word_components import WordComponents
 from stickbreak.inference.moments import one_hot
 from stickbreak.kernels.mixtures.embedded import WordsAndVector
 from stickbreak.kernels.mixtures.multinomial import Multinomial
+from stickbreak.kernels.vectors import aligned_floats
 
 # What the variance's inverse-gamma prior is worth. Without it, a few rows would each make a
 # cluster, and so show a variance that bears that out.
@@ -44,10 +45,11 @@ class Spheres(NamedTuple):
         return np.asarray(self.sums / (self.sizes + self.shrinkage)[:, None])
 
     def family(self, words: Multinomial, vectors: Singles, squares: Floats) -> WordsAndVector:
-        sums, sizes, *settings = self
-        return WordsAndVector(
-            words, vectors, squares, sums, squared_lengths(sums), sizes, *map(float, settings)
-        )
+        sums = aligned_floats(self.sums.size).reshape(self.sums.shape)
+        sums[:], (_, sizes, *settings) = self.sums, self
+        by_slot = sums, squared_lengths(sums), sizes, np.log1p(1 / (sizes + self.shrinkage))
+        scratch = np.empty(len(sizes))
+        return WordsAndVector(words, vectors, squares, *by_slot, scratch, *map(float, settings))
 
 
 @dataclass

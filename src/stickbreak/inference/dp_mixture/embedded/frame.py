@@ -11,7 +11,7 @@ from stickbreak.memory import scratch, stretches
 
 WIDE = 16  # From this width on, vectors are taken for an encoder's, and not for coordinates.
 
-_SAMPLED_ROWS = 20_000
+_SAMPLED_ROWS = 4000
 _ROUNDING = 1e-3  # Of the vectors' length. Half precision alone could spread them nearly so far.
 _FARTHEST = 6  # Radii. One wild vector must not set the scale, or the variance.
 
@@ -55,9 +55,9 @@ class VectorFrame(NamedTuple):
         for rows in stretches(*vectors.shape):
             some = np.ascontiguousarray(vectors[rows], float)
             some = _directions(some) if self.by_direction else some
-            standard = np.nan_to_num((some - self.centre) / self.radius).clip(-1e100, 1e100)
-            excess = np.linalg.norm(standard, axis=1, keepdims=True) / _FARTHEST
-            result[rows, : self.width] = standard / np.maximum(excess, 1)
+            some = some - self.centre
+            some[np.isnan(some)] = 0
+            result[rows, : self.width] = some / np.maximum(_lengths(some) / _FARTHEST, self.radius)
         return result
 
     def restore(self, standard: Array) -> Floats:
@@ -66,6 +66,12 @@ class VectorFrame(NamedTuple):
 
 def _directions(vectors: Floats) -> Floats:
     """A missing number is taken to be as large as the vector's others."""
-    n_known = np.isfinite(vectors).sum(axis=1, keepdims=True).clip(1)
-    squares = np.nansum(np.square(vectors), axis=1, keepdims=True) * vectors.shape[1] / n_known
-    return np.asarray(vectors / np.sqrt(np.where(squares > 0, squares, 1)))
+    lengths = _lengths(vectors)
+    if len(gapped := np.flatnonzero(np.isnan(lengths))):
+        squares = np.ma.masked_invalid(vectors[gapped] ** 2).mean(axis=1).filled(0)
+        lengths[gapped, 0] = np.sqrt(squares * vectors.shape[1])
+    return np.asarray(vectors / np.where(lengths > 0, lengths, 1))
+
+
+def _lengths(vectors: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None])

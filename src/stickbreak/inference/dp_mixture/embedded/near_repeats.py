@@ -7,7 +7,7 @@ from stickbreak.inference.dp_mixture.embedded.components import squared_lengths
 from stickbreak.table.repeats import Repeats
 
 _LIKE_VECTORS, _LIKE_WORDS = 0.8, 0.5  # Cosines, which must both be passed.
-_COMPARED = 2048  # Rows that are all compared with each other.
+_COMPARED = 1024  # Rows that are all compared with each other.
 _MOST_SUBJECTS = 50  # A set is a subject of its own only if it holds more than one row in so many.
 
 

@@ -179,7 +179,7 @@ def too_wide(points: Floats) -> tuple[str, str]:
 
 
 def nearest_centres(
-    points: Array, n_centres: int, rng: np.random.Generator, n_trials: int | None = None
+    points: Floats, n_centres: int, rng: np.random.Generator, n_trials: int | None = None
 ) -> Ints:
     """Label points by the nearest of some centres that k-means++ picks."""
     flat = points.reshape(len(points), -1)
