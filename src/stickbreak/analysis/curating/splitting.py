@@ -18,6 +18,7 @@ from stickbreak.fitted.division import places
 from stickbreak.fitted.items import EmbeddedCounts, Items, as_counts, take_rows
 from stickbreak.fitted.protocol import FittedModel
 from stickbreak.inference.held_out.structure import Structure, find_structure
+from stickbreak.inference.held_out.weighing import weigh
 from stickbreak.inference.moments import one_hot
 from stickbreak.inference.threads import Threads
 from stickbreak.major import LEAST_ROWS, MAJOR_ALONE
@@ -96,23 +97,26 @@ class Splitter(NamedTuple):
 
     def _fitted_parts(self, items: Items, rows: Batch) -> tuple[FittedModel, Ints]:
         """Return a model of the items, and its components that are the parts, largest first."""
-        is_text = isinstance(items, Corpus | sparse.csr_array)
-        if is_text and not (self.k or self._differ_in_words(items)):
+        structure = None if self.k else self._structure(items)
+        if structure not in (None, Structure.FOUND):
             raise self._indivisible()
         found = self._fit(items, rows, self.k)
         if not self.k and len(self._large(found)) == 1:
-            # Plain texts have passed the test of their words already.
-            do_differ = is_text or found.major.sum() > 1
-            if not (
-                do_differ or (isinstance(items, EmbeddedCounts) and self._differ_in_words(items))
-            ):
+            if structure is None and found.major.sum() == 1:
                 raise self._indivisible()
             found = self._fit(items, rows, 2)  # They do differ, and so two is the fewest.
             return found, np.arange(2)
         return found, np.arange(self.k) if self.k else self._large(found)
 
-    def _differ_in_words(self, items: Items) -> bool:
-        return find_structure(as_counts(items), self.threads) is Structure.FOUND
+    def _structure(self, items: Items) -> Structure | None:
+        """None leaves it to the fit, as for numbers."""
+        if not isinstance(items, Corpus | sparse.csr_array | EmbeddedCounts):
+            return None
+        in_words = find_structure(as_counts(items), self.threads)
+        if not isinstance(items, EmbeddedCounts):
+            return in_words
+        signal, _, structure, _ = weigh(items.counts, items.vectors, in_words)
+        return None if signal and structure is Structure.UNDECIDED else structure
 
     def _large(self, found: FittedModel) -> Ints:
         """A part of a small component must also be large enough to be major on its own."""

@@ -111,11 +111,7 @@ class FindClusters(Task[ClusterOptions]):
         return DPMultinomialMixture(word_prior_scale=options.detail)
 
     def divider(self, intake: Intake, k: int | None) -> AnyEstimator:
-        # At the usual detail, embedded texts would only bear out that they are one cluster.
-        is_finer = isinstance(intake.data, EmbeddedText) and not k
-        return self.estimator(
-            intake, ClusterOptions.parse({"detail": "fine"} if is_finer else {"k": k})
-        )
+        return self.estimator(intake, ClusterOptions.parse({"k": k}))
 
     def doubts(self, file: ModelFile) -> Iterator[str]:
         yield from structure_doubts(file)
