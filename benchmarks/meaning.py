@@ -2,7 +2,6 @@
 
 import importlib.util
 import multiprocessing
-import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 
@@ -12,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_mutual_info_score, roc_auc_score
 
 import stickbreak as sb
+from benchmarks.rivals import clocked
 from stickbreak.embedding import DEFAULT_ENCODER, open_encoder
 from stickbreak.inference.threads import Threads
 
@@ -35,11 +35,6 @@ class Remembering:
 
 
 encoder = cache(Remembering)
-
-
-def clocked(function, *arguments, **keywords):
-    started = time.perf_counter()
-    return function(*arguments, **keywords), time.perf_counter() - started
 
 
 def ami(table, clusters):

@@ -21,10 +21,14 @@ import stickbreak as sb
 DOC_PRIOR, WORD_PRIOR, SEED = 0.1, 0.01, 1
 
 
-def timed(function, *arguments, **keywords):
+def clocked(function, *arguments, **keywords):
+    """Return a call's result, and its seconds."""
     started = time.perf_counter()
-    function(*arguments, **keywords)
-    return time.perf_counter() - started
+    return function(*arguments, **keywords), time.perf_counter() - started
+
+
+def timed(function, *arguments, **keywords):
+    return clocked(function, *arguments, **keywords)[1]
 
 
 def token_lists(counts):

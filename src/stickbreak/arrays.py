@@ -1,4 +1,4 @@
-"""Names for the array types that cross module boundaries."""
+"""Names for the array types that cross module boundaries, and the lengths of vectors."""
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -18,3 +18,13 @@ if TYPE_CHECKING:
     CountMatrix: TypeAlias = sparse.csr_array[Any]
 else:  # Older SciPy cannot subscript it.
     CountMatrix = sparse.csr_array
+
+
+def unit_length(vectors: Array) -> Array:
+    """Normalise along the last axis. A zero vector stays zero."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.where(lengths > 0, lengths, 1))
+
+
+def squared_lengths(vectors: Array) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", vectors, vectors, dtype=float))

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from stickbreak.arrays import Array, Floats
+from stickbreak.arrays import Array, Floats, unit_length
 from stickbreak.errors import InputError
 from stickbreak.inference.threads import Threads
 from stickbreak.text.prose.passages import Passages
@@ -86,9 +86,3 @@ class Encoder(ABC):
                     rows, passages, n_characters = [], [], 0
         if rows:
             yield rows, passages
-
-
-def unit_length(vectors: Floats) -> Floats:
-    """Normalise along the last axis. A zero vector stays zero."""
-    lengths: Floats = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors / np.where(lengths > 0, lengths, 1.0)

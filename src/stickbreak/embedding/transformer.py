@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stickbreak.arrays import Floats, Ints
-from stickbreak.embedding.encoder import Encoder, unit_length
+from stickbreak.arrays import Floats, Ints, unit_length
+from stickbreak.embedding.encoder import Encoder
 from stickbreak.embedding.folder import SAFETENSORS, TOKENIZER, ModelFolder, weights_file
 from stickbreak.embedding.recipe import MIN_TOKENS, read_recipe
 from stickbreak.embedding.runtime import Network, exported_network

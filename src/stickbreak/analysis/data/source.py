@@ -51,8 +51,7 @@ def open_source(
         settings["tokenised"] = bool(fitted.facts.get("tokenised"))
     table = load(source, **settings)
     options = options.naming(table.questions)
-    # The embeddings may have been in a column.
-    if fitted and options.given.keys().isdisjoint(["embeddings", "embed"]):
+    if fitted and "embeddings" not in options.given:  # They may have been in a column.
         column = match_column(table.frame.columns, fitted.options.get("embeddings"))
         options = options.among({**options.given, "embeddings": column}) if column else options
     if fitted and "beside_counts" in fitted.facts and options.read.text is None:

@@ -14,10 +14,9 @@ from stickbreak.analysis.data.numbers import NumberColumns
 from stickbreak.analysis.describe.quotations import typicality, word_roots
 from stickbreak.analysis.finding.all_rows import AllRows
 from stickbreak.analysis.model_file import ModelFile
-from stickbreak.arrays import Array, CountMatrix, Flags, Floats, Ints
+from stickbreak.arrays import Array, CountMatrix, Flags, Floats, Ints, unit_length
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import runs
-from stickbreak.embedding.encoder import unit_length
 from stickbreak.errors import InputError
 from stickbreak.inference.dp_mixture.embedded.frame import VectorFrame
 from stickbreak.inference.threads import Threads

@@ -45,7 +45,7 @@ from stickbreak.sources.cells.columns import folded, listed
 from stickbreak.validation import whole_number
 from stickbreak.wording import counted
 
-_VECTOR_WEIGHTS = [5, 30, 100]  # Beside the words. The folds choose one.
+_EFFECTIVE_DIMENSIONS = [5, 30, 100]  # What a vector may count as, beside the words.
 _REFUSALS = {
     "update": "A classifier is calibrated on all of its rows at once, so it cannot be updated; "
     "run classify on the old and the new rows together.",
@@ -102,7 +102,7 @@ class Classify(Task[ClassOptions]):
             return classifier(DPTableMixture(k))
         if isinstance(intake.data, EmbeddedText):
             broad = DPEmbeddedMixture(k, word_prior_scale=DETAIL["coarse"], max_iter=40, tol=0)
-            return classifier(broad, candidates={"effective_dimensions": _VECTOR_WEIGHTS})
+            return classifier(broad, candidates={"effective_dimensions": _EFFECTIVE_DIMENSIONS})
         if not isinstance(intake.data, Text):
             return classifier(GaussianMixture(k) if k else DPGaussianMixture())
         if k:

@@ -5,13 +5,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from stickbreak.arrays import Flags, Floats, Ints
+from stickbreak.arrays import Flags, Floats, Ints, squared_lengths
 from stickbreak.errors import InputError
 from stickbreak.fitted.division import divided_values, places
 from stickbreak.fitted.documents.word_clusters import WordClusters
 from stickbreak.fitted.items import EmbeddedCounts, Items, as_counts, as_embedded
 from stickbreak.fitted.protocol import Explanation, Generated
-from stickbreak.inference.dp_mixture.embedded.components import Spheres, squared_lengths
+from stickbreak.inference.dp_mixture.embedded.components import Spheres
 from stickbreak.inference.dp_mixture.embedded.frame import VectorFrame
 from stickbreak.inference.dp_mixture.word_components import score_documents
 from stickbreak.inference.moments import one_hot

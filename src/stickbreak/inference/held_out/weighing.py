@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from stickbreak.arrays import Array, CountMatrix, Floats
+from stickbreak.arrays import Array, CountMatrix, Floats, unit_length
 from stickbreak.inference.dp_mixture.embedded.frame import WIDE, VectorFrame
 from stickbreak.inference.held_out.structure import LEVEL, Structure, p_value, word_halves
 
@@ -64,7 +64,7 @@ def _reliability(vectors: Array, rng: np.random.Generator) -> float:
     seen, hidden = np.zeros((2, len(vectors)))
     for _ in range(_HALVINGS):
         halves = np.array_split(rng.permutation(vectors.shape[1]), 2)
-        first, second = (_directions(vectors[:, half]) for half in halves)
+        first, second = (unit_length(vectors[:, half]) for half in halves)
         cosines = first @ first.T
         np.fill_diagonal(cosines, -1)
         seen += cosines.max(axis=1)
@@ -93,10 +93,6 @@ def _through_words(
 
 
 def _gains(own: Array, partners: Array) -> Floats:
-    own, partners = _directions(own), _directions(partners)
+    own, partners = unit_length(own), unit_length(partners)
     others = sum(np.roll(partners, shift + 1, axis=0) for shift in range(_NEIGHBOURS))
     return np.asarray(np.sum(own * (partners - others / _NEIGHBOURS), axis=1), float)
-
-
-def _directions(vectors: Array) -> Array:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12))

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from stickbreak.arrays import CountMatrix, Counts, Floats, Singles
+from stickbreak.arrays import CountMatrix, Counts, Floats, Singles, squared_lengths
 from stickbreak.inference.dp_mixture.word_components import WordComponents
 from stickbreak.inference.moments import one_hot
 from stickbreak.kernels.mixtures.embedded import WordsAndVector
@@ -46,7 +46,8 @@ class Spheres(NamedTuple):
 
     def family(self, words: Multinomial, vectors: Singles, squares: Floats) -> WordsAndVector:
         sums = aligned_floats(self.sums.size).reshape(self.sums.shape)
-        sums[:], (_, sizes, *settings) = self.sums, self
+        sums[:] = self.sums
+        _, sizes, *settings = self
         by_slot = sums, squared_lengths(sums), sizes, np.log1p(1 / (sizes + self.shrinkage))
         scratch = np.empty(len(sizes))
         return WordsAndVector(words, vectors, squares, *by_slot, scratch, *map(float, settings))
@@ -87,9 +88,8 @@ class EmbeddedComponents:
 
     def log_marginal(self, family: WordsAndVector) -> float:
         """Up to a constant, if there are anchors."""
-        costs = self._scatter(family) / family.variance + len(self.vectors) * np.log(
-            family.variance
-        )
+        costs = self._scatter(family) / family.variance
+        costs += len(self.vectors) * np.log(family.variance)
         costs += np.log1p(family.sizes / family.shrinkage).sum()
         return float(self.words.log_marginal(family.words) - family.n_effective / 2 * costs)
 
@@ -113,7 +113,3 @@ class EmbeddedComponents:
     def _scatter(self, family: WordsAndVector) -> float:
         explained = family.sum_squares / (family.sizes + family.shrinkage)
         return float(self._squares.sum() - explained.sum())
-
-
-def squared_lengths(vectors: Singles) -> Floats:
-    return np.asarray(np.einsum("ij,ij->i", vectors, vectors, dtype=float))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from stickbreak.arrays import Array, Floats, Singles
+from stickbreak.arrays import Array, Floats, Singles, squared_lengths
 from stickbreak.kernels.vectors import padded
 from stickbreak.memory import scratch, stretches
 
@@ -74,4 +74,4 @@ def _directions(vectors: Floats) -> Floats:
 
 
 def _lengths(vectors: Floats) -> Floats:
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None])
+    return np.sqrt(squared_lengths(vectors))[:, None]

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from stickbreak.arrays import CountMatrix, Flags, Ints, Singles
-from stickbreak.inference.dp_mixture.embedded.components import squared_lengths
+from stickbreak.arrays import CountMatrix, Flags, Ints, Singles, unit_length
 from stickbreak.table.repeats import Repeats
 
 _LIKE_VECTORS, _LIKE_WORDS = 0.8, 0.5  # Cosines, which must both be passed.
@@ -34,7 +33,7 @@ def near_repeats(counts: CountMatrix, vectors: Singles, cells: Ints) -> Repeats:
 
 def _are_alike(counts: CountMatrix, vectors: Singles) -> Flags:
     """Of two texts that have no words, only the vectors are compared."""
-    units = vectors / np.sqrt(squared_lengths(vectors).clip(1e-12), dtype=np.float32)[:, None]
+    units = unit_length(vectors)
     words, n_words = (counts > 0).astype(np.float32), np.diff(counts.indptr)
     roots = np.sqrt(n_words, dtype=np.float32)
     by_words = (words @ words.T).toarray() > _LIKE_WORDS * np.outer(roots, roots)

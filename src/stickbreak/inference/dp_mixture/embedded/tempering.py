@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from stickbreak.arrays import Singles
-from stickbreak.inference.dp_mixture.embedded.components import Spheres, squared_lengths
+from stickbreak.arrays import Singles, squared_lengths
+from stickbreak.inference.dp_mixture.embedded.components import Spheres
 
 _DIMENSIONS, _SHRINKAGE = 20, 0.3
 _WITHOUT_WORDS = 1.75  # Times those dimensions, where the vectors must do the words' work too.
