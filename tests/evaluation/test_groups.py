@@ -89,7 +89,7 @@ def test_a_group_of_one_has_a_share_and_nothing_more():
     assert not lone["differs"]
 
 
-@pytest.mark.parametrize("sizes", [(50, 50), (12, 88), (2, 5, 20, 60)])
+@pytest.mark.parametrize("sizes", [(50, 50), (8, 8), (12, 88), (2, 5, 20, 60)])
 @pytest.mark.parametrize("prior", [1, 0.03])
 def test_shuffled_labels_seldom_claim_a_difference(sizes, prior):
     def draw(rng):
@@ -113,6 +113,17 @@ def test_unequal_spread_is_not_taken_for_a_difference():
     def draw(rng):
         shares = rng.dirichlet(np.full(10, 2), 10), rng.dirichlet(np.full(10, 50), 90)
         return np.vstack(shares), np.arange(100) < 10
+
+    assert claims(draw) <= MOST_FALSE_CLAIMS
+
+
+def test_longer_documents_are_not_taken_for_a_difference():
+    """Their shares of the topics that they lack are lower, so their ranks do differ."""
+
+    def draw(rng):
+        is_long = np.arange(220) < 20
+        lengths = rng.lognormal(np.log(np.where(is_long, 120, 40)), 0.5)[:, None]
+        return (rng.dirichlet(np.full(20, 0.03), 220) * lengths + 0.1) / (lengths + 2), is_long
 
     assert claims(draw) <= MOST_FALSE_CLAIMS
 

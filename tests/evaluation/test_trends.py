@@ -78,6 +78,16 @@ def test_shifts_rank_the_rise_first_and_the_fall_last():
     assert table.loc[0, ["early", "late"]].tolist() == ["2000–2002", "2006–2008"]
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_change_is_clear_if_every_late_unit_is_beyond_every_early_one(sign):
+    rng = np.random.default_rng(0)
+    shares = rng.dirichlet(np.ones(45), 24) / 2
+    late = [0.004, 0.005, 0.005, 0.007, 0.01, 0.012, 0.02, 0.02, 0.05, 0.09, 0.3, 0.45]
+    shares[:, 0] = np.r_[rng.uniform(0, 0.003, 12), late][::sign]
+    table = shifts(pd.DataFrame(shares), pd.Series(np.repeat([1800, 2000], 12)))
+    assert table["id"][table["differs"]].tolist() == [0]
+
+
 def test_units_that_span_periods_seldom_give_a_false_shift():
     rng, runs, n_claims = np.random.default_rng(0), 150, 0
     units = np.arange(40).repeat(6)

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import sparse, special, stats
 
 from stickbreak.arrays import Array, Flags, Floats, Ints
 from stickbreak.errors import InputError
@@ -18,6 +18,8 @@ from stickbreak.sources import number_labels
 
 LEVEL = 0.95
 _ROUNDING = 1e-9  # A difference or a spread of shares below this is none.
+_LEAST_MEAN = 1e-6  # On the scale of log odds. Shares are saved to this precision.
+_SEPARATED = 0.99  # Of the pairs of a cell from each side: the share that lie the same way round.
 
 
 class Rows(NamedTuple):
@@ -89,19 +91,19 @@ class Cells:
     def differences(self) -> tuple[Floats, Floats]:
         """Each set's mean less that of all other cells, and its p-value after Holm's correction.
 
-        Both have shape (n_sets, n_components), and NaN where there is nothing to compare. A
-        difference must pass two tests, because each is too eager where the other is sound.
+        Both have shape (n_sets, n_components), and NaN where there is nothing to compare.
         """
         n_sets = len(self.n_rows)
         gaps, p_values = np.full((2, *self.means.shape), np.nan)
         if n_sets == 1:
             return gaps, p_values
-        pool = _Pool(self)
+        pool = _Pool(self.shares, self.units)
+        ranks = _Pool(stats.rankdata(self.shares, axis=0), self.units)
         for index in range(n_sets):
             side = slice(*self.starts[index : index + 2])
             gaps[index] = pool.gap(side)
             if index == 0 or n_sets > 2:  # Two sets make one comparison, not two.
-                p_values[index] = pool.p_values(side)
+                p_values[index] = pool.p_values(side, ranks)
         p_values = _holm(p_values)
         return gaps, p_values[[0, 0]] if n_sets == 2 else p_values
 
@@ -109,10 +111,10 @@ class Cells:
 class _Pool:
     """Sums over all cells, so that comparing one set with the rest costs only that set's size."""
 
-    def __init__(self, cells: Cells) -> None:
-        self.mean, self.units = cells.shares.mean(axis=0), cells.units
-        self.values = cells.shares - self.mean
-        self.n, self.sizes = len(cells.units), np.bincount(cells.units)
+    def __init__(self, values: Floats, units: Ints) -> None:
+        self.mean, self.units = values.mean(axis=0), units
+        self.values = values - self.mean
+        self.n, self.sizes = len(units), np.bincount(units)
         self.sums = sparse.csr_array((np.ones(self.n), (self.units, range(self.n)))) @ self.values
         self.squared_sums = np.einsum("uk,uk->k", self.sums, self.sums)
         self.sized_sums = np.einsum("u,uk->k", self.sizes, self.sums)
@@ -128,7 +130,13 @@ class _Pool:
         values = self.values[side]
         return np.asarray(values.mean(axis=0) * self.n / (self.n - len(values)))
 
-    def p_values(self, side: slice) -> Floats:
+    def p_values(self, side: slice, ranks: Self) -> Floats:
+        """A difference must pass two tests, because each is too eager where the other is sound.
+
+        A side with a few huge shares hides even a complete separation from both. So where the
+        sides hardly overlap, the tests may also be passed on ranks and on the means' log odds.
+        Ranks count only there: elsewhere they also show how long the documents are.
+        """
         inside = np.bincount(self.units[side], minlength=len(self.sizes))
         outside, gap = self.sizes - inside, self.gap(side)
         if min(np.count_nonzero(inside), np.count_nonzero(outside)) < 2:
@@ -136,6 +144,14 @@ class _Pool:
         tail = np.maximum(
             self._shuffling_tail(gap, inside, outside), self._welch_tail(gap, side, inside, outside)
         )
+        rank_gap = ranks.gap(side)
+        is_separated = 0.5 + np.sign(gap) * rank_gap / self.n >= _SEPARATED
+        if is_separated.any():
+            by_order = np.maximum(
+                ranks._shuffling_tail(rank_gap, inside, outside),
+                self._log_odds_tail(side, inside, outside),
+            )
+            tail = np.where(is_separated, np.minimum(tail, by_order), tail)
         return np.where(np.abs(gap) > _ROUNDING, np.minimum(2 * tail, 1), 1)
 
     def _shuffling_tail(self, gap: Floats, inside: Ints, outside: Ints) -> Floats:
@@ -153,30 +169,48 @@ class _Pool:
 
     def _welch_tail(self, gap: Floats, side: slice, inside: Ints, outside: Ints) -> Floats:
         """A t test whose variance adds up by unit. It allows unequal spreads, and mild skew."""
-        values, units = self.values[side], self.units[side]
+        variance, freedom = self._variance(side, inside, outside, np.ones((2, 1)))
+        error = np.maximum(np.sqrt(variance * self._inflation(gap, side)), _ROUNDING)
+        return np.asarray(stats.t.sf(np.abs(gap) / error, freedom))
+
+    def _log_odds_tail(self, side: slice, inside: Ints, outside: Ints) -> Floats:
+        """The same test on a scale where spreads that grow with their means are alike."""
+        means = (self.mean + self._offsets(side)).clip(_LEAST_MEAN, 1 - _LEAST_MEAN)
+        variance, freedom = self._variance(side, inside, outside, 1 / (means * (1 - means)))
+        error = np.maximum(np.sqrt(variance), _ROUNDING)
+        return np.asarray(stats.t.sf(np.ptp(special.logit(means), axis=0) / error, freedom))
+
+    def _offsets(self, side: slice) -> Floats:
+        """The mean of a side and that of the rest, each less the mean of all."""
+        total, n_in = self.values[side].sum(axis=0), len(self.units[side])
+        return np.array([total / n_in, -total / (self.n - n_in)])
+
+    def _variance(
+        self, side: slice, inside: Ints, outside: Ints, slopes: Floats
+    ) -> tuple[Floats, float]:
+        """That of the gap, with each side's mean times its slope; and its degrees of freedom."""
+        values, units, (own, rest) = self.values[side], self.units[side], self._offsets(side)
         n_in, n_out = len(values), self.n - len(values)
-        rest = -values.sum(axis=0) / n_out
         # Residuals are scaled so that a unit wholly on one side gives the unbiased variance.
         leverage = (outside**2).sum() / n_out**2
         scale_in, scale_out = (n_in * (n_in - 1)) ** -0.5, (1 - leverage) ** -0.5 / n_out
+        weight_in, weight_out = slopes * [[scale_in], [scale_out]]
         whole = self.sums[units] - self.sizes[units, None] * rest
-        present = (values - values.mean(axis=0)) * scale_in - (whole - values + rest) * scale_out
+        present = (values - own) * weight_in - (whole - values + rest) * weight_out
         everyone = self.squared_sums - 2 * rest * self.sized_sums + rest**2 * (self.sizes**2).sum()
-        absent = np.maximum(everyone - (whole**2).sum(axis=0), 0) * scale_out**2
-        variance = ((present**2).sum(axis=0) + absent) * self._inflation(gap, values, rest)
-        error = np.maximum(np.sqrt(variance), _ROUNDING)
+        absent = np.maximum(everyone - (whole**2).sum(axis=0), 0) * weight_out**2
 
         # Satterthwaite's degrees of freedom, from the design alone: a few spreads can mislead.
         parts = inside * scale_in**2 + (outside * scale_out) ** 2
-        freedom = max(parts.sum() ** 2 / (parts**2).sum() - 1, 1)
-        return np.asarray(stats.t.sf(np.abs(gap) / error, freedom))
+        return (present**2).sum(axis=0) + absent, max(parts.sum() ** 2 / (parts**2).sum() - 1, 1)
 
-    def _inflation(self, gap: Floats, values: Floats, rest: Floats) -> Floats:
+    def _inflation(self, gap: Floats, side: slice) -> Floats:
         """A side that fell near 0 or 1 by chance also shows too little spread.
 
         So, as in a score test, scale its variance to the mean that both would share were there no
         difference. Each side moves towards that mean by its part of the variance.
         """
+        values, rest = self.values[side], self._offsets(side)[1]
         n_in, n_out = len(values), self.n - len(values)
         own = values.var(axis=0) / n_in
         other = np.maximum((self.squares - (values**2).sum(axis=0)) / n_out - rest**2, 0) / n_out
