@@ -29,7 +29,7 @@ from stickbreak.models import catalogue
 from stickbreak.models.base import AnyEstimator, Outcome, fitted_model
 from stickbreak.models.support.seed_words import checked_seeds
 from stickbreak.sources import match_column
-from stickbreak.storage import Archive, nested, within
+from stickbreak.storage import Archive, checked, nested, within
 from stickbreak.wording import counted, plural
 
 
@@ -45,6 +45,7 @@ class ModelFile:
     survey: Survey | None = None  # Only topics have one, and not those saved in format 1.
     edits: tuple[Edit, ...] = ()
     areas: Areas | None = None  # Only topics and clusters of text have them, from format 2 on.
+    row_counts: Ints | None = None  # Of the rows whose answer each is. Not for classes or format 1.
 
     @property
     def model(self) -> FittedModel:
@@ -78,6 +79,14 @@ class ModelFile:
         return self.survey and self.survey.pooled(self.pools)
 
     @cached_property
+    def pooled_row_counts(self) -> Ints | None:
+        """A component that is newer than the latest count has no rows yet."""
+        if (counts := self.row_counts) is None:
+            return None
+        padded = np.pad(counts, (0, self.model.n_components - len(counts)))
+        return self.pools.summed(padded).astype(np.int64)
+
+    @cached_property
     def description(self) -> Description:
         return self.data.describe(self.pools, (self.pooled_survey or self.task).rank_words)
 
@@ -89,6 +98,10 @@ class ModelFile:
         if (stability := self.model.stability) is not None:
             table["stability"] = np.where(pools.n_members == 1, stability, np.nan)
         table |= self.pooled_survey.columns() if self.pooled_survey else {}
+        if (counts := self.pooled_row_counts) is not None:
+            table["documents" if self.data.vocabulary else "rows"] = counts
+            if not self.columns.mixed_membership:  # The sampler's own counts differ a little.
+                table["share"] = counts / max(counts[pools.live].sum(), 1)
         live = self.with_areas(self.of_live(pd.DataFrame(table)))
         if pools.dropped.any():  # A description may bring shares of its own.
             live["share"] /= live["share"].sum() or 1
@@ -231,9 +244,13 @@ class ModelFile:
         return replace(self, data=self.data.recounted(batch, ids, self.model.n_components))
 
     def having_answered(self, documents: pd.DataFrame, afresh: bool = False) -> Self:
-        """Count the main topics of the rows that were fitted last, or else of all rows."""
-        survey = self.survey and self.survey.counting(self.columns.ids(documents), afresh)
-        return replace(self, survey=survey)
+        """Count the answers of the rows that were fitted last, or else of all rows."""
+        earlier = 0 if afresh else self.pooled_row_counts
+        if earlier is None or self.task.kind == "class":
+            return self
+        ids = self.columns.ids(documents)
+        counts = np.bincount(ids[ids >= 0], minlength=self.model.n_components)
+        return replace(self, row_counts=earlier + counts)
 
     def to_archive(self) -> Archive:
         model, data = self.model.to_archive(), self.data.to_archive()
@@ -250,6 +267,7 @@ class ModelFile:
         arrays = model.arrays | data.arrays | {"novelty": self.novelty.to_array()}
         arrays |= nested("survey", self.survey.to_arrays() if self.survey else {})
         arrays |= nested("areas", self.areas.to_arrays() if self.areas else {})
+        arrays |= {} if self.row_counts is None else {"row_counts": self.row_counts}
         return Archive(manifest, arrays)
 
     @classmethod
@@ -258,6 +276,7 @@ class ModelFile:
         manifest, arrays = archive
         model = catalogue.read_model(Archive(manifest["model"], arrays))
         survey, areas = within("survey", arrays), within("areas", arrays)
+        counts = arrays.get("row_counts", survey.get("documents"))  # Topics once kept them there.
         file = cls(
             task_that_finds(manifest["finds"]),
             catalogue.holding(model),
@@ -269,6 +288,7 @@ class ModelFile:
             Survey.from_arrays(survey, model.n_components, model.n_features) if survey else None,
             tuple(Edit.from_json(edit, model.n_components) for edit in manifest.get("edits", ())),
             Areas.from_arrays(areas, model.n_components) if areas else None,
+            None if counts is None else checked(counts, np.int64, (model.n_components,)),
         )
         n = len(file.description.terms())  # Describing it checks the model against the data.
         if len(file.names) != n or len(file.coherence) != (n if file.data.vocabulary else 0):

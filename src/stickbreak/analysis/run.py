@@ -173,7 +173,7 @@ def _finish(
             job.task.doubts(file), job.task.doubts_of_answers(file, table), file.area_doubts()
         ):
             warnings.warn(message, StickbreakWarning, stacklevel=4)
-        file = file.having_answered(table)
+        file = file.having_answered(table, afresh=True)
         documents, home = indexed(table, index), Home(inputs=inputs)
         analysis = Analysis(Contents(file, home, job, documents=documents, report_state=state))
         if output:

@@ -17,7 +17,7 @@ from stickbreak.table.columns import Column
 _NOTABLE, _BESIDE_STRONGEST = 0.25, 0.4  # The least strength of a trait in a name.
 _NAMED, _MOST_NAMED, _LISTED = 2, 3, 5
 _OWNS_NAME, _DOMINANT = 0.85, 0.97  # Shares: of the rows that a name fits, and of all rows.
-_REPORTED_COLUMNS = 40
+_REPORTED_COLUMNS, _REPORTED_CELLS = 40, 3000  # The report has room for either.
 
 
 class ByTallies(Description):

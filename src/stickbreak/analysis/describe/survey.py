@@ -49,7 +49,6 @@ class Survey:
 
     holders: CountMatrix  # (n_topics, n_words) a topic's passages that hold a word
     n_passages: Floats
-    n_rows: Ints  # Those whose main topic it is.
     general: Flags  # Even its best words are found in all kinds of passage.
     narrow: Flags  # It lives in a handful of long rows.
 
@@ -59,7 +58,7 @@ class Survey:
         n_topics = model.n_components
         nothing: CountMatrix = sparse.csr_array((n_topics, corpus.n_words))
         unmarked = np.zeros(n_topics, bool)
-        empty = cls(nothing, np.zeros(n_topics), np.zeros(n_topics, np.int64), unmarked, unmarked)
+        empty = cls(nothing, np.zeros(n_topics), unmarked, unmarked)
         return empty.adding(corpus, shares).marking(_is_narrow(corpus, shares), model, n_named)
 
     def marking(self, narrow: Flags, model: FittedModel, n_named: int) -> Self:
@@ -92,12 +91,8 @@ class Survey:
             return np.pad(by_id, (0, n_topics - len(by_id)))
 
         n_passages = widened(self.n_passages) + (corpus.passage_lengths > 0) @ shares.astype(float)
-        others = map(widened, (self.n_rows, self.general, self.narrow))
+        others = map(widened, (self.general, self.narrow))
         return type(self)(holders.sorted_indices(), n_passages, *others)
-
-    def counting(self, main_topics: Ints, afresh: bool) -> Self:
-        counts = np.bincount(main_topics[main_topics >= 0], minlength=len(self.n_rows))
-        return replace(self, n_rows=counts if afresh else self.n_rows + counts)
 
     def pooled(self, pools: Pools) -> Self:
         """A pool is set apart only if all of its members are."""
@@ -105,7 +100,7 @@ class Survey:
             pools.summed(marks) >= pools.n_members.clip(1) for marks in (self.general, self.narrow)
         )
         sums = pools.summed_counts(self.holders), pools.summed(self.n_passages)
-        return type(self)(*sums, pools.summed(self.n_rows).astype(np.int64), general, narrow)
+        return type(self)(*sums, general, narrow)
 
     def divided(self, id: int, corpus: Corpus, shares: CountMatrix) -> Self:
         """Share a topic out by its parts' shares of some passages. No part is set apart.
@@ -114,17 +109,17 @@ class Survey:
         """
         evidence = sparse.csr_array(shares.T @ corpus.counts().sign())
         n_passages = divided_values(self.n_passages, id, shares.sum(axis=0).astype(float) + 1e-9)
-        room, others = (0, shares.shape[1] - 1), np.arange(len(self.n_rows)) != id
+        room, others = (0, shares.shape[1] - 1), np.arange(len(self.general)) != id
         marks = np.pad(self.general & others, room), np.pad(self.narrow & others, room)
         holders = divided_counts(self.holders, id, evidence)
-        return type(self)(holders, n_passages, np.pad(self.n_rows, room), *marks)
+        return type(self)(holders, n_passages, *marks)
 
     @property
     def apart(self) -> Flags:
         return self.general | self.narrow
 
     def columns(self) -> dict[str, Array]:
-        return {"general": self.general, "narrow": self.narrow, "documents": self.n_rows}
+        return {"general": self.general, "narrow": self.narrow}
 
     def rank_words(self, counts: CountMatrix, preparation: Preparation) -> list[Ints]:
         """Rank each topic's own words by how well their presence marks out its passages.
@@ -163,7 +158,6 @@ class Survey:
         return cls(
             holders,
             checked(arrays["passages"], np.float64, shape),
-            checked(arrays["documents"], np.int64, shape),
             checked(arrays["general"], np.bool_, shape),
             checked(arrays["narrow"], np.bool_, shape),
         )

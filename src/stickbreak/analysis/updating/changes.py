@@ -44,7 +44,8 @@ def compare(old: ModelFile, new: ModelFile, answers: pd.DataFrame) -> pd.DataFra
 def batch_shares(old: ModelFile, new: ModelFile, answers: pd.DataFrame) -> pd.DataFrame:
     """By id, the share of the earlier rows and of a batch's whose main component it is."""
     ids, n = new.columns.ids(answers), len(new.names)
-    earlier = old.survey.n_rows if old.survey else old.pools.weights * old.provenance.n_rows
+    counted = old.pooled_row_counts
+    earlier = old.pools.weights * old.provenance.n_rows if counted is None else counted
     counts = np.array(
         [np.pad(earlier, (0, n - len(earlier))), np.bincount(ids[ids >= 0], minlength=n)]
     )
