@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from stickbreak import report, validation
+from stickbreak import validation
 from stickbreak.analysis import plotting
 from stickbreak.analysis.contents import Contents
 from stickbreak.analysis.curating import curation, editor
@@ -296,7 +296,7 @@ class Analysis:
         if asked.grouping.given:
             rows = RowOptions.parse({"source": asked.source})
             contents = curation.with_areas(contents, asked.grouping.areas, rows)
-        page = report.render(contents.report.content)
+        page = contents.page
         if output is not None:
             (contents.save if asked.grouping.given else contents.save_report)(output)
         elif asked.grouping.given:
@@ -314,7 +314,7 @@ class Analysis:
         return f"<Analysis: {found} in {rows}, by {type(self.model).__name__}>"
 
     def _repr_html_(self) -> str:
-        return report.notebook_html(self._contents.report.content)
+        return self._contents.notebook_page()
 
     @property
     def _file(self) -> ModelFile:

@@ -14,6 +14,7 @@ import pandas as pd
 from stickbreak._version import __version__
 from stickbreak.analysis.data.batch import Batch, stored_rows
 from stickbreak.analysis.data.reading import Intake
+from stickbreak.analysis.documents import in_order
 from stickbreak.analysis.job import Job, is_unfinished, readable_job
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import PathLike, ReportOptions
@@ -21,10 +22,13 @@ from stickbreak.analysis.output import folder, spreadsheet
 from stickbreak.analysis.output.commits import Writer, write_text
 from stickbreak.analysis.output.comparisons import ComparedColumns, without_yearless_time
 from stickbreak.analysis.output.home import Home
+from stickbreak.analysis.output.report_passages import PassageChooser
 from stickbreak.analysis.output.report_tables import COMPARISONS, Report, ReportState
 from stickbreak.analysis.updating.ledger import Ledger
 from stickbreak.errors import InputError
 from stickbreak.fitted.history import plain
+from stickbreak.report import notebook_html, render
+from stickbreak.report.passages import NOTEBOOK_BYTES, PAGE_BYTES, Passages
 from stickbreak.storage import Archive, nested, reading_archive, within, write_archive
 from stickbreak.wording import plural
 
@@ -105,6 +109,26 @@ class Contents:
         return self.report_state.report(self.file, self.summary(), documents)
 
     @cached_property
+    def page(self) -> str:
+        passages = self.passages(PAGE_BYTES.get(self.report_state.options.documents or "sample"))
+        return render(self.report.content, self.report.of_areas, passages)
+
+    def notebook_page(self) -> str:
+        is_none = self.report_state.options.documents == "none"
+        passages = self.passages(None if is_none else NOTEBOOK_BYTES)
+        return notebook_html(self.report.content, self.report.of_areas, passages)
+
+    def passages(self, page_bytes: int | None) -> Passages | None:
+        """A table's rows may be people's records, so they are shown only if that was asked for."""
+        options = self.report_state.options
+        is_wanted = options.documents or self.file.data.vocabulary
+        if not (is_wanted and page_bytes and self.rows) or self.numbered is None:
+            return None
+        if (documents := in_order(self.numbered, self.rows.rows["id"].tolist())) is None:
+            return None
+        return PassageChooser(self.file, self.rows, documents, options, page_bytes).passages()
+
+    @cached_property
     def _intake(self) -> Intake | None:
         """A folder of format 1 has no ledger and no rows, but its checkpoint holds them."""
         job = self.job or self.home.read(folder.CHECKPOINT, readable_job)
@@ -142,7 +166,13 @@ class Contents:
             ComparedColumns.of(state.options, rows, self.file.provenance.id_column)
         contents = type(self)(self.file, self.home, self.job)
         vars(contents).update(vars(self), report_state=state)
-        vars(contents).pop("report", None)
+        for stale in ("report", "page"):
+            vars(contents).pop(stale, None)
+        if asked.documents in PAGE_BYTES and not contents.passages(PAGE_BYTES["sample"]):
+            raise InputError(
+                f"This model has no rows to show, which takes their texts or named columns, in "
+                f"{folder.ROWS} and {folder.DOCUMENTS}; drop --documents."
+            )
         return contents
 
     def save(self, output: PathLike, force: bool = False) -> None:
@@ -161,7 +191,7 @@ class Contents:
 
     def save_report(self, output: PathLike) -> None:
         with self.home.writing(output, force=False) as place:
-            writers = self.report.writers()
+            writers = self.report.writers(self.page)
             if self.home.lags_in(place):  # Its tables would disagree with the folder's others.
                 writers = {folder.REPORT: writers[folder.REPORT]}
             folder.write_files(place, writers, self.home.inputs)
@@ -183,7 +213,7 @@ class Contents:
         for stem, table in tables.items():
             write = None if table is None else partial(spreadsheet.write_csv, table)
             writers[f"{stem}.csv"] = write
-        return writers | self.report.writers()
+        return writers | self.report.writers(self.page)
 
     def _read_rows(self, path: Path) -> Batch | None:
         """None if they are another model's, as when an older one has been copied back."""

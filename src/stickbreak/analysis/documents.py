@@ -30,6 +30,17 @@ def indexed(table: pd.DataFrame, index: "pd.Index[Any] | None") -> pd.DataFrame:
     return table.set_axis(index.set_names([None if n in table else n for n in index.names]))
 
 
+def in_order(documents: pd.DataFrame, ids: list[str]) -> pd.DataFrame | None:
+    """Undo a user's sorting, if that can be done. A source without ids numbers its rows anew."""
+    found = pd.Index(documents["id"])
+    for known in (ids, [str(row + 1) for row in range(len(ids))]):
+        if found.tolist() == known:
+            return documents
+        if found.is_unique and sorted(found) == sorted(known):
+            return documents.take(found.get_indexer(pd.Index(known))).reset_index(drop=True)
+    return None
+
+
 def continued_index(
     earlier: "pd.Index[Any]", later: "pd.Index[Any] | None", added: Ints
 ) -> "pd.Index[Any]":

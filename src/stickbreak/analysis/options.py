@@ -21,7 +21,7 @@ Seed: TypeAlias = Annotated[int, partial(whole_number, least=0, most=2**64)]
 
 _SIZE = re.compile(r"(?i)\s*(\d+[.,]?\d*(?:e\+?\d+)?)\s*(?:([kmgt])i?)?(b?)\s*")
 _LEAST_MEMORY = 1e6
-_FILE_OPTIONS = "vocabulary", "embeddings", "stop_words", "keep_words", "seed_words"
+FILE_OPTIONS = "vocabulary", "embeddings", "stop_words", "keep_words", "seed_words"
 ROLES = "label", "time", "by", "unit", "outcome", "adjust"  # Columns that are never the data.
 _COLUMN_OPTIONS = "text", "id", "columns", "ignore", "categories", *ROLES
 
@@ -129,7 +129,7 @@ def output_path(name: str, value: PathLike) -> Path:
 
 def input_paths(source: Any, keywords: Mapping[str, Any]) -> list[Path]:
     """The files and folders that a command reads."""
-    given = (source, *map(keywords.get, _FILE_OPTIONS))
+    given = (source, *map(keywords.get, FILE_OPTIONS))
     paths = (path for value in given for path in as_paths(value) or [])
     return [path if path == Path(STANDARD_INPUT) else path.absolute() for path in paths]
 
@@ -159,6 +159,12 @@ def as_typed(value: Any) -> Any:
 def _n_areas(name: str, value: Any) -> int:
     typed = as_typed(value)
     return 0 if typed in ("", "auto") else whole_number(name, typed, most=100_000)
+
+
+def _documents(name: str, value: Any) -> str:
+    if (typed := as_typed(value)) not in ("", "sample", "all", "none"):
+        raise InputError(f"{name} must be sample, all or none, not {value!r}.")
+    return str(typed)
 
 
 def _word_list(_: str, value: Any) -> Any:
@@ -248,6 +254,7 @@ class ReportOptions(Options):
     between: Annotated[str | tuple[str, ...] | None, _one_or_several] = None
     outcome: str | None = None
     adjust: Annotated[str | tuple[str, ...] | None, _one_or_several] = None
+    documents: Annotated[str | None, _documents] = None
 
     @property
     def compares(self) -> bool:
@@ -291,3 +298,7 @@ class LearnOptions(SourceOptions):
 class FitOptions(LearnOptions):
     report: ReportOptions
     no_text: bool = False
+
+    def __post_init__(self) -> None:
+        if self.report.documents in ("sample", "all"):
+            self.refuse("--documents puts texts in the report", "no_text")

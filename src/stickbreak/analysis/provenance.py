@@ -1,20 +1,19 @@
 """What was asked for and what was read, kept so that a report can say it and repeat it."""
 
 import os
-import shlex
-from collections.abc import Iterator, Sized
+from collections.abc import Sized
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from stickbreak.analysis.options import Limits, MachineOptions, Options, flag, several
+from stickbreak.analysis.options import Limits, MachineOptions, Options
 from stickbreak.fitted.history import plain
 from stickbreak.sources import Documents, Numbers
 from stickbreak.sources.records import Records
 
 # These leave the result as it is, or are read off the model, where `resume` keeps them current.
 _UNRECORDED = {*MachineOptions.keywords(), *Limits.keywords(), "output", "force", "scheduler"}
-_NEGATIONS = {"header": "--no-header", "day_first": "--month-first"}
+NEGATIONS = {"header": "--no-header", "day_first": "--month-first"}
 _MOST_ITEMS = 1000
 
 
@@ -40,12 +39,7 @@ class Provenance:
         table: Documents | Numbers | Records,
         facts: dict[str, Any],
     ) -> Self:
-        asked = {
-            name: _recordable(value)
-            for name, value in sorted(options.given.items())
-            if name not in _UNRECORDED and (value is not False or name in _NEGATIONS)
-        }
-        sources = [path.as_posix() for path in paths]
+        sources, asked = recorded(paths, options)
         columns = table.text_column, table.id_column
         return cls(command, sources, asked, *columns, table.encoding, len(table.ids), [], facts)
 
@@ -75,30 +69,16 @@ class Provenance:
         """Whether they differ only in what was done after the fit."""
         return replace(self, updates=other.updates, renamed=other.renamed) == other
 
-    def invocation(self, settings: dict[str, Any]) -> str:
-        """A command line, or a Python call where something was given that only Python can give."""
-        options, sources = dict(self.options), self.sources
-        if settings.get("tol") == 0:
-            options["sweeps"] = settings["max_iter"]
-        if settings.get("max_time") is not None:
-            options["max_time"] = settings["max_time"]
-        repeated = ("by", "adjust")
-        plain_values = (
-            isinstance(v, str | int | float) or n in repeated for n, v in options.items()
-        )
-        if sources and all(plain_values):
-            return shlex.join(["stickbreak", self.command, *sources, *_flags(options)])
-        arguments = [repr(sources[0]) if len(sources) == 1 else "data"]
-        arguments += [f"{name}={name if v is None else repr(v)}" for name, v in options.items()]
-        return f"sb.{self.command}({', '.join(arguments)})"
 
-
-def _flags(options: dict[str, Any]) -> Iterator[str]:
-    for name, value in options.items():
-        if isinstance(value, bool):
-            yield flag(name) if value else _NEGATIONS[name]
-        else:
-            yield from (word for each in several(value) for word in (flag(name), each))
+def recorded(paths: list[Path], options: Options) -> tuple[list[str], dict[str, Any]]:
+    """A command's sources, from the current folder if they are in it, and its options."""
+    here = Path.cwd()
+    sources = [path.relative_to(here) if path.is_relative_to(here) else path for path in paths]
+    return [path.as_posix() for path in sources], {
+        name: _recordable(value)
+        for name, value in sorted(options.given.items())
+        if name not in _UNRECORDED and (value is not False or name in NEGATIONS)
+    }
 
 
 def _recordable(value: Any) -> Any:

@@ -122,6 +122,7 @@ focusing = _together(
     text("--unit", "COLUMN", "What intervals count as independent. Default: rows."),
     switch("--day-first/--month-first", "How to read 03/04/2020, if no date settles it."),
     text("--title", "TEXT", "The report's title."),
+    text("--documents", "WHICH", "Those in the report: sample (what fits in 5 MB), all or none."),
 )
 seed = whole("--seed", "The random seed. Default: 0.")
 machine = _together(

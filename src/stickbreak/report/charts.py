@@ -16,6 +16,7 @@ from stickbreak.sources.cells.labels import label_numbers
 
 SIDE = 1000
 SHOWN_GROUPS = 12
+TRACED = "log_likelihood", "n_major"
 _HEADROOM = 1.5  # An interval may stretch an axis to this many times the largest estimate.
 _AXIS_CHARACTERS = 30  # What fits along the narrowest chart.
 _TRACE_POINTS = 200
@@ -27,11 +28,13 @@ class Lines(NamedTuple):
     dots: str
     x_ticks: list[Tick]
     y_ticks: list[Tick]
+    overflows: Sequence[float] = ()  # Where the band runs off the top, in 0-100.
 
 
 class Ranges(NamedTuple):
     rows: list[tuple[Any, float, float, float]]  # A row, and its estimate, low and high in 0-100.
     ticks: list[Tick]
+    zero: float = 0
 
 
 def trend(rows: Sequence[Any]) -> Lines:
@@ -48,7 +51,9 @@ def trend(rows: Sequence[Any]) -> Lines:
             outline = y_axis.place(np.r_[high[held], low[held][::-1]])
             bands.append(path(np.r_[x, x[::-1]], outline) + "z")
     x_ticks = _period_ticks([row.period for row in rows], left, middle)
-    return Lines([path(middle, y)], "".join(bands), dots(middle, y), x_ticks, y_axis.ticks(True))
+    overflows = (100 * middle[high > y_axis.high]).round(1).tolist()
+    drawn = [path(middle, y)], "".join(bands), dots(middle, y)
+    return Lines(*drawn, x_ticks, y_axis.ticks(True), overflows)
 
 
 def sparkline(rows: Sequence[Any]) -> str:
@@ -70,8 +75,21 @@ def by_group(rows: Sequence[Any], featured: str | None = None) -> Ranges:
     rows = sorted(shown, key=rows.index if is_numeric else lambda row: -row.share)
     share, low, high = _columns(rows, "share", "low", "high")
     axis = share_axis(share, high, n_steps=2)
-    places = [(100 * axis.place(x).clip(0, 1)).round(1).tolist() for x in (share, low, high)]
-    return Ranges(list(zip(rows, *places, strict=True)), axis.ticks(True))
+    return Ranges(_placed(rows, axis, share, low, high), axis.ticks(True))
+
+
+def effects(rows: Sequence[Any], scaled_by: Sequence[Any]) -> Ranges:
+    """Rows of `effects`, on an axis through 0 that suits some of them."""
+    effect, low, high = np.nan_to_num(_columns(scaled_by, "effect", "low", "high"))
+    reach = _HEADROOM * np.abs(effect).max(initial=0)
+    axis = Axis.around(max(low.min(initial=0), -reach), min(high.max(initial=0), reach))
+    placed = _placed(rows, axis, *_columns(rows, "effect", "low", "high"))
+    return Ranges(placed, axis.ticks(), round(100 * float(axis.place(np.zeros(()))), 1))
+
+
+def _placed(rows: Sequence[Any], axis: Axis, *values: Floats) -> list[Any]:
+    """A place past 0 or 100 runs off the chart."""
+    return list(zip(rows, *((100 * axis.place(x)).round(1).tolist() for x in values), strict=True))
 
 
 def trace(summary: dict[str, Any], measure: str) -> Lines | None:
@@ -110,7 +128,7 @@ def dots(x: Array, y: Array) -> str:
 
 
 def _pairs(x: Array, y: Array) -> list[str]:
-    points = (SIDE * np.column_stack([x, 1 - y]).clip(0, 1)).round().astype(int).tolist()
+    points = (SIDE * np.column_stack([x, 1 - y])).round().astype(int).tolist()
     return [f"{across},{down}" for across, down in points]
 
 

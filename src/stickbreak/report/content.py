@@ -35,6 +35,10 @@ class Content:
         The command that reproduces the fit.
     words, search, related, map
         From `word_table`, `search_table`, `related_table` and `map_table`.
+    unsearched : word
+        Those that are too common to say anything of a component, which a search passes over.
+    documents : "sample", "all" or "none"
+        Which the user asked the page to hold. With "none" it quotes nothing.
     quotations : id, source, share, text, marks
         `source` is the document's id, and `marks` lists (start, end) in characters of `text`.
     time, by, unit, outcome, adjust : str
@@ -52,7 +56,8 @@ class Content:
         Each numeric cluster's mean and standard deviation, in the user's units.
     portraits : id, column, typical, overall, strength
         In their place, what a cluster's rows hold and what all rows do, in words, and how far
-        that sets it apart, from 0 to 1.
+        that sets it apart, from 0 to 1. A number may have `middle, low, high`, and a category
+        `levels` with their `parts`.
     column_roles : column, role, modelled, separation, note
         How each column of a table was used.
     points : id, x, y
@@ -104,6 +109,8 @@ class Content:
     outcome_label: str | None = None
     adjust: str | tuple[str, ...] | None = None
     effects: pd.DataFrame | None = None
+    unsearched: pd.DataFrame | None = None
+    documents: str | None = None
 
     def __post_init__(self) -> None:
         for name in schema.TABLES:
@@ -126,6 +133,7 @@ class Content:
         texts += [text for name in _SEVERAL for text in self.each(name)]
         return {
             "kind is unknown": self.kind in ("topic", "cluster", "class", "area"),
+            "choice of documents is unknown": self.documents in (None, "sample", "all", "none"),
             "title is not text": isinstance(self.title, str),
             "command or column name is not text": all(isinstance(t, str | None) for t in texts),
             "components are missing or repeat an id": self.components is not None

@@ -1,6 +1,7 @@
 """How the fit was made, in sentences for a paper. Each rests on an entry of the summary."""
 
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -213,7 +214,9 @@ def _preparation(summary: dict[str, Any]) -> Iterator[str]:
         yield f"All {counted(origin['tokens'], 'token')} were kept."
     if isinstance(encoder := origin.get("encoder"), dict):
         revision = f" (revision {encoder['revision']})" if encoder.get("revision") else ""
-        yield f"We embedded each text with {encoder.get('name')}{revision}, long ones in passages."
+        path = PurePath(name := str(encoder.get("name")))
+        name = path.name if path.is_absolute() else name
+        yield f"We embedded each text with {name}{revision}, long ones in passages."
     if "weighted_share" in origin:
         yield (
             "Words were weighted by their information about the topics of a pilot fit, and "
@@ -248,11 +251,11 @@ def _fit(summary: dict[str, Any], kind: str) -> Iterator[str]:
         if settings.get("n_components"):
             yield "The clusters that it found were then cut or joined to the number asked for."
     if model == "HDP":
-        yield "Burn-in included a search that splits and merges whole topics and is not exact."
+        yield "The opening sweeps included an inexact search that splits and merges whole topics."
     if reason := stop(summary):
         yield reason
     if settings.get("average") and "sample" in summary.get("trace", {}).get("stage", ()):
-        yield "Estimates are averages over the sweeps after burn-in."
+        yield "Estimates are averages over the closing sweeps, once the fit had settled."
     if (n := summary.get("chains", 1)) > 1 and optimises(summary):
         yield f"Of {n} restarts, we kept the one with the highest variational bound."
     elif n > 1:

@@ -14,15 +14,16 @@ from stickbreak.report import charts
 from stickbreak.report.figures import Axis, Tick
 
 WIDTH, HEIGHT = 1000, 700
-_UPRIGHT = 460, 1300
+_UPRIGHT = 420, 1300
 _FONTS = {"wide": 15, "narrow": 40}  # By width of screen, in the drawing's units.
 _LEADING = 1.15
 _LINE_CHARACTERS, _LINES = 14, 3
 _ROOMY = 24  # A circle of this radius takes its label upon it.
 _MARGIN, _RIM = 62, 14  # From the edge, to the outermost centre and to any circle.
-_INKED, _RADII = 0.09, (4, 60)  # Bubbles cover this share of the map, within these sizes.
+_INKED, _LARGEST = 0.09, 60  # Bubbles cover this share of the map, up to this radius.
+_SMALLEST = {"wide": 11, "narrow": 18}  # Room for an id, and for a finger.
 _GAP = 140  # Between bubbles, over the root of their number.
-_PARTING_STEPS = 100
+_PARTING_STEPS = 300
 _SIDES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0], [0.8, 1], [-0.8, 1], [0.8, -1], [-0.8, -1]])
 _MOST_POINTS, _MOST_LABELS = 5000, 60
 REACH_95 = 2.4477  # Standard deviations: the root of chi-squared's 95th centile, in two dimensions.
@@ -40,6 +41,7 @@ class Map(NamedTuple):
     height: int
     bubbles: list[list[int]]  # id, x, y, radius
     labels: list[Label]
+    numbered: list[int]  # Those with no room for a name, which show their ids.
 
 
 class Scatter(NamedTuple):
@@ -55,7 +57,7 @@ def bubble_maps(places: pd.DataFrame, components: pd.DataFrame) -> dict[str, Map
     names = dict(zip(table["id"], table["name"], strict=True))
     shares = table["share"].to_numpy() + 1e-12
     radii = np.sqrt(shares / shares.sum() * _INKED * WIDTH * HEIGHT / np.pi)
-    radii = np.maximum(radii * min(_RADII[1] / radii.max(), 1), _RADII[0])
+    true_radii = radii * min(_LARGEST / radii.max(), 1)
     spots = table[["x", "y"]].to_numpy()
     spots = spots - (spots.min(axis=0) + spots.max(axis=0)) / 2
     # Each direction fills its room, unless that would blow a near line up into a cloud.
@@ -66,10 +68,13 @@ def bubble_maps(places: pd.DataFrame, components: pd.DataFrame) -> dict[str, Map
         ("wide", spots, np.array([WIDTH, HEIGHT * length])),
         ("narrow", spots[:, ::-1], np.array(_UPRIGHT) * [1, length]),
     ):
+        radii = np.maximum(true_radii, _SMALLEST[screen])
         centres = _parted(turned * (size - 2 * _MARGIN) + size / 2, radii, size)
         bubbles = np.column_stack([table["id"], centres, radii]).round().astype(int).tolist()
         labels = _labels(names, centres, radii, _FONTS["wide"], size)
-        maps[screen] = Map(round(size[0]), round(size[1]), bubbles, labels)
+        named = {label.id for label in labels}
+        numbered = [id for id in names if id not in named]
+        maps[screen] = Map(round(size[0]), round(size[1]), bubbles, labels, numbered)
     return maps
 
 
@@ -100,6 +105,9 @@ def scatter(points: pd.DataFrame, ellipses: pd.DataFrame, names: Mapping[int, st
         )
         for id in sorted({*points["id"], *outlines})
     ]
+    # The smaller ellipses come later, so that they lie on top and can be clicked.
+    areas = (ellipses["xx"] * ellipses["yy"] - ellipses["xy"] ** 2).groupby(ellipses["id"]).max()
+    clusters.sort(key=lambda cluster: -areas.get(cluster[0], 0))
     labelled = {id: name for id, name in names.items() if id in outlines}
     means = np.array([placed(outlines[id][0][:, 1:].mean(axis=1)) for id in labelled]).reshape(
         -1, 2
@@ -136,7 +144,7 @@ def _labels(
         half = font * np.array([max(map(_ems, lines)) / 2 + 0.2, _LEADING * len(lines) / 2 + 0.1])
         centre, radius = centres[index], radii[index]
         beside = [(spot, radii) for spot in centre + _SIDES * (half + radius + 1)]
-        upon = [(centre, np.where(np.arange(len(radii)) == index, 0, radii / 2))]
+        upon = [(centre, np.where(np.arange(len(radii)) == index, 0, radii))]
         for spot, keep_off in beside if 0 < radius < _ROOMY else upon + beside:
             clear = np.linalg.norm(np.maximum(np.abs(centres - spot) - half, 0), axis=1)
             if (

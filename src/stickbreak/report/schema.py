@@ -31,9 +31,12 @@ def _each(convert: Callable[[Any], Any]) -> _Check:
     return lambda column: pd.Series([convert(value) for value in column], dtype=object)
 
 
+def _list_of(convert: Callable[[Any], Any]) -> _Check:
+    return _each(lambda values: list(map(convert, values)))
+
+
 _number, _size, _share = _within(-np.inf, np.inf), _within(0, np.inf), _within(0, 1.001)
 _text = _each(str)
-_ids = _each(lambda ids: [int(id) for id in ids])
 _spans = _each(lambda spans: [[int(start), int(end)] for start, end in spans])
 
 
@@ -65,6 +68,7 @@ TABLES: dict[str, dict[str, _Check]] = {
     "components": {"id": _count, "name": _text, "share": _share, "major": _flag},
     "words": {"id": _count, "word": _text, "probability": _share, "lift": _size},
     "search": {"word": _text, "id": _count, "share": _share},
+    "unsearched": {"word": _text},
     "related": {"id": _count, "other": _count, "likeness": _share},
     "map": _PLACE,
     "quotations": {"id": _count, "source": _text, "share": _share, "text": _text, "marks": _spans},
@@ -104,9 +108,16 @@ TABLES: dict[str, dict[str, _Check]] = {
     "changes": {"change": _text, "id": _count, "share_before": _share, "share": _share},
 }
 _OPTIONAL: dict[str, dict[str, _Check]] = {
-    "components": {"words": _text, "stability": _measure, "coherence": _measure, "members": _ids}
+    "components": {
+        "words": _text,
+        "stability": _measure,
+        "coherence": _measure,
+        "members": _list_of(int),
+    }
     | {"general": _flag, "narrow": _flag, "documents": _count, "rows": _count, "area": _count},
     "groups": {"by": _text},
+    "portraits": dict.fromkeys(["middle", "low", "high"], _measure)
+    | {"levels": _list_of(str), "parts": _list_of(float)},
     "changes": {"batch_share": _share},
 }
 _SUMMARY: dict[str, type] = {

@@ -1,21 +1,19 @@
 """A report's tables, arranged as the page shows them."""
 
-from collections import defaultdict
+from collections import Counter
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from stickbreak.report import plane
+from stickbreak.report import columns, lineage, plane
 from stickbreak.report.content import Content
 from stickbreak.wording import APART
 
-_FEATURED = 6  # Charts in a section of the front page.
 _CHARTED = 300  # Only the largest components get charts and passages, which bounds the page's size.
-_QUOTATIONS = 900  # In all; a component gets from three to five.
-_SHOWN_COLUMNS = 20
-_CONFUSION_CLASSES, _CONFUSIONS = 20, 15
+_QUOTATIONS = 300  # In all, if that leaves each component one.
+_CONFUSION_CLASSES = 20
 
 Rows = list[Any]  # Named tuples.
 
@@ -26,12 +24,12 @@ class Grouping(NamedTuple):
     by: str
     table: pd.DataFrame
     rows: dict[int, Rows]  # By component.
-    differences: Rows  # The strongest of each of a few components; clear ones first, by size.
+    differences: Rows  # The strongest of each component; clear ones first, by size.
 
 
 class Views:
     def __init__(self, content: Content) -> None:
-        self._content = content
+        self._content, self.kind = content, content.kind
         self._table = content.components.sort_values("share", ascending=False, kind="stable")
         self.components: Rows = list(self._table.itertuples(index=False))
         self.by_id = {component.id: component for component in self.components}
@@ -51,12 +49,13 @@ class Views:
 
     @cached_property
     def n_rows(self) -> int:
-        origin = self._content.summary.get("input", {})
-        return sum(int(batch.get("rows", 0)) for batch in (origin, *origin.get("updates", ())))
+        return sum(arrival.rows for arrival in lineage.arrivals(self._content.summary))
 
     @cached_property
     def quotations(self) -> dict[int, Rows]:
-        n = min(_QUOTATIONS // len(self.charted), 5)
+        if self._content.documents == "none":
+            return {}
+        n = _QUOTATIONS // len(self.charted)
         return {
             id: sorted(rows, key=lambda row: -row.share)[:n]
             for id, rows in self._by_component(self._content.quotations).items()
@@ -81,21 +80,24 @@ class Views:
         offsets = table["centre"] - mean(table["centre"])
         gaps = (offsets / mean(offsets**2 + table["spread"] ** 2) ** 0.5).fillna(0)
         table = table.assign(gap=gaps).sort_values("gap", key=lambda gap: -gap.abs(), kind="stable")
-        return self._by_component(table.groupby("id").head(_SHOWN_COLUMNS))
+        return self._by_component(table)
 
     @cached_property
     def portraits(self) -> dict[int, Rows]:
         """Each cluster's columns, those that set it furthest apart first."""
         if (table := self._content.portraits) is None:
             return {}
-        table = table.sort_values("strength", ascending=False, kind="stable")
-        return self._by_component(table.groupby("id").head(_SHOWN_COLUMNS))
+        return self._by_component(table.sort_values("strength", ascending=False, kind="stable"))
 
-    def movers(self, sign: int) -> Rows:
-        """The major components that rose (1) or fell (-1) most; clear changes come first."""
-        rows = [row for each in self.subjects for row in self.shifts.get(each.id, ())]
+    @cached_property
+    def columns(self) -> list[columns.Column]:
+        return columns.by_column(self._content, [each.id for each in self.major])
+
+    def movers(self, sign: int, among: Rows | None = None) -> Rows:
+        """The components that rose (1) or fell (-1), by the size of the change."""
+        rows = [row for each in among or self.components for row in self.shifts.get(each.id, ())]
         rows = [row for row in rows if row.change * sign > 1e-9 and row.id in self.trends]
-        return sorted(rows, key=lambda row: (not row.differs, -abs(row.change)))[: _FEATURED // 2]
+        return sorted(rows, key=lambda row: -abs(row.change))
 
     @cached_property
     def groupings(self) -> list[Grouping]:
@@ -109,21 +111,21 @@ class Views:
 
     @cached_property
     def effects(self) -> Rows:
-        """Those of the major components, and any other that is clear, from the lowest up."""
-        rows = [
-            row for rows in self._by_component(self._content.shown_effects).values() for row in rows
-        ]
-        rows = [row for row in rows if row.differs or self.by_id[row.id].major]
+        """From the lowest up."""
+        table = self._content.shown_effects
+        rows: Rows = [] if table is None else list(table.itertuples(index=False))
         return sorted(rows, key=lambda row: (np.isnan(row.effect), np.nan_to_num(row.effect)))
 
     @cached_property
     def areas(self) -> list[tuple[Any, Rows]]:
-        """Each with its major components, unless none has more than one."""
+        """Each with its components, unless none has more than one that is major."""
         table = self._content.areas
         if table is None or len(table) >= len(self.major) or len(table) == 1:
             return []
         areas: Rows = list(table.itertuples(index=False))
-        return [(area, [each for each in self.major if each.area == area.id]) for area in areas]
+        return [
+            (area, [each for each in self.components if each.area == area.id]) for area in areas
+        ]
 
     def _differences(self, groups: dict[int, Rows]) -> Rows:
         def strength(row: Any) -> tuple[bool, float, float]:
@@ -139,7 +141,7 @@ class Views:
                 continue
             if tested and (self.by_id[id].major or any(row.differs for row in tested)):
                 best.append(max(tested, key=strength))
-        return sorted(best, key=strength, reverse=True)[:_FEATURED]
+        return sorted(best, key=strength, reverse=True)
 
     @cached_property
     def maps(self) -> dict[str, plane.Map]:
@@ -162,26 +164,21 @@ class Views:
         labels = list(dict.fromkeys([*table["actual"], *table["predicted"]]))
         sizes = table.groupby("actual")["rows"].sum().to_dict()
         mistakes = table[(table["actual"] != table["predicted"]) & (table["rows"] > 0)]
+        listed: Rows = list(
+            mistakes.sort_values("rows", ascending=False, kind="stable").itertuples()
+        )
+        pairs = Counter[frozenset[str]]()
+        for row in listed:
+            pairs[frozenset([row.actual, row.predicted])] += row.rows
+        worst = pairs.most_common(1)[0][0] if pairs else frozenset()
         return {
             "labels": labels if len(labels) <= _CONFUSION_CLASSES else None,
             "counts": table.groupby(["actual", "predicted"])["rows"].sum().to_dict(),
             "sizes": sizes,
             "baseline": max(sizes.values()) / sum(sizes.values()),
-            "mistakes": list(mistakes.nlargest(_CONFUSIONS, "rows").itertuples()),
+            "mistakes": listed,
+            "worst_pair": [row for row in listed if {row.actual, row.predicted} <= worst],
         }
-
-    @cached_property
-    def script_data(self) -> dict[str, Any]:
-        """For the script: flat lists of (word, probability, lift) and of (id, percentage)."""
-        index: dict[str, list[int]] = defaultdict(list)
-        for id, rows in self._by_component(self._content.search).items():
-            for row in rows:
-                index[row.word] += [id, round(100 * row.share)]
-        words = {
-            id: [x for row in rows for x in (row.word, _brief(row.probability), _brief(row.lift))]
-            for id, rows in self.words.items()
-        }
-        return {"index": list(index.items()), "words": words}
 
     def _by_component(self, table: pd.DataFrame | None) -> dict[int, Rows]:
         parts: dict[int, Rows] = {}
@@ -193,7 +190,3 @@ class Views:
 
 def _why_apart(component: Any) -> str | None:
     return next((column for column in APART if getattr(component, column, False)), None)
-
-
-def _brief(value: float) -> float:
-    return float(f"{value:.4g}")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from stickbreak.analysis.data.batch import source_rows
 from stickbreak.analysis.data.encoders import KeptVectors
@@ -59,7 +60,8 @@ def open_source(
         table = with_counts_as_bags(table, beside, SignsOfCounts())
     usual = (fitted.text_column, fitted.id_column) if fitted else (None, None)
     paths, tokenised = as_paths(source) or [], bool(settings.get("tokenised"))
-    return Reader(table, paths, options, work, tokenised, *usual), options
+    is_demo = isinstance(source, pd.DataFrame) and "stickbreak demo" in source.attrs
+    return Reader(table, paths, options, work, tokenised, *usual, is_demo), options
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ class Reader:
     tokenised: bool
     usual_text: str | None  # The columns that a model was fitted on.
     usual_id: str | None
+    is_demo: bool  # Its rows come from a package, so only its own command repeats it.
     is_dry_run: bool = False
     kept_vectors: Callable[[], Iterable[KeptVectors]] = tuple  # In the folder that a fit replaces.
 
@@ -90,7 +93,9 @@ class Reader:
             facts = facts | {"questions": dict(self.table.questions)}
         if isinstance(rows, Documents) and not (rows.text_column or self.table.fixed):
             facts = facts | {"beside_counts": list(rows.columns)}
-        return Provenance.of(command, self.paths, self.options, rows, facts)
+        return Provenance.of(
+            "demo" if self.is_demo else command, self.paths, self.options, rows, facts
+        )
 
     def with_wide_counts_as_bags(self) -> Self:
         """Few counts, or flags, or many that are seldom 0, are better modelled as a table."""

@@ -78,13 +78,13 @@ class ByTallies(Description):
         return pd.DataFrame(rows)
 
     def for_report(self, components: pd.DataFrame) -> dict[str, Any]:
-        rows = [
-            (id, each.column.name, each.typical(part), each.typical(each.whole), each.trait(id)[0])
-            for each in self._ranked[:_REPORTED_COLUMNS]
-            for id, part in enumerate(each.parts)
-        ]
-        names = ["id", "column", "typical", "overall", "strength"]
-        return {"portraits": pd.DataFrame(rows, columns=names)}
+        n_columns, rows = max(_REPORTED_COLUMNS, _REPORTED_CELLS // len(self._rows)), []
+        for each in self._ranked[:n_columns]:
+            shared = {"column": each.column.name, "overall": each.typical(each.whole)}
+            for id, part in enumerate(each.parts):
+                own = {"id": id, "typical": each.typical(part), "strength": each.trait(id).strength}
+                rows.append(shared | own | each.outline(part))
+        return {"portraits": pd.DataFrame(rows)}
 
     @property
     def _is_dominated(self) -> bool:

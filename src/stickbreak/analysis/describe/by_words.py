@@ -79,9 +79,11 @@ class ByWords(Description):
 
     def for_report(self, components: pd.DataFrame) -> dict[str, Any]:
         vocabulary, counts = self._preparation.vocabulary, self._counts.toarray()
+        unsearched = {*self._preparation.unwanted, *self._preparation.too_common}
         return {
             "words": report.word_table(components, counts, vocabulary),
             "search": report.search_table(components, counts, vocabulary),
+            "unsearched": pd.DataFrame({"word": sorted(unsearched)}),
             "related": report.related_table(components, counts),
             "map": report.map_table(components, counts),
         }

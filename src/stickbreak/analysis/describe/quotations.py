@@ -1,18 +1,27 @@
 """Choosing the passages that a report quotes."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 import pandas as pd
+import regex
 
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.arrays import Array, CountMatrix, Floats, Ints, Singles
 from stickbreak.corpus import Corpus
 from stickbreak.report import excerpt
+from stickbreak.report.quoting import Span
 from stickbreak.text import Preparation
 from stickbreak.text.prose.markup import as_shown
 
 _QUOTATIONS, _CANDIDATES = 3, 12
-_LEAST_SHARE = 0.1  # Of a passage. With less it would illustrate something else.
-_LONGEST = 20_000  # Characters of a passage that are searched for the best stretch.
+LEAST_SHARE = 0.1  # Of a passage. With less it would illustrate something else.
+LONGEST = 20_000  # Characters of a passage that are searched for the best stretch.
+_REPEATED = 0.6  # Of the shorter text's phrases: so many are in a text that repeats it.
+_WORD = regex.compile(r"\w+")
+
+Phrasing = set[tuple[str, ...]]
 
 
 class Quoter:
@@ -34,7 +43,7 @@ class Quoter:
     def consider(self, rows: slice, passage_shares: Floats) -> None:
         corpus = self._batch.corpus.between(rows.start, rows.stop)
         shares = np.nan_to_num(passage_shares[:, self._ids])
-        scores = shares * (shares >= _LEAST_SHARE) * typicality(corpus, self._roots)
+        scores = shares * (shares >= LEAST_SHARE) * typicality(corpus, self._roots)
         top = _highest(scores)
         places = corpus.passage_rows + rows.start, *corpus.passage_spans.T
         found = [np.take_along_axis(a, top, 0) for a in (scores, shares)] + [a[top] for a in places]
@@ -42,27 +51,55 @@ class Quoter:
         self._best = np.take_along_axis(both, _highest(both[0])[None], 1)
 
     def quotations(self, earlier: pd.DataFrame | None) -> pd.DataFrame:
-        """Fill up the earlier ones."""
-        table, texts, sources = [], self._batch.prose, self._batch.rows["id"]
+        """Fill up the earlier ones. None repeats another, unless a component would have none."""
+        table = [] if earlier is None else list(earlier.itertuples(index=False, name=None))
+        shown, sources = [phrasing(row[3]) for row in table], defaultdict(set)
+        for id, source, *_ in table:
+            sources[id].add(source)  # One a row, which an update may read again.
         for id, candidates in zip(self._ids, self._best.T, strict=True):
-            passages: dict[int, tuple[str, float]] = {}  # One a row, and no two alike.
-            for _, share, row, start, end in candidates[candidates[:, 0] > 0]:
-                text = shown_passage(texts[int(row)], int(start), int(end), self._preparation)
-                if len(passages) < _QUOTATIONS and text not in dict(passages.values()):
-                    passages.setdefault(int(row), (text, share))
-            words = set(self._ranked[id].tolist())
-            for row, (text, share) in passages.items():
-                marks = [place[:2] for place in self._preparation.locate(text) if place[2] in words]
-                table.append((id, sources.iloc[row], round(share, 3), *excerpt(text, marks)))
-        new = pd.DataFrame(table, columns=["id", "source", "share", "text", "marks"])
-        both = pd.concat([earlier, new], ignore_index=True)  # An update may read a row again.
-        both = both.drop_duplicates(["id", "source"]).groupby("id").head(_QUOTATIONS)
+            repeats = []
+            for source, share, text, marks in self._excerpts(id, candidates):
+                if source in sources[id]:
+                    continue
+                if is_repeat(phrases := phrasing(text), shown):
+                    repeats.append((id, source, share, text, marks))
+                    continue
+                table.append((id, source, share, text, marks))
+                shown.append(phrases)
+                sources[id].add(source)
+                if len(sources[id]) >= _QUOTATIONS:
+                    break
+            table += [] if sources[id] else repeats[:1]
+        both = pd.DataFrame(table, columns=["id", "source", "share", "text", "marks"])
         return both.sort_values("id", kind="stable")
 
+    def _excerpts(
+        self, id: int, candidates: Floats
+    ) -> Iterator[tuple[str, float, str, list[Span]]]:
+        words, preparation = set(self._ranked[id].tolist()), self._preparation
+        for _, share, row, start, end in candidates[candidates[:, 0] > 0]:
+            text = shown_passage(self._batch.prose[int(row)], int(start), int(end), preparation)
+            marks = [place[:2] for place in preparation.locate(text) if place[2] in words]
+            yield self._batch.rows["id"].iloc[int(row)], round(share, 3), *excerpt(text, marks)
 
-def shown_passage(text: str, start: int, end: int, preparation: Preparation) -> str:
-    passage = text[start : min(end, start + _LONGEST)]
+
+def shown_passage(
+    text: str, start: int, end: int, preparation: Preparation, longest: int = LONGEST
+) -> str:
+    passage = text[start : min(end, start + longest)]
     return (passage if preparation.word_rules.tokenised else as_shown(passage)).strip()
+
+
+def phrasing(text: str) -> Phrasing:
+    """Its runs of three words, whatever their case and punctuation."""
+    words = _WORD.findall(text[:LONGEST].casefold())
+    return set(zip(words, words[1:], words[2:], strict=False)) or {tuple(words)}
+
+
+def is_repeat(phrases: Phrasing, others: Iterable[Phrasing]) -> bool:
+    return any(
+        len(phrases & other) >= _REPEATED * min(len(phrases), len(other)) for other in others
+    )
 
 
 def wanting_quotations(ids: Ints, quotations: pd.DataFrame | None) -> Ints:

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import xlogy
@@ -16,7 +16,7 @@ RANGE = 0.1, 0.9
 _LEAST_BINS, _MOST_BINS = 10, 40
 _OFF_CENTRE = 0.12  # From ½, of a component's mean rank among all rows.
 _CHANCE, _SLIGHT = 1.6, 0.1  # Strengths: times the root of 1/rows + 1/other rows, and outright.
-_SHOWN_LEVELS = 3
+_SHOWN_LEVELS, _DRAWN_LEVELS = 3, 6
 
 
 class Trait(NamedTuple):
@@ -97,6 +97,19 @@ class ColumnContrast:
             return ", ".join(f"{self.spelled(value)} {share:.0%}" for value, share in shares)
         median, low, high = (self.spelled(x, tally.spread) for x in tally.quantiles([0.5, *RANGE]))
         return f"{median} ({low} to {high})"
+
+    def outline(self, tally: Tally) -> dict[str, Any]:
+        """To draw: a number's median and range, or the shares of the commonest values of all."""
+        drawn = self.whole.values[:0]
+        if self.column.levels:
+            drawn = self.whole.values[np.argsort(-self.whole.counts, kind="stable")[:_DRAWN_LEVELS]]
+            drawn = drawn if self.column.is_categorical else np.sort(drawn)
+        parts = [
+            float(tally.counts[tally.values == value].sum() / (tally.n or 1)) for value in drawn
+        ]
+        middle, low, high = [np.nan] * 3 if self.column.levels else tally.quantiles([0.5, *RANGE])
+        levels = list(map(self.spelled, drawn))
+        return {"middle": middle, "low": low, "high": high, "levels": levels, "parts": parts}
 
     def spelled(self, value: float, spread: float = 0) -> str:
         """A number is given to three digits, or to the second digit of the spread."""

@@ -10,7 +10,7 @@ import pandas as pd
 from stickbreak.analysis.contents import Contents
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.data.source import open_source
-from stickbreak.analysis.documents import AnswerColumns
+from stickbreak.analysis.documents import AnswerColumns, in_order
 from stickbreak.analysis.options import ApplyOptions, EncoderOptions, MachineOptions, Options
 from stickbreak.analysis.output import folder
 from stickbreak.analysis.workspace import Workspace
@@ -41,7 +41,8 @@ class AllRows(NamedTuple):
         """The user's columns are those of the documents table, to which they may have added."""
         file, as_read = contents.file, contents.rows or _read_again(contents, options, work)
         if (documents := contents.numbered) is not None:
-            documents = _in_order(documents, as_read.rows["id"].tolist())
+            if (documents := in_order(documents, as_read.rows["id"].tolist())) is None:
+                raise _disordered()
             as_read = replace(as_read, rows=file.columns.source_columns(documents))
         batch = file.data.without_removed(as_read)
         if documents is not None and not documents["id"].is_unique:
@@ -63,17 +64,6 @@ class AllRows(NamedTuple):
         """Some of the rows, less any duplicates that were left out of the fit."""
         repeats = self.batch.repeats
         return self.batch.take(rows if repeats is None else rows[~repeats[rows]])
-
-
-def _in_order(documents: pd.DataFrame, ids: list[str]) -> pd.DataFrame:
-    """The user may have sorted the table. A source that has no ids numbers its rows anew."""
-    found = pd.Index(documents["id"])
-    for known in (ids, [str(row + 1) for row in range(len(ids))]):
-        if found.tolist() == known:
-            return documents
-        if found.is_unique and sorted(found) == sorted(known):
-            return documents.take(found.get_indexer(pd.Index(known))).reset_index(drop=True)
-    raise _disordered()
 
 
 def _disordered() -> InputError:

@@ -3,12 +3,13 @@
 import warnings
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from stickbreak.analysis.options import ReportOptions, several
+from stickbreak.arrays import Flags, Ints
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.evaluation.comparisons import groups, trends
 from stickbreak.evaluation.comparisons.effects import effects
@@ -18,10 +19,16 @@ from stickbreak.evaluation.comparisons.outcomes import (
     as_adjustments,
     as_outcome,
 )
+from stickbreak.report.datasets import TIME, group_key
 from stickbreak.sources import as_times, find_column, match_column, number_labels
 from stickbreak.sources.cells.columns import folded, listed, split_names
 from stickbreak.sources.cells.labels import have_label, without_no_values
 from stickbreak.sources.cells.times import lacks_years
+
+
+class Labels(NamedTuple):
+    codes: Ints  # Each row's, or -1 for none.
+    names: list[str | None]  # The last is None.
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ class ComparedColumns:
             )
         if options.outcome is None:
             options.refuse("There is no --outcome", "adjust")
-        column = partial(_user_column, rows, id_column=id_column)
+        column = partial(user_column, rows, id_column=id_column)
         times, units, outcome = (
             None if name is None else column(name)
             for name in (options.time, options.unit, options.outcome)
@@ -82,6 +89,13 @@ class ComparedColumns:
             tables["effects"] = table.assign(outcome=measured)
         return tables
 
+    def labels(self, answered: Flags) -> dict[str, Labels]:
+        """Each row's period and groups, as `compare` names them."""
+        found = {group_key(name): number_labels(labels) for name, labels in self.groups.items()}
+        if self.times is not None and (answered & self.times.notna()).any():
+            found = {TIME: trends.periods_of(answered, self.times, self.units)} | found
+        return {key: Labels(codes, [*names, None]) for key, (codes, names) in found.items()}
+
 
 def _names(rows: pd.DataFrame, given: str | tuple[str, ...] | None) -> list[str]:
     names = [name for each in several(given) for name in split_names(rows.columns, each)]
@@ -121,11 +135,11 @@ def without_yearless_time(options: ReportOptions, rows: pd.DataFrame) -> ReportO
 
 def user_labels(rows: pd.DataFrame, name: str, id_column: str | None) -> pd.Series:
     """As text, with one spelling for those that differ in case or spacing; blank is none."""
-    codes, names = number_labels(_user_column(rows, name, id_column).convert_dtypes())
+    codes, names = number_labels(user_column(rows, name, id_column).convert_dtypes())
     return pd.Series(np.array([*names, None], object)[codes], dtype="string")
 
 
-def _user_column(rows: pd.DataFrame, name: str, id_column: str | None) -> pd.Series:
+def user_column(rows: pd.DataFrame, name: str, id_column: str | None) -> pd.Series:
     """Find a column by the name that it had in the source. The first of `rows` holds the ids."""
     name, theirs = str(name), list(rows.columns[1:])
     if found := match_column(theirs, name) or match_column(theirs, f"source_{name}"):

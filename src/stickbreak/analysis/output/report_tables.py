@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -19,8 +19,10 @@ from stickbreak.analysis.options import ReportOptions
 from stickbreak.analysis.output import folder, spreadsheet
 from stickbreak.analysis.output.commits import Writer, write_text
 from stickbreak.analysis.output.comparisons import ComparedColumns
+from stickbreak.analysis.output.invocation import invocation
 from stickbreak.errors import InputError
 from stickbreak.inference.threads import Threads
+from stickbreak.report.lineage import arrivals, repeats_updates
 from stickbreak.wording import plural
 
 COMPARISONS = {"trends": "time", "groups": "by", "effects": "outcome"}  # And the option of each.
@@ -33,10 +35,10 @@ class Report(NamedTuple):
     of_areas: report.Content | None  # With the areas in the place of the components.
     tables: dict[str, pd.DataFrame]  # Trends, groups and effects, as far as they were asked for.
 
-    def writers(self) -> dict[str, Writer | None]:
+    def writers(self, page: str) -> dict[str, Writer | None]:
         data = json.dumps(self.content.to_json(), ensure_ascii=False, separators=(",", ":"))
         return {
-            folder.REPORT: partial(write_text, report.render(self.content)),
+            folder.REPORT: partial(write_text, page),
             folder.REPORT_DATA: partial(write_text, data),
             **{f"{prefix}{stem}.csv": None for stem in COMPARISONS for prefix in ("", "area_")},
             **{f"{n}.csv": partial(spreadsheet.write_csv, t) for n, t in self.tables.items()},
@@ -89,7 +91,7 @@ class ReportState:
         if file.coherence:
             components["coherence"] = np.array(file.coherence)[components["id"]]
         shared: dict[str, Any] = {"summary": summary, **self.options.parsed()}
-        shared["title"] = str(self.options.title or _title(file))
+        shared["title"] = str(self.options.title or _title(file, summary))
         by_id, by_area = dict[str, Any](), dict[str, Any]()
         if documents is not None:
             rows = file.columns.source_columns(documents)
@@ -100,7 +102,7 @@ class ReportState:
             shared["outcome_label"] = columns.outcome and columns.outcome.positive
         content = report.Content(
             file.task.kind,
-            command=file.provenance.invocation(summary["settings"]),
+            command=invocation(file.provenance, summary["settings"], repeats_updates(summary)),
             areas=areas,
             **self._described(file, components) | by_id | shared,
         )
@@ -149,7 +151,9 @@ def _reported(components: pd.DataFrame) -> pd.DataFrame:
     return components[components["major"] | (np.arange(len(components)) < _REPORTED)]
 
 
-def _title(file: ModelFile) -> str:
-    sources = [PurePosixPath(source).name for source in file.provenance.sources]
-    named = len(sources) == 1 and sources[0] not in ("", "-")
-    return plural(file.task.kind).capitalize() + (f" of {sources[0]}" if named else "")
+def _title(file: ModelFile, summary: dict[str, Any]) -> str:
+    """It names the files only if that is all of them."""
+    names = list(dict.fromkeys(name for name, _ in arrivals(summary)))
+    named = None not in names and len(names) <= 2
+    of = f" of {' and '.join(filter(None, names))}" if named else ""
+    return plural(file.task.kind).capitalize() + of

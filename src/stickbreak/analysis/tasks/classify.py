@@ -66,6 +66,7 @@ class ClassOptions(FitOptions):
     dimensions: Annotated[int | None, whole_number] = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if "label" not in self.given:
             raise InputError("A classifier needs labels; name their column with --label.")
 

@@ -57,6 +57,7 @@ class ClusterOptions(FitOptions):
     dimensions: Annotated[int | None, whole_number] = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.encoder.embed is not False or self.numbers.embeddings is not None:
             self.refuse("A model with embeddings is not one of N-grams", "order", "hard")
         if self.k:

@@ -57,6 +57,7 @@ class TopicOptions(TopicTextOptions, FitOptions):
     shards: int | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.k:
             self.refuse("-k fixes the number of topics", "detail", "max_components")
             one_of("With -k, --method", self.method or "gibbs", METHODS)

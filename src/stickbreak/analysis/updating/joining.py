@@ -31,7 +31,8 @@ def updated(contents: Contents, source: Any, options: UpdateOptions) -> Contents
     state = replace(state, changes=(changed := changes.compare(old, new, added)))
     if (earlier := contents.documents) is None:  # These alone would misrepresent the collection.
         table, index = added.reset_index(drop=True), pd.Index([], dtype=int)
-        state = replace(state, options=ReportOptions.parse({"title": state.options.title}))
+        kept = {"title": state.options.title, "documents": state.options.documents}
+        state = replace(state, options=ReportOptions.parse(kept))
     else:
         table = new.columns.appended(earlier.reset_index(drop=True), table, n_reopened)
         index = earlier.index

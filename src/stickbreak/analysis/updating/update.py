@@ -21,7 +21,7 @@ from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.data.text import Text
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import ApplyOptions, Limits, Seed
-from stickbreak.analysis.provenance import Provenance
+from stickbreak.analysis.provenance import Provenance, recorded
 from stickbreak.analysis.updating.ledger import Ledger, OpenRows
 from stickbreak.analysis.updating.seen_rows import SeenRows
 from stickbreak.analysis.workspace import Workspace
@@ -67,6 +67,8 @@ def learn_more(
         raise InputError(f"None of the new rows has {data.needs}, so there is nothing to learn.")
     record: dict[str, Any] = {"rows": len(added)} | ({"skipped": n_skipped} if n_skipped else {})
     record |= data.additions(added, old.data, work)
+    record["sources"], asked = recorded(reader.paths, options)
+    record["options"] = asked | options.limits.parsed()
 
     base, batch = _reopened(old, ledger.open_rows, data, added)
     new, open_rows = _learned_or_left_open(base, batch, options, work)

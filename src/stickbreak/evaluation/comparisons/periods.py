@@ -26,6 +26,10 @@ class Periods:
     starts: Array  # (n_periods,) numbers or datetimes
     ends: Array
 
+    @property
+    def names(self) -> list[str]:
+        return [self.name(i, i) for i in range(len(self.starts))]
+
     def name(self, first: int, last: int) -> str:
         """Name a run of periods, such as 1950–1974."""
         start, end = self.starts[first], self.ends[last]

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from stickbreak.arrays import Flags, Ints
 from stickbreak.errors import InputError
 from stickbreak.evaluation.comparisons.contrasts import LEVEL, Cells, Rows, checked_rows
 from stickbreak.evaluation.comparisons.periods import Periods, choose_periods, instants
@@ -20,9 +21,7 @@ def trends(shares: pd.DataFrame, times: pd.Series, units: pd.Series | None = Non
     table = pd.DataFrame(
         {
             "id": np.tile(shares.columns, len(periods.starts)),
-            "period": np.repeat(
-                [periods.name(i, i) for i in range(len(periods.starts))], n_components
-            ),
+            "period": np.repeat(periods.names, n_components),
             "start": periods.starts.repeat(n_components),
             "end": periods.ends.repeat(n_components),
             **Cells.of(rows, periods.of_rows).estimates(),
@@ -58,6 +57,14 @@ def shifts(shares: pd.DataFrame, times: pd.Series, units: pd.Series | None = Non
         }
     ).dropna(subset="change")
     return table.sort_values("change", ascending=False, kind="stable", ignore_index=True)
+
+
+def periods_of(
+    answered: Flags, times: pd.Series, units: pd.Series | None = None
+) -> tuple[Ints, list[str]]:
+    """Return each row's period of `trends`, or -1, and the periods' names."""
+    periods = _divide(pd.DataFrame(np.where(answered, 0, np.nan)), times, units)[1]
+    return periods.of_rows, periods.names
 
 
 def _divide(

@@ -19,7 +19,7 @@ def draw(slide: Slide, content: Content, shortlist: Shortlist) -> None:
     moved = [] if content.shifts is None else strongest(content.shifts, "change")
     ranked = moved + shortlist.by_size(table)
     shown, selection = shortlist.take(6, 9, ranked, "most changed" if moved else "largest")
-    note = "Bands are 95% intervals, and may run off the top."
+    note = "Bands are 95% intervals, and ▲ marks one that runs off the top."
     if shifts := [row for id in shown["id"] for row in shortlist.views.shifts.get(id, ())]:
         note += f" Figures compare {shifts[0].early} with {shifts[0].late}; grey could be chance."
     time = fitted(content.time or "", 15, 200)
@@ -53,6 +53,10 @@ def _line(axes: Axes, rows: pd.DataFrame, colour: str, size: float) -> None:
             x, held = np.r_[start[run[0]], middle[run], end[run[-1]]], np.r_[run[0], run, run[-1]]
             axes.fill_between(x, low[held], high[held], color=colour, alpha=0.18, lw=0)
     axis, ticks = share_axis(share, high, 3), trend(list(rows.itertuples())).x_ticks
+    overflows = middle[high > axis.high]
+    axes.plot(
+        overflows, [axis.high] * len(overflows), "^", color=colour, ms=size / 2, clip_on=False
+    )
     graduate(axes.yaxis, axis, as_percent=True, size=size)
     places = [start[0] + span * tick.place / 100 for tick in ticks]
     axes.set_xticks(places, [tick.label for tick in ticks], size=size)
