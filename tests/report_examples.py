@@ -8,6 +8,7 @@ import pandas as pd
 from stickbreak import report
 from stickbreak.evaluation.comparisons.groups import groups, joined
 from stickbreak.evaluation.comparisons.trends import shifts, trends
+from stickbreak.report.payload.passages import Library, Match, Passage
 
 SUBJECTS = "farm", "ship", "bank", "court", "école", "mine"
 
@@ -91,6 +92,7 @@ def topics(model=None, *, times=None, labels=None, text="Said the farm.", column
         "command": "stickbreak topics minutes.csv",
         "words": report.word_table(components, topic_word, vocabulary),
         "search": report.search_table(components, topic_word, vocabulary),
+        "unsearched": pd.DataFrame({"word": ["of", "the"]}),
         "related": report.related_table(components, topic_word),
         "map": report.map_table(components, topic_word),
         "quotations": quotations,
@@ -123,6 +125,24 @@ def explained(content, outcome="rating", **more):
         summary=content.summary | {"edits": edits},
         **more,
     )
+
+
+def passages(content, text="", total=120):
+    """One for each of the rows of `topics`, on its first three topics in turn."""
+    periods = content.trends["period"].unique()
+    groups = content.groups["group"].unique()
+    ranked = [
+        Passage(
+            f"Opening {n}. {'Nothing here. ' * 40}The {SUBJECTS[n % 3]}1 came to {n}é. {text}"
+            + "Quinoa of the Andes." * (n == 7),
+            f"Minute {n}{text}",
+            [f"{1900 + n}{text}"],
+            [periods[n * len(periods) // 120], groups[n // 3 % len(groups)]],
+            [Match(n % 3, 90, 999 - n)],
+        )
+        for n in range(120)
+    ]
+    return Library(ranked, ["period", f"by {content.each('by')[0]}"], total, False, 4_800_000)
 
 
 def all_named(text):
@@ -177,6 +197,17 @@ def numeric(column="mass (g)"):
     )
 
 
+def segments(text="plan"):
+    """With a column of numbers and one of categories."""
+    ages = {"column": "age", "overall": "40 (20 to 60)", "levels": [[]] * 3, "parts": [[]] * 3}
+    ages |= {"typical": ["25 (20 to 30)", "40 (35 to 45)", "55 (50 to 60)"]}
+    ages |= {"middle": [25, 40, 55], "low": [20, 35, 50], "high": [30, 45, 60]}
+    plans = {"column": text, "overall": text, "typical": f"{text} 75%, Max 25%"}
+    plans |= {"levels": [[text, "Max"]] * 3, "parts": [[0.75, 0.25]] * 3}
+    parts = [pd.DataFrame({"id": range(3), "strength": 0.5} | each) for each in (ages, plans)]
+    return replace(numeric(), profiles=None, portraits=pd.concat(parts))
+
+
 def classifier(labels=SUBJECTS):
     components, n = word_model(labels)[0], len(labels)
     counts = pd.DataFrame(18 * np.eye(n) + 2 * np.roll(np.eye(n), 1, axis=1), labels, labels)
@@ -211,6 +242,7 @@ EXAMPLES = {
     "right to left": lambda: all_named("السلام عليكم، يا عالم!"),
     "updated clusters": updated,
     "numeric clusters": numeric,
+    "segments": segments,
     "classifier": classifier,
     "many classes": lambda: classifier([f"label{i}x" for i in range(25)]),
 }

@@ -7,6 +7,10 @@ from playwright.sync_api import sync_playwright
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-sync"]
 
 
+def _is_own(url):
+    return url.split("#")[0].endswith("/report.html") or url.startswith(("data:", "blob:"))
+
+
 @pytest.fixture(scope="module")
 def browser():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -21,14 +25,12 @@ def browser():
 @pytest.fixture(scope="module")
 def tab(browser):
     """One tab for all tests, with a record of its errors, dialogs and requests."""
-    page, faults = browser.new_page(), []
+    page, faults = browser.new_page(has_touch=True), []
     page.set_default_timeout(15_000)
     page.on("console", lambda message: faults.append(message.text))
     page.on("pageerror", faults.append)
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on(
-        "request", lambda r: r.url.split("#")[0].endswith("/report.html") or faults.append(r.url)
-    )
+    page.on("request", lambda request: _is_own(request.url) or faults.append(request.url))
     return page, faults
 
 

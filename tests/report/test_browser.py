@@ -86,6 +86,7 @@ def test_the_keyboard_alone_searches_opens_a_topic_and_moves_the_slider(visit, h
             examples.all_named(text), text, outcome_label=text, adjust=text
         ),
         examples.numeric,
+        examples.segments,
         lambda text: examples.classifier([text, "b"]),
     ],
 )
@@ -117,6 +118,7 @@ SAYS = {
     "right to left": "السلام",
     "updated clusters": "What the latest update changed",
     "numeric clusters": "mass (g) 5,100",
+    "segments": "All rows: 40 (20 to 60)",
     "classifier": "Accuracy is 90.0%",
     "many classes": "label0x → label1x",
 }
@@ -153,7 +155,7 @@ def test_300_topics_make_a_small_page_that_works(visit):
 
 def test_the_inspection_notices_faults(visit, html):
     page = visit(html)
-    page.add_style_tag(content="h1 { margin: 0 0 -3rem -9rem } footer { color: #999 }")
+    page.add_style_tag(content="h1 { margin: 0 0 -2rem -3rem } footer { color: #999 }")
     assert {fault.split(":")[0] for fault in page.evaluate(INSPECT)} == {
         "faint",
         "cut off",
