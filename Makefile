@@ -10,7 +10,7 @@ QUICK := -m "not thorough" --dist loadfile --no-loadscope-reorder
 # tests' many processes spends seconds compiling pandas, SciPy and scikit-learn again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint test-thorough test-floors installation benchmarks format lock browser
+.PHONY: demo test lint test-thorough test-firefox test-floors installation benchmarks format lock browser
 
 demo: $(INSTALLED)
 	$(BIN)/stickbreak demo --force
@@ -26,6 +26,11 @@ lint: $(INSTALLED)
 # The long tests. Run them after any change to a sampler, or to how a folder is written.
 test-thorough: $(INSTALLED)
 	$(PYTEST) -m thorough
+
+# Installing it takes root on Debian.
+test-firefox: $(INSTALLED)
+	command -v firefox-esr || command -v firefox || (apt-get update -qq && apt-get install -y -qq firefox-esr)
+	$(PYTEST) tests/report/test_firefox.py
 
 # Needs uv. Runs the tests with the oldest release of each dependency that pyproject.toml allows.
 # Those use what their own dependencies have since deprecated.

@@ -1,5 +1,6 @@
 """The report's size and speed, and the error rates of its statistics."""
 
+import shutil
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -72,10 +73,103 @@ def large_page(data, n_rows=100_000, n_topics=300, n_words=50_000):
     }
 
 
+# From each event until the frame that shows its result.
+_ACTIONS = """async () => {
+  const find = (selector) => document.querySelector(selector);
+  const enter = (selector, value) => {
+    find(selector).value = value;
+    find(selector).dispatchEvent(new Event("input", { bubbles: true }));
+  };
+  const actions = [
+    ...["s", "space", "space shuttle", "the right to bear arms"].map((query) => [
+      "search for topics", () => enter("#query", query),
+    ]),
+    ["search for topics", () => enter("#query", "")],
+    ["open a view", () => find("#ranked a").click()],
+    ["next page", () => find(".current [value='1']").click()],
+    ["follow a dot", () => find(".current .dot").click()],
+    ["open a view", () => find(".current [rel=next]").click()],
+    ["open a view", () => find("nav [href='#documents']").click()],
+    ...["e", "drive", '"hard drive"'].map((query) => [
+      "search the text", () => enter(".current [name=q]", query),
+    ]),
+    ["filter", () => enter(".current label:last-child select", "sci.med")],
+    ["open a view", () => find("nav [href='#time']").click()],
+  ];
+  const slowest = {};
+  for (const [name, act] of actions) {
+    await new Promise((done) => setTimeout(done, 300));
+    const start = performance.now();
+    act();
+    await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    slowest[name] = Math.max(slowest[name] ?? 0, performance.now() - start);
+  }
+  return slowest;
+}"""
+
+
+def response_times(page_file):
+    """In Chromium: the milliseconds to load, and the slowest action of each kind."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        load = 1000 * timed(lambda: page.goto(page_file.as_uri()))
+        return {"load": load} | page.evaluate(_ACTIONS)
+
+
+def responses(data, n_rows=100_000):
+    """The page of a default fit to 100,000 paragraphs of 20ng, by post number and newsgroup"""
+    posts = pd.read_json(data.path("20ng.jsonl.gz"), lines=True).reset_index(names="post")
+    rows = posts.assign(text=posts["text"].str.split(r"\n\s*\n", regex=True)).explode("text")
+    rows = rows[rows["text"].str.split().str.len() >= 5][["post", "label", "text"]][:n_rows]
+    with TemporaryDirectory() as folder:
+        fit = sb.topics(rows, time="post", by="label", output=folder, quiet=True)
+        page_file = Path(folder, "report.html")
+        times = pd.DataFrame([response_times(page_file) for _ in range(3)]).median()
+        yield {"topics": len(fit.topics), "MB": f"{page_file.stat().st_size / 1e6:.2f}"} | {
+            f"{name}, ms": f"{milliseconds:.0f}" for name, milliseconds in times.items()
+        }
+
+
+def uneven_spreads(data, runs=400, n_topics=20):
+    """Two groups that vary unequally: runs that claim a difference, with and without one"""
+    rng = np.random.default_rng(0)
+
+    def equal_means(first, second):
+        return [rng.dirichlet(np.full(n_topics, prior), n) for n, prior in (first, second)]
+
+    def longer(n, times):
+        lengths = (rng.lognormal(np.log(mean), 0.5, (n, 1)) for mean in (40 * times, 40))
+        return [(rng.dirichlet(np.full(n_topics, 0.03), n) * x + 0.1) / (x + 2) for x in lengths]
+
+    def separated(n):
+        early, late = rng.dirichlet(np.ones(n_topics), (2, n)) / 2
+        early[:, 0] = rng.uniform(0, 0.003, n)
+        late[:, 0] = (0.003 + rng.lognormal(-3.5, 1.5, n)).clip(max=1)
+        return early, late
+
+    cases = {
+        "a difference: each of 12 above each of 12": lambda: separated(12),
+        "none: 10 and 90 units, priors 2 and 50": lambda: equal_means((10, 2), (90, 50)),
+        "none: 14 and 14 units, priors 0.05 and 0.5": lambda: equal_means((14, 0.05), (14, 0.5)),
+        "none: 14 documents, and 14 three times as long": lambda: longer(14, 3),
+        "none: 14 documents, and 14 six times as long": lambda: longer(14, 6),
+    }
+    for name, draw in cases.items():
+        claims = []
+        for _ in range(runs):
+            first, second = draw()
+            labels = pd.Series([0] * len(first) + [1] * len(second))
+            claims.append(groups(pd.DataFrame(np.r_[first, second]), labels)["differs"].any())
+        yield {"case": name, "claims": f"{np.mean(claims):.1%}"}
+
+
 def false_claims(data, runs=400, n_topics=20):
     """Labels shuffled among units: runs that claim any difference, and 95% intervals that hold"""
     rng = np.random.default_rng(0)
-    for sizes in ((50, 50), (5, 95), (3, 8, 20, 60), (10,) * 8):
+    for sizes in ((50, 50), (8, 8), (5, 95), (3, 8, 20, 60), (10,) * 8):
         for prior in (1, 0.1):
             labels, claims, held = np.arange(len(sizes)).repeat(sizes), [], []
             for _ in range(runs):

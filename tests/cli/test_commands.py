@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from generated import as_texts, planted, points, texts
 
@@ -44,6 +45,10 @@ def test_the_demo(run):
     demo = run("demo --sweeps 3")
     assert (demo.status, "Read 237 rows" in demo.err) == (0, True)
     assert Path("demo/topics.csv").exists()
+    presidents = pd.read_csv("demo/documents.csv")["president"]
+    assert presidents[presidents.str.contains("Bush")].nunique() == 2
+    command = json.loads(Path("demo/report.json").read_bytes())["command"]
+    assert command == "stickbreak demo --sweeps 3 -o repeated"
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ from stickbreak.analysis.updating.ledger import Ledger
 from stickbreak.errors import InputError
 from stickbreak.fitted.history import plain
 from stickbreak.report import notebook_html, render
-from stickbreak.report.passages import NOTEBOOK_BYTES, PAGE_BYTES, Passages
+from stickbreak.report.payload.passages import NOTEBOOK_BYTES, PAGE_BYTES, Library
 from stickbreak.storage import Archive, nested, reading_archive, within, write_archive
 from stickbreak.wording import plural
 
@@ -118,7 +118,7 @@ class Contents:
         passages = self.passages(None if is_none else NOTEBOOK_BYTES)
         return notebook_html(self.report.content, self.report.of_areas, passages)
 
-    def passages(self, page_bytes: int | None) -> Passages | None:
+    def passages(self, page_bytes: int | None) -> Library | None:
         """A table's rows may be people's records, so they are shown only if that was asked for."""
         options = self.report_state.options
         is_wanted = options.documents or self.file.data.vocabulary

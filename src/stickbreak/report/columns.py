@@ -25,14 +25,14 @@ class Cell(NamedTuple):
         return _REST.split(self.typical or "–", maxsplit=1)
 
 
-class Column(NamedTuple):
+class ColumnChart(NamedTuple):
     name: str
     overall: str
     levels: Sequence[str]
     rows: list[Cell]
 
 
-def by_column(content: Content, ids: Sequence[int]) -> list[Column]:
+def by_column(content: Content, ids: Sequence[int]) -> list[ColumnChart]:
     """For some clusters, in that order. A model without portraits has means and spreads."""
     table = content.portraits
     if table is None and (profiles := content.profiles) is not None:
@@ -54,7 +54,7 @@ def _absent(table: pd.DataFrame) -> list[str]:
     return [name for name in ("middle", "low", "high") if name not in table]
 
 
-def _column(name: str, part: pd.DataFrame) -> Column:
+def _column(name: str, part: pd.DataFrame) -> ColumnChart:
     rows: list[Any] = list(part.itertuples())
     values = part[["middle", "low", "high"]].to_numpy(float)
     known = values[~np.isnan(values)]
@@ -69,4 +69,4 @@ def _column(name: str, part: pd.DataFrame) -> Column:
         )
         for row, own in zip(rows, places, strict=True)
     ]
-    return Column(name, rows[0].overall, getattr(rows[0], "levels", ()), cells)
+    return ColumnChart(name, rows[0].overall, getattr(rows[0], "levels", ()), cells)

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from stickbreak.report import charts, datasets, figures, lineage, methods, plane, trust, words
+from stickbreak.report import charts, figures, lineage, methods, plane, trust, words
 from stickbreak.report.content import Content
-from stickbreak.report.passages import Passages, as_script_data, packed
+from stickbreak.report.payload import datasets
+from stickbreak.report.payload.passages import Library, as_script_data, packed
 from stickbreak.report.quoting import pieces
 from stickbreak.report.views import Views
 from stickbreak.wording import counted, plural
@@ -28,7 +29,7 @@ _SCRIPTS = (  # Each comes after those that it imports.
 _MODULE_SYNTAX = re.compile(r"^(?:import .*\n|export )", re.MULTILINE)
 
 
-def render(content: Content, areas: Content | None = None, passages: Passages | None = None) -> str:
+def render(content: Content, areas: Content | None = None, passages: Library | None = None) -> str:
     """Return the page. It holds its own styles and script, and may fetch nothing.
 
     `areas` has the trends, groups and effects of the content's areas.
@@ -37,14 +38,14 @@ def render(content: Content, areas: Content | None = None, passages: Passages | 
 
 
 def notebook_html(
-    content: Content, areas: Content | None = None, passages: Passages | None = None
+    content: Content, areas: Content | None = None, passages: Library | None = None
 ) -> str:
     """Return the page in a frame, which keeps its styles and script apart from the notebook's."""
     frame = _environment().get_template("frame.html")
     return frame.render(title=content.title, page=_page(content, areas, passages, framed=True))
 
 
-def _page(content: Content, areas: Content | None, passages: Passages | None, framed: bool) -> str:
+def _page(content: Content, areas: Content | None, passages: Library | None, framed: bool) -> str:
     views, area_views, script = Views(content), None, _script()
     if views.areas and content.areas is not None:
         bare = Content("area", content.title, content.areas.assign(major=True), content.summary)

@@ -23,7 +23,7 @@ _MARGIN, _RIM = 62, 14  # From the edge, to the outermost centre and to any circ
 _INKED, _LARGEST = 0.09, 60  # Bubbles cover this share of the map, up to this radius.
 _SMALLEST = {"wide": 11, "narrow": 18}  # Room for an id, and for a finger.
 _GAP = 140  # Between bubbles, over the root of their number.
-_PARTING_STEPS = 300
+_PARTING_STEPS, _SETTLED = 300, 0.5
 _SIDES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0], [0.8, 1], [-0.8, 1], [0.8, -1], [-0.8, -1]])
 _MOST_POINTS, _MOST_LABELS = 5000, 60
 REACH_95 = 2.4477  # Standard deviations: the root of chi-squared's 95th centile, in two dimensions.
@@ -124,10 +124,12 @@ def _parted(centres: Floats, radii: Floats, size: Floats) -> Floats:
     """Push overlapping circles apart, within the drawing."""
     angles, gap = np.arange(len(radii)), _GAP / len(radii) ** 0.5
     centres = centres + 0.01 * np.column_stack([np.cos(angles), np.sin(angles)])
-    for _ in range(_PARTING_STEPS):
+    for step in range(_PARTING_STEPS):
         offsets = centres[:, None] - centres
         distances = np.maximum(np.linalg.norm(offsets, axis=2), 1e-9)
         overlaps = np.maximum(radii[:, None] + radii + gap - distances, 0)
+        if np.triu(overlaps, 1).max() < _SETTLED and step:
+            break
         centres = centres + (offsets * (overlaps / distances / 2)[..., None]).sum(axis=1)
         centres = centres.clip(radii[:, None] + _RIM, size - radii[:, None] - _RIM)
     return np.asarray(centres)

@@ -90,7 +90,7 @@ class Views:
         return self._by_component(table.sort_values("strength", ascending=False, kind="stable"))
 
     @cached_property
-    def columns(self) -> list[columns.Column]:
+    def columns(self) -> list[columns.ColumnChart]:
         return columns.by_column(self._content, [each.id for each in self.major])
 
     def movers(self, sign: int, among: Rows | None = None) -> Rows:

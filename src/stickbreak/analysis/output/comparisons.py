@@ -19,7 +19,7 @@ from stickbreak.evaluation.comparisons.outcomes import (
     as_adjustments,
     as_outcome,
 )
-from stickbreak.report.datasets import TIME, group_key
+from stickbreak.report.payload.datasets import TIME, group_key
 from stickbreak.sources import as_times, find_column, match_column, number_labels
 from stickbreak.sources.cells.columns import folded, listed, split_names
 from stickbreak.sources.cells.labels import have_label, without_no_values

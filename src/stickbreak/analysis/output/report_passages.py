@@ -25,7 +25,7 @@ from stickbreak.analysis.output.comparisons import ComparedColumns, Labels, user
 from stickbreak.arrays import Flags, Ints
 from stickbreak.inference.threads import Threads
 from stickbreak.memory import STRETCH
-from stickbreak.report.passages import Match, Passage, Passages
+from stickbreak.report.payload.passages import Library, Match, Passage
 from stickbreak.sources import match_column
 from stickbreak.sources.cells.columns import each_string
 
@@ -48,14 +48,14 @@ class PassageChooser:
     options: ReportOptions
     page_bytes: int
 
-    def passages(self) -> Passages | None:
+    def passages(self) -> Library | None:
         """None if the rows have nothing to show, as bags of words and bare arrays have not."""
         if not (self.rows.prose or self._cells):
             return None
         corpus = self.rows.corpus
         total = int(np.diff(corpus.row_starts)[self._is_shown].sum())
         are_parts = len(corpus.passage_spans) > corpus.n_rows
-        return Passages(self._ranked(), list(self._strata), total, are_parts, self.page_bytes)
+        return Library(self._ranked(), list(self._strata), total, are_parts, self.page_bytes)
 
     def _ranked(self) -> Iterator[Passage]:
         rows = self._candidates()

@@ -20,11 +20,11 @@ class Passage(NamedTuple):
     text: str
     title: str
     details: list[str]  # Such as its document's date.
-    labels: list[str | None]  # Its period or group, for each of `Passages.columns`.
+    labels: list[str | None]  # Its period or group, for each of `Library.columns`.
     matches: list[Match]
 
 
-class Passages(NamedTuple):
+class Library(NamedTuple):
     ranked: Iterable[Passage]  # The most useful first. It is read only as far as there is room.
     columns: list[str]  # The keys of `datasets.grids` that the labels belong to.
     total: int  # In the whole collection.
@@ -38,7 +38,7 @@ def as_script_data(data: Any) -> str:
     return text.replace("<", "\\u003c")
 
 
-def packed(passages: Passages, labels: Mapping[str, Sequence[str]], room: int) -> str:
+def packed(passages: Library, labels: Mapping[str, Sequence[str]], room: int) -> str:
     """Return JSON of about `room` bytes at most, with each label as its place in `labels`."""
     places = [{label: n for n, label in enumerate(labels.get(key, ()))} for key in passages.columns]
 

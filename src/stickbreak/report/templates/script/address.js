@@ -10,14 +10,20 @@ export function address() {
 }
 
 export function hrefOf(id, filters = {}) {
-  const query = new URLSearchParams(Object.entries(filters).filter(([, value]) => value)).toString();
+  const query = new URLSearchParams(
+    Object.entries(filters).filter(([, value]) => value),
+  ).toString();
   return `#${id}${query && `?${query}`}`;
 }
 
 // Note a change within the view, which is no new step.
 export function amend(changes) {
   const { id, filters } = address();
-  history.replaceState(history.state, "", hrefOf(id, { ...Object.fromEntries(filters), ...changes }));
+  history.replaceState(
+    history.state,
+    "",
+    hrefOf(id, { ...Object.fromEntries(filters), ...changes }),
+  );
 }
 
 export function follow(link) {

@@ -9,7 +9,8 @@ export function chunks(flat, size) {
   return Array.from({ length: flat.length / size }, (_, i) => flat.slice(i * size, (i + 1) * size));
 }
 
-export const componentLink = (id) => element("a", { href: `#${kind}-${id}`, dir: "auto" }, data.names[id]);
+export const componentLink = (id) =>
+  element("a", { href: `#${kind}-${id}`, dir: "auto" }, data.names[id]);
 
 export function tableRows(name, where) {
   const { rows } = data.tables[name];

@@ -14,7 +14,8 @@ export const button = (text, onclick) => element("button", { type: "button", onc
 
 export const fromTemplate = (id) => byId(id).content.cloneNode(true);
 
-export const joined = (parts, separator) => parts.flatMap((part, n) => (n ? [separator, part] : part));
+export const joined = (parts, separator) =>
+  parts.flatMap((part, n) => (n ? [separator, part] : part));
 
 export const thousands = (n) => n.toLocaleString("en");
 

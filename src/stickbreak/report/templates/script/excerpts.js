@@ -9,7 +9,9 @@ const WORD_START = /(?<=\s)\S/;
 
 function spansOf(passage, patterns) {
   const found = patterns.flatMap((pattern) => [...foldedText(passage).matchAll(pattern)]);
-  return found.map((match) => [match.index, match.index + match[0].length]).sort((a, b) => a[0] - b[0] || b[1] - a[1]);
+  return found
+    .map((match) => [match.index, match.index + match[0].length])
+    .sort((a, b) => a[0] - b[0] || b[1] - a[1]);
 }
 
 // The stretch with most marks, from the start of a sentence if it can.
@@ -22,7 +24,9 @@ function bestStretch(text, spans) {
   });
   const earliest = Math.max(last - EXCERPT, 0);
   const lead = text.slice(earliest, first + 1);
-  const opening = [SENTENCE_START, WORD_START].map((start) => lead.search(start)).find((n) => n >= 0);
+  const opening = [SENTENCE_START, WORD_START]
+    .map((start) => lead.search(start))
+    .find((n) => n >= 0);
   const start = earliest && earliest + (opening ?? first - earliest);
   const end = Math.min(start + EXCERPT, text.length);
   const space = text.lastIndexOf(" ", end);
@@ -40,7 +44,9 @@ function marked(text, spans, [start, end]) {
 }
 
 function origin({ details, labels }, match, withComponent) {
-  const groups = library.columns.map((key, n) => key.startsWith("by ") && data.grids[key]?.labels[labels[n]]);
+  const groups = library.columns.map(
+    (key, n) => key.startsWith("by ") && data.grids[key]?.labels[labels[n]],
+  );
   const parts = [...new Set([...details, ...groups])].filter(Boolean).map(isolated);
   if (!match) return parts;
   const [id, share] = match;
@@ -53,7 +59,10 @@ export function passageFigure({ passage, match }, patterns, withComponent) {
   const spans = patterns.map((lot) => spansOf(passage, lot)).find((found) => found.length) ?? [];
   const [stretch, whole] = [bestStretch(passage.text, spans), [0, passage.text.length]];
   const quote = element("blockquote", { dir: "auto" }, ...marked(passage.text, spans, stretch));
-  const parts = [element("b", {}, isolated(passage.title)), ...origin(passage, match, withComponent)];
+  const parts = [
+    element("b", {}, isolated(passage.title)),
+    ...origin(passage, match, withComponent),
+  ];
   const figure = element("figure", {}, element("figcaption", {}, ...joined(parts, " · ")), quote);
   if (stretch[1] - stretch[0] < passage.text.length) {
     const opener = button(`Read the whole ${piece}`, () => {

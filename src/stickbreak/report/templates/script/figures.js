@@ -17,15 +17,32 @@ function titlesOf(figure) {
 
 function tableOf({ dataset: { table, where, grid, view } }) {
   if (table) return { columns: data.tables[table].columns, rows: tableRows(table, where) };
-  const columns = [data.grids[grid].column, "rows", ...(unit ? [`values of ${unit}`] : []), "share", "low", "high"];
+  const columns = [
+    data.grids[grid].column,
+    "rows",
+    ...(unit ? [`values of ${unit}`] : []),
+    "share",
+    "low",
+    "high",
+  ];
   const rows = gridCells(grid, view).map(({ label, rows, units, share, low, high, sign }) => {
-    return [label, rows, ...(unit ? [units] : []), share, low, high, ...(grid === TIME ? [] : [sign !== 0])];
+    return [
+      label,
+      rows,
+      ...(unit ? [units] : []),
+      share,
+      low,
+      high,
+      ...(grid === TIME ? [] : [sign !== 0]),
+    ];
   });
   return { columns: grid === TIME ? columns : [...columns, "differs"], rows };
 }
 
 function labelLink({ dataset: { grid, view } }, label) {
-  return library ? element("a", { href: hrefOf(view, { [grid]: label }) }, isolated(label)) : isolated(label);
+  return library
+    ? element("a", { href: hrefOf(view, { [grid]: label }) }, isolated(label))
+    : isolated(label);
 }
 
 function allFigures(figure) {
@@ -33,14 +50,20 @@ function allFigures(figure) {
   const heads = [isolated(data.grids[grid].column), `${rowName}s`, "share", "95% interval"];
   const cells = gridCells(grid, view);
   const rows = cells.map((cell) => {
-    const values = [thousands(cell.rows), ["▼ ", "", "▲ "][cell.sign + 1] + percent(cell.share), spelledInterval(cell)];
+    const values = [
+      thousands(cell.rows),
+      ["▼ ", "", "▲ "][cell.sign + 1] + percent(cell.share),
+      spelledInterval(cell),
+    ];
     const head = element("th", { scope: "row" }, labelLink(figure, cell.label));
     return element("tr", {}, head, ...values.map((value) => element("td", {}, value)));
   });
   const header = element("tr", {}, ...heads.map((head) => element("th", { scope: "col" }, head)));
   const table = element("table", { className: "plain all-figures" }, header, ...rows);
   if (cells.length < data.grids[grid].labels.length) {
-    table.createCaption().append("The page has room for only these groups; groups.csv has them all.");
+    table
+      .createCaption()
+      .append("The page has room for only these groups; groups.csv has them all.");
   }
   return table;
 }
@@ -61,11 +84,17 @@ export function equipFigures(root) {
   for (const figure of root.querySelectorAll(".figure:not(:has(.tools))")) {
     const { grid } = figure.dataset;
     if (grid === TIME) addReadout(figure);
-    if (grid) for (const name of figure.querySelectorAll("th bdi")) name.replaceWith(labelLink(figure, name.textContent));
+    if (grid)
+      for (const name of figure.querySelectorAll("th bdi"))
+        name.replaceWith(labelLink(figure, name.textContent));
     const tools = [
-      button("Save picture", () => savePicture(figure, titlesOf(figure))),
+      button("Save picture", () =>
+        savePicture(figure, titlesOf(figure), grid && "Average share, with 95% intervals."),
+      ),
       button("Save CSV", () => saveTable(tableOf(figure), titlesOf(figure))),
     ];
-    figure.append(element("p", { className: "tools" }, ...(grid ? [opener(figure)] : []), ...tools));
+    figure.append(
+      element("p", { className: "tools" }, ...(grid ? [opener(figure)] : []), ...tools),
+    );
   }
 }

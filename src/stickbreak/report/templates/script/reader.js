@@ -34,8 +34,17 @@ function build(section, view) {
   }
   for (const key of library.columns.filter((key) => data.grids[key])) {
     const { column, labels } = data.grids[key];
-    const ordered = key.startsWith("by ") ? labels.toSorted(new Intl.Collator("en", { numeric: true }).compare) : labels;
-    filters.append(menu(key, column, "All", ordered.map((label) => [label, label])));
+    const ordered = key.startsWith("by ")
+      ? labels.toSorted(new Intl.Collator("en", { numeric: true }).compare)
+      : labels;
+    filters.append(
+      menu(
+        key,
+        column,
+        "All",
+        ordered.map((label) => [label, label]),
+      ),
+    );
   }
   filters.addEventListener("input", ({ target }) => {
     amend({ [target.name]: target.value, page: "" });
@@ -57,7 +66,8 @@ function componentsOf(view, filters) {
 }
 
 function account(n, first, view, filters) {
-  const range = n > PAGE ? `${thousands(first + 1)}–${thousands(Math.min(first + PAGE, n))} of ` : "";
+  const range =
+    n > PAGE ? `${thousands(first + 1)}–${thousands(Math.min(first + PAGE, n))} of ` : "";
   const parts = [n ? `${range}${counted(n, piece)}. ` : `No ${piece} here matches. `];
   if (!n && view !== "documents" && filters.size) {
     const href = hrefOf("documents", Object.fromEntries(filters));
@@ -78,15 +88,24 @@ function fill(section, view) {
   const chosen = choose(ids, filters, query);
   const nPages = Math.max(Math.ceil(chosen.length / PAGE), 1);
   const page = Math.min(Math.max(parseInt(filters.get("page")) || 1, 1), nPages);
-  const sought = [query.phrase ? [patternOf([query.phrase], { whole: false })] : [], query.terms.map(({ pattern }) => pattern)];
+  const sought = [
+    query.phrase ? [patternOf([query.phrase], { whole: false })] : [],
+    query.terms.map(({ pattern }) => pattern),
+  ];
   const figures = chosen.slice((page - 1) * PAGE, page * PAGE).map((each) => {
     const patterns = [...sought, each.match ? [wordPattern(each.match[0])] : []];
     return passageFigure(each, patterns, !view.startsWith(`${kind}-`));
   });
   section.querySelector(".page").replaceChildren(...figures);
-  section.querySelector(".count").replaceChildren(...account(chosen.length, (page - 1) * PAGE, view, filters));
+  section
+    .querySelector(".count")
+    .replaceChildren(...account(chosen.length, (page - 1) * PAGE, view, filters));
   const [previous, next] = section.querySelectorAll(".pages button");
-  [previous.disabled, next.disabled, next.parentElement.hidden] = [page === 1, page === nPages, nPages === 1];
+  [previous.disabled, next.disabled, next.parentElement.hidden] = [
+    page === 1,
+    page === nPages,
+    nPages === 1,
+  ];
   section.dataset.page = page;
   drawnFor.set(section, location.hash);
 }
@@ -96,6 +115,7 @@ export function showPassages(article) {
   if (!library || !section || drawnFor.get(section) === location.hash) return;
   if (!drawnFor.has(section)) build(section, article.id);
   const { filters } = address();
-  for (const control of section.querySelectorAll(".filters [name]")) control.value = filters.get(control.name) ?? "";
+  for (const control of section.querySelectorAll(".filters [name]"))
+    control.value = filters.get(control.name) ?? "";
   fill(section, article.id);
 }

@@ -5,7 +5,11 @@ const [MARGIN, SCALE, MOST_PIXELS] = [20, 2, 16_000]; // A canvas can be no long
 const FORMULA = /^'*(?:[\t\r]|\s*[=+\-@])/;
 
 function download(blob, title, extension) {
-  const stem = title.replace(/[^\p{L}\p{N}\p{M}]+/gu, "-").slice(0, 80).replace(/^-|-$/g, "") || "chart";
+  const stem =
+    title
+      .replace(/[^\p{L}\p{N}\p{M}]+/gu, "-")
+      .slice(0, 80)
+      .replace(/^-|-$/g, "") || "chart";
   const link = element("a", { href: URL.createObjectURL(blob), download: `${stem}.${extension}` });
   link.click();
   setTimeout(URL.revokeObjectURL, 60_000, link.href);
@@ -34,10 +38,19 @@ function withAncestors(picture, parent) {
   return picture;
 }
 
-export async function savePicture(figure, titles) {
+export async function savePicture(figure, titles, note) {
   const copy = figure.cloneNode(true);
-  for (const control of copy.querySelectorAll(".tools, .readout, .dot, .all-figures, input, details:not([open])")) control.remove();
-  const picture = element("div", { className: "picture" }, ...titles.map((title) => element("p", { dir: "auto" }, title)), copy);
+  for (const control of copy.querySelectorAll(
+    ".tools, .readout, .dot, .all-figures, input, details:not([open])",
+  ))
+    control.remove();
+  if (note) copy.append(element("p", { className: "legend" }, note));
+  const picture = element(
+    "div",
+    { className: "picture" },
+    ...titles.map((title) => element("p", { dir: "auto" }, title)),
+    copy,
+  );
   const widths = [figure, ...figure.querySelectorAll("table")].map((part) => part.offsetWidth);
   picture.style.cssText = `width:${Math.max(...widths) + 2 * MARGIN}px;padding:${MARGIN}px`;
   figure.after(picture);
@@ -45,11 +58,15 @@ export async function savePicture(figure, titles) {
   picture.remove();
 
   // The drawing is as wide as the window, so that it has the same styles, and is then cropped.
-  const xml = (node) => new XMLSerializer().serializeToString(node).replace(/[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]/g, "");
-  const inner = xml(document.querySelector("style")) + xml(withAncestors(picture, figure.parentElement));
+  const xml = (node) =>
+    new XMLSerializer().serializeToString(node).replace(/[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]/g, "");
+  const inner =
+    xml(document.querySelector("style")) + xml(withAncestors(picture, figure.parentElement));
   const size = `width="${Math.max(innerWidth, width)}" height="${height}"`;
   const svg = `<svg xmlns="http://www.w3.org/2000/svg" ${size}><foreignObject ${size}>${inner}</foreignObject></svg>`;
-  const image = element("img", { src: `data:image/svg+xml,${encodeURIComponent(svg.toWellFormed())}` });
+  const image = element("img", {
+    src: `data:image/svg+xml,${encodeURIComponent(svg.toWellFormed())}`,
+  });
   await image.decode();
   const scale = Math.min(SCALE, MOST_PIXELS / height);
   const canvas = element("canvas", { width: scale * width, height: scale * height });

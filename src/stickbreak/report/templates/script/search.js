@@ -6,24 +6,36 @@ import { address, amend, hrefOf } from "./address.js";
 import { foldedText, holds, isSample, parseQuery, passages } from "./library.js";
 
 const FIRST_RESULTS = 20;
+const LEAST_USES = 3; // Of some words in a row, for them to be taken as a phrase.
 const LEAST_PART = 0.1; // Of the passages that hold a query, for their component to be listed.
 
+const segmenter = new Intl.Segmenter("en", { granularity: "word" });
 const spelling = (word) => word.replaceAll("ß", "ss");
 const entries = data.index.map(([word, homes]) => ({ word, homes, key: spelling(fold(word)) }));
 const known = new Set(entries.map(({ key }) => key));
-const listRows = new Map([...document.querySelectorAll("#ranked li")].map((li) => [+li.dataset.id, li]));
+const listRows = new Map(
+  [...document.querySelectorAll("#ranked li")].map((li) => [+li.dataset.id, li]),
+);
 const ownWords = new Map(); // Those of each component's name and of its line in the list.
 
 function split(text) {
-  const pieces = (chunk) => [...new Intl.Segmenter().segment(chunk)].filter((s) => s.isWordLike).map((s) => s.segment);
-  return text.split(/\s+/).flatMap((chunk) => [chunk, withoutPunctuation(chunk)].find((form) => known.has(form)) ?? pieces(chunk));
+  const pieces = (chunk) =>
+    [...segmenter.segment(chunk)].map(({ segment }) => withoutPunctuation(segment)).filter(Boolean);
+  return text
+    .split(/\s+/)
+    .flatMap(
+      (chunk) =>
+        [chunk, withoutPunctuation(chunk)].find((form) => known.has(form)) ?? pieces(chunk),
+    );
 }
 
 // The query's words, with two joined where the model knows them as a phrase.
 function termsOf(query) {
   const terms = [];
   for (const word of split(spelling(foldQuery(query)))) {
-    const phrase = ["_", " "].map((joint) => terms.at(-1) + joint + word).find((key) => known.has(key));
+    const phrase = ["_", " "]
+      .map((joint) => terms.at(-1) + joint + word)
+      .find((key) => known.has(key));
     terms.push(phrase ?? word);
     if (phrase) terms.splice(-2, 1);
   }
@@ -62,29 +74,43 @@ function answers(term, isUnfinished) {
 }
 
 // The same, by the main components of the passages that hold the query.
-function answersOfPassages(holding) {
+function answersOfPassages(holding, what) {
   const counts = new Map();
-  for (const [id] of holding.flatMap(({ matches }) => matches.slice(0, 1))) counts.set(id, (counts.get(id) ?? 0) + 1);
+  for (const [id] of holding.flatMap(({ matches }) => matches.slice(0, 1)))
+    counts.set(id, (counts.get(id) ?? 0) + 1);
   const least = Math.min(LEAST_PART * holding.length, Math.max(...counts.values()));
   const often = [...counts].filter(([, n]) => n >= least);
-  return new Map(often.map(([id, n]) => [id, { score: (100 * n) / holding.length, n, of: holding.length }]));
+  return new Map(
+    often.map(([id, n]) => [
+      id,
+      {
+        score: (100 * n) / holding.length,
+        text: `${n} of the ${counted(holding.length, piece)} here with ${what}`,
+      },
+    ]),
+  );
 }
 
 function resultRow(id, reasons) {
   const row = listRows.get(id).cloneNode(true);
-  for (const { score, word, n, of } of reasons) {
-    const said = word ? [`${score}% of the uses of `, isolated(word)] : [`${n} of the ${counted(of ?? 0, piece)} here with these words`];
-    if (word || n) row.querySelector(".what").append(element("p", { className: "reason" }, ...said));
+  for (const { score, word, text } of reasons) {
+    const said = word ? [`${score}% of the uses of `, isolated(word)] : [text];
+    if (word || text)
+      row.querySelector(".what").append(element("p", { className: "reason" }, ...said));
   }
   return row;
 }
 
 function resultList(ids, reasons) {
   const className = document.querySelector("#ranked ul").className;
-  const list = (some) => element("ul", { className }, ...some.map((id) => resultRow(id, reasons(id))));
+  const list = (some) =>
+    element("ul", { className }, ...some.map((id) => resultRow(id, reasons(id))));
   const rest = ids.slice(FIRST_RESULTS);
   const summary = element("summary", {}, counted(rest.length, `more ${kind}`, `more ${kinds}`));
-  return [list(ids.slice(0, FIRST_RESULTS)), ...(rest.length ? [element("details", {}, summary, list(rest))] : [])];
+  return [
+    list(ids.slice(0, FIRST_RESULTS)),
+    ...(rest.length ? [element("details", {}, summary, list(rest))] : []),
+  ];
 }
 
 function search(query) {
@@ -97,21 +123,32 @@ function search(query) {
 
   const parsed = parseQuery(query);
   const holding = terms.length ? passages.filter((passage) => holds(passage, parsed)) : [];
-  const inARow = parsed.phrase ? holding.filter((passage) => foldedText(passage).includes(parsed.phrase)) : [];
-  const byPassages = answersOfPassages(unknown.length || terms.length > 1 ? (inARow.length ? inARow : holding) : []);
+  const inARow = parsed.phrase
+    ? holding.filter((passage) => foldedText(passage).includes(parsed.phrase))
+    : [];
+  const isPhrase = inARow.length >= LEAST_USES;
+  const evidence = unknown.length || terms.length > 1 ? (isPhrase ? inARow : holding) : [];
+  const byPassages = answersOfPassages(evidence, isPhrase ? "this phrase" : "what you typed");
 
   // Those that answer every word, if any do, and otherwise those that answer some.
   const some = new Set(byTerm.flatMap((found) => [...found.keys()]));
   const all = [...some].filter((id) => byTerm.every((found) => found.has(id)));
   const reasons = (id) => [...byTerm, byPassages].flatMap((found) => found.get(id) ?? []);
   const total = (id) => reasons(id).reduce((sum, { score }) => sum + score, 0);
-  const ids = [...new Set([...(all.length ? all : some), ...byPassages.keys()])].sort((a, b) => total(b) - total(a));
+  const ids = [...new Set([...(all.length ? all : some), ...byPassages.keys()])].sort(
+    (a, b) => total(b) - total(a),
+  );
   byId("results").replaceChildren(...resultList(ids, reasons));
 
   const status = [ids.length ? `${counted(ids.length, kind, kinds)}.` : `No ${kind} matches.`];
-  if (every.length && !terms.length) status.push(" Such common words belong to no one ", `${kind}.`);
+  if (every.length && !terms.length)
+    status.push(" Such common words belong to no one ", `${kind}.`);
   if (unknown.length && data.index.length && (!holding.length || !byPassages.size)) {
-    status.push(" ", isolated(`“${unknown.join("”, “")}”`), ` ${unknown.length > 1 ? "are" : "is"} not among the common words of this collection.`);
+    status.push(
+      " ",
+      isolated(`“${unknown.join("”, “")}”`),
+      ` ${unknown.length > 1 ? "are" : "is"} not among the common words of this collection.`,
+    );
   }
   if (holding.length) {
     const text = `Read the ${counted(holding.length, piece)}${isSample ? " in this page’s sample" : ""}`;

@@ -15,11 +15,17 @@ export const foldQuery = (query) => fold(query.normalize("NFKC"));
 export const commonWords = new Set(data.unsearched.map(fold));
 
 // "c++" and "c#" keep their signs.
-export const withoutPunctuation = (word) => word.replace(/^[^\p{L}\p{N}]+|[^\p{L}\p{N}\p{M}+#]+$/gu, "");
+export const withoutPunctuation = (word) =>
+  word.replace(/^[^\p{L}\p{N}]+|[^\p{L}\p{N}\p{M}+#]+$/gu, "");
 
 // Any of some folded phrases, as whole words or else as their beginnings.
 export function patternOf(phrases, { whole }) {
-  const escaped = (phrase) => phrase.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/[\s_-]+/g, "[\\s_-]+");
-  const choices = [...phrases].sort((a, b) => b.length - a.length).map(escaped).join("|") || "(?!)";
+  const escaped = (phrase) =>
+    phrase.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/[\s_-]+/g, "[\\s_-]+");
+  const choices =
+    [...phrases]
+      .sort((a, b) => b.length - a.length)
+      .map(escaped)
+      .join("|") || "(?!)";
   return new RegExp(`(?<!${LETTER})(?:${choices})${whole ? `(?!${LETTER})` : `${LETTER}*`}`, "gu");
 }

@@ -8,7 +8,10 @@ function wordRow([, word, probability, lift], largest) {
   const ink = element("i");
   ink.style.width = `${(100 * probability) / largest}%`;
   const times = `${lift < 9.95 ? lift.toFixed(1) : thousands(Math.round(lift))}×`;
-  const [bar, value] = [element("span", { className: "bar" }, ink), element("span", { className: "value" }, times)];
+  const [bar, value] = [
+    element("span", { className: "bar" }, ink),
+    element("span", { className: "value" }, times),
+  ];
   return element("li", {}, isolated(word), bar, value);
 }
 
@@ -24,7 +27,9 @@ export function showWords(article) {
     const mix = sliderStep / input.max;
     const relevance = ([, , p, lift]) => (1 - mix) * Math.log(p) + mix * Math.log(lift);
     const ranked = candidates.toSorted((a, b) => relevance(b) - relevance(a));
-    list.replaceChildren(...ranked.slice(0, slider.dataset.shown).map((word) => wordRow(word, largest)));
+    list.replaceChildren(
+      ...ranked.slice(0, slider.dataset.shown).map((word) => wordRow(word, largest)),
+    );
     input.setAttribute("aria-valuetext", `${Math.round(100 * mix)}% distinctive`);
   }
   input.value = sliderStep;

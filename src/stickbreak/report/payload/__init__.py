@@ -1,0 +1,1 @@
+"""The data that a page carries for its script."""
