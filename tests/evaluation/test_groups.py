@@ -122,7 +122,7 @@ def test_longer_documents_are_not_taken_for_a_difference():
 
     def draw(rng):
         is_long = np.arange(220) < 20
-        lengths = rng.lognormal(np.log(np.where(is_long, 120, 40)), 0.5)[:, None]
+        lengths = rng.lognormal(np.log(np.where(is_long, 240, 40)), 0.5)[:, None]
         return (rng.dirichlet(np.full(20, 0.03), 220) * lengths + 0.1) / (lengths + 2), is_long
 
     assert claims(draw) <= MOST_FALSE_CLAIMS

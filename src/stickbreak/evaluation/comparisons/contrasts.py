@@ -19,7 +19,7 @@ from stickbreak.sources import number_labels
 LEVEL = 0.95
 _ROUNDING = 1e-9  # A difference or a spread of shares below this is none.
 _LEAST_MEAN = 1e-6  # On the scale of log odds. Shares are saved to this precision.
-_SEPARATED = 0.99  # Of the pairs of a cell from each side: the share that lie the same way round.
+_SEPARATED = 0.9  # Of the pairs of a cell from each side: the share that lie the same way round.
 
 
 class Rows(NamedTuple):
@@ -135,7 +135,7 @@ class _Pool:
 
         A side with a few huge shares hides even a complete separation from both. So where the
         sides hardly overlap, the tests may also be passed on ranks and on the means' log odds.
-        Ranks count only there: elsewhere they also show how long the documents are.
+        Ranks also show how long the documents are, so a third test then guards the means.
         """
         inside = np.bincount(self.units[side], minlength=len(self.sizes))
         outside, gap = self.sizes - inside, self.gap(side)
@@ -145,12 +145,14 @@ class _Pool:
             self._shuffling_tail(gap, inside, outside), self._welch_tail(gap, side, inside, outside)
         )
         rank_gap = ranks.gap(side)
-        is_separated = 0.5 + np.sign(gap) * rank_gap / self.n >= _SEPARATED
-        if is_separated.any():
-            by_order = np.maximum(
+        ordered = 0.5 + np.sign(gap) * rank_gap / self.n
+        if (is_separated := ordered >= _SEPARATED).any():
+            tails = (
                 ranks._shuffling_tail(rank_gap, inside, outside),
                 self._log_odds_tail(side, inside, outside),
+                self._unseen_tail(side, inside, outside, ordered > 1 - _ROUNDING),
             )
+            by_order = np.max(tails, axis=0)
             tail = np.where(is_separated, np.minimum(tail, by_order), tail)
         return np.where(np.abs(gap) > _ROUNDING, np.minimum(2 * tail, 1), 1)
 
@@ -179,6 +181,27 @@ class _Pool:
         variance, freedom = self._variance(side, inside, outside, 1 / (means * (1 - means)))
         error = np.maximum(np.sqrt(variance), _ROUNDING)
         return np.asarray(stats.t.sf(np.ptp(special.logit(means), axis=0) / error, freedom))
+
+    def _unseen_tail(self, side: slice, inside: Ints, outside: Ints, is_complete: Flags) -> Floats:
+        """The chance that one side merely drew some rare large shares, and the other none.
+
+        A side's own spread cannot show those, so each is given the dispersion that it has over all
+        components. On the arcsine scale that makes a variance which holds for any mean. Where
+        the separation is complete, the higher side owes nothing to a few, and adds no variance.
+        """
+        means = (self.mean + self._offsets(side)).clip(0, 1)
+        most = np.maximum((means * (1 - means)).sum(axis=1), _ROUNDING)
+        dispersions = self._spreads(side).sum(axis=1) / most
+        variances = dispersions / np.count_nonzero([inside, outside], axis=1) / 4
+        errors = np.sqrt(np.where(is_complete, variances[means.argmin(axis=0)], variances.sum()))
+        gap = np.ptp(np.arcsin(np.sqrt(means)), axis=0)
+        return np.asarray(stats.norm.sf(gap / np.maximum(errors, _ROUNDING)))
+
+    def _spreads(self, side: slice) -> Floats:
+        """The variance of a side's cells, and that of the rest."""
+        values, rest = self.values[side], self._offsets(side)[1]
+        other = (self.squares - (values**2).sum(axis=0)) / (self.n - len(values)) - rest**2
+        return np.array([values.var(axis=0), np.maximum(other, 0)])
 
     def _offsets(self, side: slice) -> Floats:
         """The mean of a side and that of the rest, each less the mean of all."""
@@ -210,12 +233,10 @@ class _Pool:
         So, as in a score test, scale its variance to the mean that both would share were there no
         difference. Each side moves towards that mean by its part of the variance.
         """
-        values, rest = self.values[side], self._offsets(side)[1]
-        n_in, n_out = len(values), self.n - len(values)
-        own = values.var(axis=0) / n_in
-        other = np.maximum((self.squares - (values**2).sum(axis=0)) / n_out - rest**2, 0) / n_out
-        parts = np.array([own, other]) / np.maximum(own + other, _ROUNDING**2)
-        means = self.mean + np.array([rest + gap, rest])
+        n_in = len(self.units[side])
+        variances = self._spreads(side) / [[n_in], [self.n - n_in]]
+        parts = variances / np.maximum(variances.sum(axis=0), _ROUNDING**2)
+        means = self.mean + self._offsets(side)
         to_bound = np.where(np.array([gap, -gap]) < 0, means, 1 - means)
         return np.asarray(
             1 + (parts**2 * np.abs(gap) / np.maximum(to_bound, _ROUNDING)).sum(axis=0)
