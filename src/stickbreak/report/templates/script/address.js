@@ -49,7 +49,7 @@ function arrive() {
   } else {
     // A view that was drawn again has a new link in the place of the old one.
     const href = link?.getAttribute("href");
-    const isSame = (other) => other.getAttribute("href") === href && other.getClientRects().length;
+    const isSame = (other) => other.getAttribute("href") === href && other.checkVisibility();
     (link?.isConnected ? link : [...document.links].find(isSame))?.focus({ preventScroll: true });
     scrollTo(0, y);
   }

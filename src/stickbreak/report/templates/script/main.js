@@ -23,7 +23,9 @@ function drawView() {
   const article = target?.closest("article");
   document.querySelector("article.current")?.classList.remove("current");
   article?.classList.add("current");
-  byId("front").hidden = Boolean(article);
+  for (const part of [byId("front"), document.querySelector("nav")]) {
+    part.classList.toggle("away", Boolean(article));
+  }
   if (!article) {
     document.title = pageTitle;
     showResults();
