@@ -4,8 +4,10 @@ import json
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self
 
+import numpy as np
 import pandas as pd
 
+from stickbreak.arrays import Array
 from stickbreak.report import schema
 from stickbreak.wording import TOPIC_STEP
 
@@ -122,10 +124,12 @@ class Content:
         for fault, sound in self._conditions().items():
             if not sound:
                 raise ValueError(f"the report's {fault}")
-        known = list(self.ids)
+        known = self.ids
         for name in schema.TABLES:
             table = None if name == "areas" else getattr(self, name)
-            if table is not None and not table.filter(["id", "other"]).isin(known).all(axis=None):
+            if table is not None and any(
+                not known.issuperset(table[key].tolist()) for key in ("id", "other") if key in table
+            ):
                 raise ValueError(f"the report's {name} name an unknown {self.kind}")
 
     def _conditions(self) -> dict[str, bool]:
@@ -185,7 +189,7 @@ class Content:
         data: dict[str, Any] = {"format": FORMAT}
         for name, value in vars(self).items():
             if isinstance(value, pd.DataFrame):
-                value = value.astype(object).where(value.notna(), None).to_dict("list")
+                value = {name: _listed(column.to_numpy()) for name, column in value.items()}
             if value is not None:
                 data[name] = value
         data["summary"] = json.loads(json.dumps(self.summary), parse_constant=lambda _: None)
@@ -201,3 +205,7 @@ class Content:
             if parts[name] is not None:
                 parts[name] = schema.read(name, parts[name])
         return cls(**parts)
+
+
+def _listed(values: Array) -> list[Any]:
+    return list(np.where(pd.isna(values), np.array(None), values).tolist())

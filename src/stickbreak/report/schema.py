@@ -6,21 +6,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-_Check = Callable[[pd.Series], pd.Series]  # Returns the column in its plain type, or raises.
+from stickbreak.arrays import Array
+
+_Check = Callable[[Array], Array]  # Returns the column in its plain type, or raises.
 
 
-def _measure(column: pd.Series) -> pd.Series:
+def _measure(column: Array) -> Array:
     """A number that may be missing."""
-    values = column.astype(float)
+    values = np.where(pd.isna(column), np.nan, column).astype(float)
     if np.isinf(values).any():
         raise ValueError("infinite")
     return values
 
 
 def _within(low: float, high: float) -> _Check:
-    def check(column: pd.Series) -> pd.Series:
+    def check(column: Array) -> Array:
         values = _measure(column)
-        if not values.between(low, high).all():
+        if not ((low <= values) & (values <= high)).all():
             raise ValueError("out of range")
         return values
 
@@ -28,7 +30,7 @@ def _within(low: float, high: float) -> _Check:
 
 
 def _each(convert: Callable[[Any], Any]) -> _Check:
-    return lambda column: pd.Series([convert(value) for value in column], dtype=object)
+    return lambda column: np.fromiter(map(convert, column.tolist()), object, len(column))
 
 
 def _list_of(convert: Callable[[Any], Any]) -> _Check:
@@ -40,20 +42,20 @@ _text = _each(str)
 _spans = _each(lambda spans: [[int(start), int(end)] for start, end in spans])
 
 
-def _count(column: pd.Series) -> pd.Series:
+def _count(column: Array) -> Array:
     values = _within(0, 2**53)(column)
     if (values % 1).any():
         raise ValueError("fractional")
     return values.astype(np.int64)
 
 
-def _flag(column: pd.Series) -> pd.Series:
-    if not column.isin([True, False]).all():
+def _flag(column: Array) -> Array:
+    if not set(column.tolist()) <= {True, False}:
         raise ValueError("neither true nor false")
     return column.astype(bool)
 
 
-def _instant(column: pd.Series) -> pd.Series:
+def _instant(column: Array) -> Array:
     """Only the spacing of times is drawn, so a date becomes its seconds since 1970."""
     if column.dtype.kind == "M":
         column = column.astype("datetime64[s]").astype(np.int64)
@@ -130,12 +132,13 @@ _SUMMARY: dict[str, type] = {
 def conform(name: str, table: pd.DataFrame) -> pd.DataFrame:
     """Return a table's known columns in their plain types, or raise ValueError."""
     present = {key: check for key, check in _OPTIONAL.get(name, {}).items() if key in table}
-    table, columns = table.reset_index(drop=True), {}
+    columns = {}
     for column, check in (TABLES[name] | present).items():
         try:
-            columns[column] = check(table[column])
+            values = check(table[column].to_numpy())
         except (KeyError, TypeError, ValueError, OverflowError) as fault:
             raise ValueError(f"the report's {name} lack a sound column {column!r}") from fault
+        columns[column] = pd.Series(values, dtype=object) if values.dtype == object else values
     return pd.DataFrame(columns)
 
 

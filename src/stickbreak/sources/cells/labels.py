@@ -1,5 +1,7 @@
 """A column of labels, as people type them."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -48,11 +50,15 @@ def number_labels(labels: pd.Series) -> tuple[Ints, list[str]]:
 
     Labels that differ only in case, spacing or Unicode form are the same.
     """
-    spelled = labels.astype("string").str.normalize("NFC").str.split().str.join(" ")
-    spelled = spelled.astype("string").mask(spelled == "").reset_index(drop=True)
-    codes, _ = pd.factorize(spelled.str.casefold())
-    uses = pd.DataFrame({"code": codes, "name": spelled}).value_counts(sort=False)
-    commonest = uses.sort_values(ascending=False, kind="stable").index.to_frame(index=False)
-    return codes.astype(np.int64), list(
-        commonest.drop_duplicates("code").sort_values("code")["name"]
-    )
+    cells, distinct = pd.factorize(labels.astype("string"))
+    spellings = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in distinct.tolist()]
+    uses = Counter[str]()
+    for spelling, n in zip(spellings, np.bincount(cells + 1)[1:].tolist(), strict=True):
+        uses[spelling] += n
+    names: dict[str, str] = {}
+    for spelling in filter(None, uses):
+        usual = names.setdefault(spelling.casefold(), spelling)
+        names[spelling.casefold()] = max(usual, spelling, key=uses.__getitem__)
+    places = {key: place for place, key in enumerate(names)}
+    codes = [places.get(spelling.casefold(), -1) for spelling in spellings]
+    return np.array([*codes, -1], np.int64)[cells], list(names.values())
