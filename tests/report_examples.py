@@ -134,11 +134,13 @@ def passages(content, text="", total=120):
     ranked = [
         Passage(
             f"Opening {n}. {'Nothing here. ' * 40}The {SUBJECTS[n % 3]}1 came to {n}é. {text}"
-            + "Quinoa of the Andes." * (n == 7),
+            + "Quinoa of the Andes, not große GDP增长 أَسْوَاق 9/11." * (n == 7),
+            str(n + 1),
             f"Minute {n}{text}",
             [f"{1900 + n}{text}"],
             [periods[n * len(periods) // 120], groups[n // 3 % len(groups)]],
             [Match(n % 3, 90, 999 - n)],
+            (1, 4 - n, 4) if n < 4 else (),
         )
         for n in range(120)
     ]

@@ -47,9 +47,9 @@ def test_a_small_collection_is_there_whole_even_after_sorting(analysis, table, t
     held = library(sb.load(tmp_path).report())
     assert held["total"] == len(held["passages"]) == 120
     rows = table.assign(topic=analysis.documents["topic"]).set_index("Title")
-    for text, title, details, (period, team), matches in held["passages"]:
+    for text, id, title, details, (period, team), matches, _ in held["passages"]:
         row = rows.loc[title]
-        assert (text, details) == (row["text"], [str(row["year"]), f"Document {row['id']}"])
+        assert (text, id, details) == (row["text"], row["id"], [str(row["year"])])
         assert (2001 + period, ["blue", "red"][team]) == (row["year"], row["team"])
         assert matches[0][0] == row["topic"]
 
@@ -61,7 +61,7 @@ def test_a_large_one_fills_the_budget_from_every_topic_period_and_group(table, m
     page = analysis.report(documents="sample")
     held = library(page)["passages"]
     assert budget - 3000 < len(page.encode()) < budget + 200
-    assert len({(each[3][0], each[4][0][0]) for each in held}) == 4 * 3 < len(held) < 60
+    assert len({(each[4][0], each[5][0][0]) for each in held}) == 4 * 3 < len(held) < 60
     assert len(library(analysis.report(documents="ALL"))["passages"]) >= 120
 
 
@@ -69,10 +69,9 @@ def test_a_long_document_gives_passages_with_shares_of_their_own():
     table = prose(lasting=False, n_rows=40)
     held = library(sb.topics(table, passages="sentence", **QUICK | {"k": 4}).report())["passages"]
     assert len(held) == 200
-    text, title, (place,), _, _ = held[0]
-    row, part = int(title.split()[1]) - 1, int(place.split()[1]) - 1
-    assert text == table["text"][row].split(". ")[part].removesuffix(".") + "."
-    assert np.median([each[4][0][1] for each in held]) > 80
+    text, *_, (row, part, _) = held[0]
+    assert text == table["text"][row - 1].split(". ")[part - 1].removesuffix(".") + "."
+    assert np.median([each[5][0][1] for each in held]) > 80
 
 
 def test_none_leaves_no_text_in_the_page_and_lasts(analysis, table, tmp_path):
@@ -96,7 +95,8 @@ def test_documents_that_cannot_be_shown_are_refused(analysis, table, tmp_path):
 def test_a_tables_rows_are_shown_only_if_asked_for_and_without_ignored_columns():
     rows = mixed().assign(secret="hush")
     analysis = sb.cluster(rows, columns="x,y,plan", sweeps=10, quiet=True)
-    assert library(analysis.report()) is None
+    assert library(page := analysis.report()) is None
+    assert not any(f"{value:.8g}" in page for value in rows["x"][:9])
     page = analysis.report(documents="all")
     assert len(library(page)["passages"]) == len(rows)
     assert (f"plan: {rows['plan'][0]}" in page, "hush" in page) == (True, False)
@@ -108,7 +108,7 @@ def test_no_quotation_nearly_repeats_another(table, tmp_path):
     quoted = json.loads((tmp_path / "report.json").read_bytes())["quotations"]["text"]
     assert len({text.lower().removeprefix("fwd: ").rstrip("!") for text in quoted}) == 9
     held = library((tmp_path / "report.html").read_text("utf-8"))["passages"]
-    first = sorted((each for each in held if each[4][0][0] == 0), key=lambda each: -each[4][0][2])
+    first = sorted((each for each in held if each[5][0][0] == 0), key=lambda each: -each[5][0][2])
     assert len({each[0].lower().removeprefix("fwd: ").rstrip("!") for each in first[:5]}) == 5
 
 
@@ -128,10 +128,14 @@ def test_the_printed_commands_repeat_a_fit_and_its_update(table, tmp_path, monke
     (home := tmp_path / "analyst").mkdir()
     table.to_csv(home / "my texts.csv", index=False)
     texts(n_each=5, seed=1).drop(columns="id").to_csv(home / "-more.csv", index=False)
-    (home / "stop.txt").write_text("pear")
-    options = {"stop_words": home / "stop.txt", "text": columns, "seed": 3}
+    (home / "lists").mkdir()
+    (home / "lists/stop.txt").write_text("pear")
+    monkeypatch.chdir(home if columns else "/")
+    options = {"stop_words": home / "lists/stop.txt", "text": columns, "seed": 3}
     analysis = sb.topics(home / "my texts.csv", **options, **QUICK)
     analysis.update(home / "-more.csv", sweeps=7, seed=2)
+    analysis.report(by="team", title="Mine")
+    analysis.report(title="")
     analysis.save(tmp_path / "out")
     page = (tmp_path / "out/report.html").read_text("utf-8")
     assert "<title>Topics of my texts.csv and -more.csv</title>" in page
@@ -143,7 +147,7 @@ def test_the_printed_commands_repeat_a_fit_and_its_update(table, tmp_path, monke
     else:
         for line in printed(tmp_path / "out").splitlines():
             assert main(shlex.split(line)[1:]) == 0
-    for name in ("documents.csv", "words.csv"):
+    for name in ("documents.csv", "words.csv", "groups.csv"):
         assert (home / "repeated" / name).read_bytes() == (tmp_path / "out" / name).read_bytes()
 
 

@@ -20,6 +20,8 @@ INSPECT = Path(__file__).with_name("inspect.js").read_text()
 MARKUP = """=1+1</script><img src=x onerror=alert(2)>"'&amp;<!--"""
 CONTENT = examples.explained(examples.topics())
 PAGE = report.render(CONTENT, passages=examples.passages(CONTENT))
+QUERIES = {'"came to 11é"': [11], '"to came"': [], "minute 2003": [103], "q": [], "of came": [7]}
+QUERIES |= dict.fromkeys(["QUINOA, 7e", "GROSSE", "增长", "اسواق", "9/11"], (7,))
 TREND = CONTENT.trends.query("id == 0").reset_index()
 
 
@@ -55,7 +57,10 @@ def test_passages_are_paged_opened_filtered_and_searched(see):
     page = see(PAGE, "#topic-1")
     assert titles(page) == [f"Minute {n}" for n in range(1, 30, 3)]
     first = page.locator("#topic-1 .passages figure").first
-    assert "Minute 1 · 1901 · Blue · 90% on this topic" in first.inner_text()
+    assert (
+        "Minute 1 · 1901 · Blue · Document 2 · passage 3 of 4 · 90% on this topic"
+        in first.inner_text()
+    )
     assert (texts(first, "mark"), "Opening" in first.inner_text()) == (["ship1"], False)
     first.get_by_text("Read the whole").click()
     assert "Opening 1." in first.inner_text()
@@ -69,12 +74,18 @@ def test_passages_are_paged_opened_filtered_and_searched(see):
     page.reload()
     assert titles(page) == ["Minute 7"]
     page.get_by_role("link", name="Documents", exact=True).click()
-    for query, found in {"QUINOA, 7e": [7], '"came to 11é"': [11], '"to came"': []}.items():
+    for query, found in QUERIES.items():
         page.get_by_role("searchbox").fill(query)
         assert titles(page) == [f"Minute {n}" for n in found]
     page.get_by_role("searchbox").fill("quin")
     assert texts(page, "mark") == ["Quinoa"]
     assert page.evaluate(INSPECT) == []
+
+
+def test_a_passage_leads_to_the_rest_of_its_document(visit):
+    page = visit(PAGE, "#topic-1")
+    page.get_by_role("link", name="passage 3 of 4").click()
+    assert titles(page) == ["Minute 3", "Minute 2", "Minute 1", "Minute 0"]
 
 
 def test_a_sample_says_that_it_is_one(visit):
@@ -92,6 +103,8 @@ def test_search_takes_words_as_people_type_them(see):
         "court2 zebra": ["court"],
         "farms": ["farm"],
         "quinoa": ["ship"],  # Only a passage has it.
+        "9/11": ["ship"],
+        "the ship1 came": ["ship"],
         "of": [],
         "cou ": [],
     }.items():
@@ -179,6 +192,18 @@ def test_back_returns_to_the_same_place(see, place):
     assert page.evaluate("scrollY") == before
 
 
+def test_the_place_and_its_open_lists_outlast_a_reload(visit):
+    page = visit(PAGE, "#time")
+    page.get_by_text("1 minor topic, with").click()
+    page.locator("#ranked").get_by_text("mine", exact=True).focus()
+    before = page.evaluate("scrollY")
+    page.keyboard.press("Enter")
+    page.reload()
+    page.go_back()
+    expect(page.locator("#ranked .minor")).to_have_attribute("open", "")
+    assert page.evaluate("scrollY") == before
+
+
 def test_every_bubble_is_named_and_opens_its_own_topic(see):
     content = examples.topics(examples.word_model([f"subject number {n}x" for n in range(45)], 3))
     page = see(report.render(content), "#map")
@@ -243,7 +268,7 @@ def test_trust_is_in_plain_words_and_an_update_is_accounted_for(see):
     summary = examples.summary(input=origin)
     page = see(report.render(replace(CONTENT, components=components, summary=summary, unit="town")))
     flags = [texts(row, ".tag") for row in page.locator("#ranked li:visible").all()]
-    assert flags == [[], ["unstable"], ["incoherent"], [], ["stability not checked"]]
+    assert flags == [[], ["unstable"], ["may be incoherent"], [], ["stability not checked"]]
     said = " ".join(page.locator("main").text_content().split())
     assert "150 documents (120 from a.csv and 30 added from b.csv)" in said
     assert "4 major topics that were checked by 75% on average" in said

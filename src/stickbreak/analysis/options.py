@@ -22,6 +22,7 @@ Seed: TypeAlias = Annotated[int, partial(whole_number, least=0, most=2**64)]
 _SIZE = re.compile(r"(?i)\s*(\d+[.,]?\d*(?:e\+?\d+)?)\s*(?:([kmgt])i?)?(b?)\s*")
 _LEAST_MEMORY = 1e6
 FILE_OPTIONS = "vocabulary", "embeddings", "stop_words", "keep_words", "seed_words"
+PATH_OPTIONS = *FILE_OPTIONS, "embed"
 ROLES = "label", "time", "by", "unit", "outcome", "adjust"  # Columns that are never the data.
 _COLUMN_OPTIONS = "text", "id", "columns", "ignore", "categories", *ROLES
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from stickbreak.analysis.options import Limits, MachineOptions, Options
+from stickbreak.analysis.options import PATH_OPTIONS, Limits, MachineOptions, Options
 from stickbreak.fitted.history import plain
 from stickbreak.sources import Documents, Numbers
 from stickbreak.sources.records import Records
@@ -39,7 +39,8 @@ class Provenance:
         table: Documents | Numbers | Records,
         facts: dict[str, Any],
     ) -> Self:
-        sources, asked = recorded(paths, options)
+        facts = facts | recorded(paths, options)
+        sources, asked = facts.pop("sources"), facts.pop("options")
         columns = table.text_column, table.id_column
         return cls(command, sources, asked, *columns, table.encoding, len(table.ids), [], facts)
 
@@ -70,15 +71,18 @@ class Provenance:
         return replace(self, updates=other.updates, renamed=other.renamed) == other
 
 
-def recorded(paths: list[Path], options: Options) -> tuple[list[str], dict[str, Any]]:
-    """A command's sources, from the current folder if they are in it, and its options."""
-    here = Path.cwd()
-    sources = [path.relative_to(here) if path.is_relative_to(here) else path for path in paths]
-    return [path.as_posix() for path in sources], {
+def recorded(paths: list[Path], options: Options) -> dict[str, Any]:
+    """A command's `sources` and `options`, and how to spell any full paths from where it ran."""
+    asked = {
         name: _recordable(value)
         for name, value in sorted(options.given.items())
         if name not in _UNRECORDED and (value is not False or name in NEGATIONS)
     }
+    sources, here = [path.as_posix() for path in paths], Path.cwd()
+    named = [*sources, *(asked[n] for n in PATH_OPTIONS if isinstance(asked.get(n), str))]
+    inside = (path for path in named if Path(path).is_relative_to(here) and here != here.parent)
+    short = {path: Path(path).relative_to(here).as_posix() for path in inside}
+    return {"sources": sources, "options": asked} | ({"short_paths": short} if short else {})
 
 
 def _recordable(value: Any) -> Any:

@@ -171,6 +171,8 @@ def count_interval(summary: dict[str, Any]) -> str | None:
     span, chains = f"{low} to {high}", summary.get("chains", 1)
     if chains > 1:
         return f"A 90% interval for what another chain would find, from {chains} chains, is {span}."
+    if summary.get("input", {}).get("updates"):
+        return "An update runs as one chain, which cannot give an interval for the count."
     cure = "--chains 4 gives one" if "chains" in summary else "another seed may give another number"
     return f"One chain was run, which cannot give an interval for the count; {cure}."
 
@@ -255,7 +257,7 @@ def _fit(summary: dict[str, Any], kind: str) -> Iterator[str]:
     if reason := stop(summary):
         yield reason
     if settings.get("average") and "sample" in summary.get("trace", {}).get("stage", ()):
-        yield "Estimates are averages over the closing sweeps, once the fit had settled."
+        yield "Estimates are averages over the closing sweeps."
     if (n := summary.get("chains", 1)) > 1 and optimises(summary):
         yield f"Of {n} restarts, we kept the one with the highest variational bound."
     elif n > 1:

@@ -23,7 +23,18 @@ if TYPE_CHECKING:
 
 _STYLES = "page", "lists", "charts", "documents"
 _SCRIPTS = (  # Each comes after those that it imports.
-    *("dom", "data", "text", "address", "library", "excerpts", "reader", "words", "search"),
+    *(
+        "dom",
+        "data",
+        "text",
+        "query",
+        "address",
+        "library",
+        "excerpts",
+        "reader",
+        "words",
+        "search",
+    ),
     *("readouts", "saving", "figures", "scatter", "main"),
 )
 _MODULE_SYNTAX = re.compile(r"^(?:import .*\n|export )", re.MULTILINE)

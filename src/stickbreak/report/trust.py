@@ -19,7 +19,7 @@ def coherence(component: Any) -> Verdict | None:
         return None
     if value < _INCOHERENT:
         reason = "seldom occur together, so it may mix subjects"
-        return Verdict("Incoherent", f"its top words {reason}", "incoherent")
+        return Verdict("May be incoherent", f"its top words {reason}", "may be incoherent")
     word, how = ("Coherent", "often") if value >= _COHERENT else ("Loose", "only sometimes")
     return Verdict(word, f"its top words {how} occur together")
 

@@ -148,9 +148,14 @@ class Views:
         places = self._content.map
         return {} if places is None or len(places) < 2 else plane.bubble_maps(places, self._table)
 
+    @property
+    def points(self) -> pd.DataFrame | None:
+        points = self._content.points
+        return points[:0] if points is not None and self._content.documents == "none" else points
+
     @cached_property
     def scatter(self) -> plane.Scatter | None:
-        points, ellipses = self._content.points, self._content.ellipses
+        points, ellipses = self.points, self._content.ellipses
         if points is None or ellipses is None:
             return None
         return plane.scatter(points, ellipses, {each.id: each.name for each in self.major})

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from stickbreak.analysis.options import FILE_OPTIONS, flag, several
+from stickbreak.analysis.options import PATH_OPTIONS, AreaOptions, ReportOptions, flag, several
 from stickbreak.analysis.provenance import NEGATIONS, Provenance
 
 _OUTPUT = "repeated"
 _REPEATABLE = "by", "adjust"
 _DEMO_OPTIONS = "seed", "sweeps", "max_time"
-_PATH_OPTIONS = *FILE_OPTIONS, "embed"
 _SHALLOW = 2  # Parts of a folder such as /home, below which a path would name its owner.
 
 
@@ -29,13 +28,13 @@ class _Step(NamedTuple):
 
     @property
     def paths(self) -> list[str]:
-        given = map(self.options.get, _PATH_OPTIONS)
+        given = map(self.options.get, PATH_OPTIONS)
         return [*self.sources, *(value for value in given if isinstance(value, str))]
 
     def shortened(self, short: dict[str, str]) -> "_Step":
         options = {
             name: short.get(value, value)
-            if name in _PATH_OPTIONS and isinstance(value, str)
+            if name in PATH_OPTIONS and isinstance(value, str)
             else value
             for name, value in self.options.items()
         }
@@ -59,8 +58,13 @@ class _Step(NamedTuple):
         ]
 
 
-def invocation(origin: Provenance, settings: dict[str, Any], with_updates: bool) -> str:
-    """Command lines, or a Python program where something was given that only Python can give."""
+def invocation(
+    origin: Provenance, settings: dict[str, Any], with_updates: bool, reporting: dict[str, Any]
+) -> str:
+    """Command lines, or a Python program where something was given that only Python can give.
+
+    `reporting` holds the options of the report as they now are.
+    """
     options = dict(origin.options)
     if settings.get("tol") == 0:
         options["sweeps"] = settings["max_iter"]
@@ -71,16 +75,36 @@ def invocation(origin: Provenance, settings: dict[str, Any], with_updates: bool)
     steps = [_Step(origin.sources, options)]
     if with_updates:
         steps += [_Step(update["sources"], update["options"]) for update in origin.updates]
-    short = _short_paths([path for step in steps for path in step.paths])
+    short = {
+        path: spelling
+        for record in (origin.facts, *origin.updates)
+        for path, spelling in record.get("short_paths", {}).items()
+    }
+    short |= _short_paths([path for step in steps for path in step.paths if path not in short])
     fit, *updates = (step.shortened(short) for step in steps)
-    if not is_demo and any(step.needs_python for step in (fit, *updates)):
-        return "\n".join(_program(origin.command, fit, updates))
+    report = _Step([_OUTPUT], _changed(origin.options, reporting))
+    if not is_demo and any(step.needs_python for step in (fit, *updates, report)):
+        return "\n".join(_program(origin.command, fit, updates, report))
     lines = [[origin.command, *fit.words(), "-o", _OUTPUT]]
     lines += [["update", _OUTPUT, *update.words()] for update in updates]
+    lines += [["report", *report.words()]] if report.options else []
     return "\n".join(shlex.join(["stickbreak", *words]) for words in lines)
 
 
-def _program(command: str, fit: _Step, updates: list[_Step]) -> Iterator[str]:
+def _changed(fitted: dict[str, Any], reporting: dict[str, Any]) -> dict[str, Any]:
+    """What `report` must be given after the fit. They cannot join the fit's, which they steer."""
+    then = ReportOptions.among(fitted).parsed() | {"areas": AreaOptions.among(fitted).areas}
+    now = {name: reporting.get(name) for name in (*ReportOptions.keywords(), "areas")}
+    changed = {name: value for name, value in now.items() if value != then.get(name)}
+    if "by" in changed and now["between"]:
+        changed["between"] = now["between"]
+    return {
+        name: "" if value is None else "auto" if (name, value) == ("areas", 0) else value
+        for name, value in changed.items()
+    }
+
+
+def _program(command: str, fit: _Step, updates: list[_Step], report: _Step) -> Iterator[str]:
     variables = ["data", *(f"batch_{n + 1}" for n in range(len(updates)))]
     steps = dict(zip(variables, (fit, *updates), strict=True))
     unset = [variable for variable, step in steps.items() if not step.sources]
@@ -92,6 +116,8 @@ def _program(command: str, fit: _Step, updates: list[_Step]) -> Iterator[str]:
         call = f"analysis = sb.{command}" if step is fit else "analysis.update"
         yield f"{call}({', '.join(step.arguments(variable))})"
     yield f"analysis.save({_OUTPUT!r})"
+    if report.options:
+        yield f"analysis.report({', '.join(report.arguments(''))})"
 
 
 def _short_paths(paths: list[str]) -> dict[str, str]:

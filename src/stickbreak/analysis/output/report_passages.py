@@ -1,7 +1,7 @@
 """Choosing the passages that a report's reader can page through, and saying where each is from."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,6 +28,7 @@ from stickbreak.memory import STRETCH
 from stickbreak.report.payload.passages import Library, Match, Passage
 from stickbreak.sources import match_column
 from stickbreak.sources.cells.columns import each_string
+from stickbreak.table.columns import Role
 
 _CANDIDATES = 3  # Pages' worth of rows whose passages are weighed.
 _CAPTION, _CELL = 60, 20  # Characters: beside each row's text, and for each cell of a table.
@@ -164,13 +165,10 @@ class PassageChooser:
     def _passage(self, row: int, part: int, matches: list[Match]) -> Passage:
         n_parts = int(np.diff(self.rows.corpus.row_starts[row : row + 2])[0])
         title, *details = (cells[row].strip()[:_LONGEST_DETAIL] for cells in self._captions)
-        id = self._ids[row]
-        if id.isdecimal():
-            id = f"{'Document' if self.rows.prose else 'Row'} {id}"
-        details = [*filter(None, details), *[id] * bool(title)]
-        details += [f"passage {part + 1:,} of {n_parts:,}"] * (n_parts > 1)
         labels = [names[codes[row]] for codes, names in self._strata.values()]
-        return Passage(self._text(row, part), title or id, details, labels, matches)
+        heading = self._ids[row], title, list(filter(None, details))
+        place = (row + 1, part + 1, n_parts) if n_parts > 1 else ()
+        return Passage(self._text(row, part), *heading, labels, matches, place)
 
     def _text(self, row: int, part: int) -> str:
         if (preparation := self.file.data.text_preparation) is None:
@@ -220,13 +218,14 @@ class PassageChooser:
         """Each row's title, date and unit, as they were typed."""
         options, names = self.options, list(self._theirs.columns[1:])
         grouping = {match_column(names, name) for name in (options.unit, *several(options.by))}
-        title, date = (
-            next(
-                (n for n in (match_column(names, n) for n in usual) if n not in (None, *grouping)),
-                None,
-            )
-            for usual in (_TITLES, _DATES)
-        )
+
+        def first(usual: Iterable[str]) -> str | None:
+            found = (match_column(names, name) for name in usual)
+            return next((name for name in found if name and name not in grouping), None)
+
+        roles = self.file.column_roles()
+        keys = () if roles is None else tuple(roles["column"][roles["role"] == Role.ID])
+        title, date = first([*_TITLES, *keys]), first(_DATES)
         return [self._column(name) for name in (title, options.time or date, options.unit)]
 
     @cached_property

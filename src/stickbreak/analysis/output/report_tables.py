@@ -100,9 +100,12 @@ class ReportState:
             by_id = columns.compare(file.columns.row_shares(documents, ids))
             by_area = {} if areas is None else columns.compare(file.columns.area_shares(documents))
             shared["outcome_label"] = columns.outcome and columns.outcome.positive
+        asked = self.options.parsed() | {"areas": file.areas.wanted if file.areas else 0}
         content = report.Content(
             file.task.kind,
-            command=invocation(file.provenance, summary["settings"], repeats_updates(summary)),
+            command=invocation(
+                file.provenance, summary["settings"], repeats_updates(summary), asked
+            ),
             areas=areas,
             **self._described(file, components) | by_id | shared,
         )

@@ -67,8 +67,8 @@ def learn_more(
         raise InputError(f"None of the new rows has {data.needs}, so there is nothing to learn.")
     record: dict[str, Any] = {"rows": len(added)} | ({"skipped": n_skipped} if n_skipped else {})
     record |= data.additions(added, old.data, work)
-    record["sources"], asked = recorded(reader.paths, options)
-    record["options"] = asked | options.limits.parsed()
+    record |= recorded(reader.paths, options)
+    record["options"] |= options.limits.parsed()
 
     base, batch = _reopened(old, ledger.open_rows, data, added)
     new, open_rows = _learned_or_left_open(base, batch, options, work)

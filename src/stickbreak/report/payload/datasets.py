@@ -80,10 +80,12 @@ def _tables(
     yield "components", pd.DataFrame(views.components).drop(columns="members", errors="ignore")
     for name, of in (("effects", views), ("area_effects", areas)):
         if of and of.effects:
-            yield name, named(pd.DataFrame(of.effects), of)
-    for name in ("map", "points"):
-        if (table := getattr(content, name)) is not None:
-            yield name, named(table)
+            scaled = {n: f"{n}_per_tenth" for n in ("effect", "low", "high") if content.is_mixed}
+            yield name, named(pd.DataFrame(of.effects), of).rename(columns=scaled)
+    if content.map is not None:
+        yield "map", named(content.map)
+    if (points := views.points) is not None:
+        yield "points", named(points.assign(x=_as_drawn(points["x"]), y=_as_drawn(points["y"])))
     for name in ("words", "confusion", "areas"):
         if (table := getattr(content, name)) is not None:
             yield name, table
@@ -93,6 +95,12 @@ def _tables(
         yield "columns", named(table)[["column", "id", "name", "typical", "in all rows"]]
     trace = pd.DataFrame(content.summary.get("trace") or {})
     yield "trace", trace.filter(["chain", "iteration", *charts.TRACED])
+
+
+def _as_drawn(values: pd.Series) -> pd.Series:
+    """Points may be people's records, so the figures say no more than the plot does."""
+    span = float(values.max() - values.min())
+    return values.round(2 - math.floor(math.log10(span))) if span > 0 else values
 
 
 def _plain(table: pd.DataFrame) -> dict[str, Any]:

@@ -18,10 +18,12 @@ class Match(NamedTuple):
 
 class Passage(NamedTuple):
     text: str
+    id: str  # Its document's.
     title: str
     details: list[str]  # Such as its document's date.
     labels: list[str | None]  # Its period or group, for each of `Library.columns`.
     matches: list[Match]
+    place: tuple[int, ...] = ()  # If the document was cut: its row, this part, and its parts.
 
 
 class Library(NamedTuple):
@@ -44,9 +46,9 @@ def packed(passages: Library, labels: Mapping[str, Sequence[str]], room: int) ->
 
     def fitting(room: int) -> Iterator[str]:
         n_misfits = 0
-        for text, title, details, own, matches in passages.ranked:
+        for text, id, title, details, own, matches, place in passages.ranked:
             codes = [known.get(label or "", -1) for known, label in zip(places, own, strict=True)]
-            entry = as_script_data([text, title, details, codes, matches])
+            entry = as_script_data([text, id, title, details, codes, matches, place])
             if (size := len(entry.encode(errors="replace")) + 1) <= room:
                 room -= size
                 yield entry

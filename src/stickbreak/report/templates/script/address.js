@@ -28,6 +28,7 @@ export function amend(changes) {
 
 export function follow(link) {
   notePlace(link);
+  keepPlace();
   const href = link.getAttribute("href");
   history[href === location.hash ? "replaceState" : "pushState"](null, "", href);
   arrive();
@@ -38,15 +39,24 @@ function notePlace(link = places.get(step)?.link) {
   if (history.state?.step === step) places.set(step, { y: scrollY, link });
 }
 
+const folds = () => [...document.querySelectorAll("#front > section details, article details")];
+
+// In the history itself, which outlasts a reload.
+function keepPlace() {
+  const open = folds().flatMap((details, n) => (details.open ? [n] : []));
+  history.replaceState({ step, y: scrollY, open }, "");
+}
+
 function arrive() {
   const known = history.state;
   step = known?.step ?? Math.random();
   if (!known) history.replaceState({ step }, "");
   const start = draw();
-  const { y, link } = places.get(step) ?? known ?? {};
+  const { y, link, open = [] } = places.get(step) ?? known ?? {};
   if (y === undefined) {
     start();
   } else {
+    for (const n of open) folds()[n]?.setAttribute("open", "");
     // A view that was drawn again has a new link in the place of the old one.
     const href = link?.getAttribute("href");
     const isSame = (other) => other.getAttribute("href") === href && other.checkVisibility();
@@ -62,7 +72,7 @@ export function startNavigation(drawView) {
   history.scrollRestoration = "manual";
   addEventListener("popstate", arrive);
   addEventListener("scroll", () => notePlace(), { passive: true });
-  addEventListener("beforeunload", () => history.replaceState({ step, y: scrollY }, ""));
+  addEventListener("beforeunload", keepPlace);
   addEventListener("click", (event) => {
     const link = event.target.closest("a[href^='#']");
     const wantsAnotherTab = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;

@@ -1,6 +1,7 @@
 // One passage: its best stretch with the telling words marked, and where it is from.
-import { button, element, isolated, joined } from "./dom.js";
-import { componentLink, data, kind, piece } from "./data.js";
+import { button, element, isolated, joined, thousands } from "./dom.js";
+import { componentLink, data, kind, piece, rowName } from "./data.js";
+import { hrefOf } from "./address.js";
 import { foldedText, library } from "./library.js";
 
 const EXCERPT = 420; // Characters.
@@ -10,6 +11,7 @@ const WORD_START = /(?<=\s)\S/;
 function spansOf(passage, patterns) {
   const found = patterns.flatMap((pattern) => [...foldedText(passage).matchAll(pattern)]);
   return found
+    .filter((match) => match.index < passage.text.length)
     .map((match) => [match.index, match.index + match[0].length])
     .sort((a, b) => a[0] - b[0] || b[1] - a[1]);
 }
@@ -43,15 +45,24 @@ function marked(text, spans, [start, end]) {
   return [...nodes, text.slice(start, end), end < text.length ? " …" : ""];
 }
 
-function origin({ details, labels }, match, withComponent) {
+function origin({ id, title, details, labels, row, part, nParts }, match, withComponent) {
+  const name = /^\d+$/.test(id) ? `${rowName[0].toUpperCase()}${rowName.slice(1)} ${id}` : id;
   const groups = library.columns.map(
     (key, n) => key.startsWith("by ") && data.grids[key]?.labels[labels[n]],
   );
-  const parts = [...new Set([...details, ...groups])].filter(Boolean).map(isolated);
+  const rest = [...new Set([...details, ...groups, title && name])].filter(Boolean);
+  const parts = [element("b", {}, isolated(title || name)), ...rest.map(isolated)];
+  if (nParts) {
+    const link = { href: hrefOf("documents", { row }), title: "Read this document" };
+    parts.push(element("a", link, `passage ${thousands(part)} of ${thousands(nParts)}`));
+  }
   if (!match) return parts;
-  const [id, share] = match;
+  const [component, share] = match;
   const how = kind === "topic" ? `${share}% on ` : `${share}% likely to be in `;
-  return [...parts, element("span", {}, how, withComponent ? componentLink(id) : `this ${kind}`)];
+  return [
+    ...parts,
+    element("span", {}, how, withComponent ? componentLink(component) : `this ${kind}`),
+  ];
 }
 
 // `patterns` are tried in turn, and the first lot that is found chooses the stretch.
@@ -59,10 +70,7 @@ export function passageFigure({ passage, match }, patterns, withComponent) {
   const spans = patterns.map((lot) => spansOf(passage, lot)).find((found) => found.length) ?? [];
   const [stretch, whole] = [bestStretch(passage.text, spans), [0, passage.text.length]];
   const quote = element("blockquote", { dir: "auto" }, ...marked(passage.text, spans, stretch));
-  const parts = [
-    element("b", {}, isolated(passage.title)),
-    ...origin(passage, match, withComponent),
-  ];
+  const parts = origin(passage, match, withComponent);
   const figure = element("figure", {}, element("figcaption", {}, ...joined(parts, " · ")), quote);
   if (stretch[1] - stretch[0] < passage.text.length) {
     const opener = button(`Read the whole ${piece}`, () => {

@@ -89,7 +89,11 @@ export function equipFigures(root) {
         name.replaceWith(labelLink(figure, name.textContent));
     const tools = [
       button("Save picture", () =>
-        savePicture(figure, titlesOf(figure), grid && "Average share, with 95% intervals."),
+        savePicture(
+          figure,
+          titlesOf(figure),
+          grid ? "Average share, with 95% intervals." : figure.dataset.note,
+        ),
       ),
       button("Save CSV", () => saveTable(tableOf(figure), titlesOf(figure))),
     ];

@@ -2,8 +2,9 @@
 import { counted, element, fromTemplate, thousands } from "./dom.js";
 import { data, kind, kinds, piece, tableRows } from "./data.js";
 import { fold, patternOf } from "./text.js";
+import { parseQuery } from "./query.js";
 import { address, amend, hrefOf } from "./address.js";
-import { choose, isSample, library, parseQuery, passages } from "./library.js";
+import { choose, isSample, library, passages } from "./library.js";
 import { passageFigure } from "./excerpts.js";
 
 const PAGE = 10;
@@ -69,6 +70,13 @@ function account(n, first, view, filters) {
   const range =
     n > PAGE ? `${thousands(first + 1)}–${thousands(Math.min(first + PAGE, n))} of ` : "";
   const parts = [n ? `${range}${counted(n, piece)}. ` : `No ${piece} here matches. `];
+  if (filters.has("row")) {
+    parts.push(
+      "These are of one document. ",
+      element("a", { href: "#documents" }, "Show all"),
+      ". ",
+    );
+  }
   if (!n && view !== "documents" && filters.size) {
     const href = hrefOf("documents", Object.fromEntries(filters));
     parts.push(element("a", { href }, `Look in all ${kinds}`), ". ");
@@ -89,7 +97,8 @@ function fill(section, view) {
   const nPages = Math.max(Math.ceil(chosen.length / PAGE), 1);
   const page = Math.min(Math.max(parseInt(filters.get("page")) || 1, 1), nPages);
   const sought = [
-    query.phrase ? [patternOf([query.phrase], { whole: false })] : [],
+    query.phrase ? [query.phrase.pattern] : [],
+    query.terms.filter(({ isCommon }) => !isCommon).map(({ pattern }) => pattern),
     query.terms.map(({ pattern }) => pattern),
   ];
   const figures = chosen.slice((page - 1) * PAGE, page * PAGE).map((each) => {

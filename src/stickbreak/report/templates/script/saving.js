@@ -41,7 +41,7 @@ function withAncestors(picture, parent) {
 export async function savePicture(figure, titles, note) {
   const copy = figure.cloneNode(true);
   for (const control of copy.querySelectorAll(
-    ".tools, .readout, .dot, .all-figures, input, details:not([open])",
+    ".tools, .readout, .dot, .all-figures, input, input + p, details:not([open])",
   ))
     control.remove();
   if (note) copy.append(element("p", { className: "legend" }, note));

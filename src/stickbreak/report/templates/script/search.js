@@ -2,11 +2,13 @@
 import { byId, counted, element, isolated } from "./dom.js";
 import { chunks, data, kind, kinds, piece } from "./data.js";
 import { commonWords, fold, foldQuery, withoutPunctuation } from "./text.js";
+import { parseQuery } from "./query.js";
 import { address, amend, hrefOf } from "./address.js";
-import { foldedText, holds, isSample, parseQuery, passages } from "./library.js";
+import { holds, isSample, passages } from "./library.js";
 
 const FIRST_RESULTS = 20;
 const LEAST_USES = 3; // Of some words in a row, for them to be taken as a phrase.
+const SHORTEST_WORD = 5; // Fewer letters are taken for a beginning, even if some passage has them.
 const LEAST_PART = 0.1; // Of the passages that hold a query, for their component to be listed.
 
 const segmenter = new Intl.Segmenter("en", { granularity: "word" });
@@ -116,28 +118,32 @@ function resultList(ids, reasons) {
 function search(query) {
   const every = termsOf(query);
   const isTelling = (term) => known.has(term) || !commonWords.has(term);
-  const isUnfinished = (term) => term === every.at(-1) && /[\p{L}\p{N}\p{M}]$/u.test(query);
+  const isUnfinished = (term) => {
+    if (term !== every.at(-1) || !/^\p{L}/u.test(term) || !/[\p{L}\p{N}\p{M}]$/u.test(query))
+      return false;
+    const asWord = parseQuery(`"${term}"`).terms;
+    return term.length < SHORTEST_WORD || !passages.some((passage) => holds(passage, asWord));
+  };
   const terms = every.filter(isTelling);
   const byTerm = terms.map((term) => answers(term, isUnfinished(term)));
   const unknown = terms.filter((_, n) => !byTerm[n].size);
 
   const parsed = parseQuery(query);
-  const holding = terms.length ? passages.filter((passage) => holds(passage, parsed)) : [];
-  const inARow = parsed.phrase
-    ? holding.filter((passage) => foldedText(passage).includes(parsed.phrase))
-    : [];
+  const holding = terms.length ? passages.filter((passage) => holds(passage, parsed.terms)) : [];
+  const inARow = parsed.phrase ? holding.filter((passage) => holds(passage, [parsed.phrase])) : [];
   const isPhrase = inARow.length >= LEAST_USES;
-  const evidence = unknown.length || terms.length > 1 ? (isPhrase ? inARow : holding) : [];
+  const evidence = isPhrase ? inARow : unknown.length || terms.length > 1 ? holding : [];
   const byPassages = answersOfPassages(evidence, isPhrase ? "this phrase" : "what you typed");
 
-  // Those that answer every word, if any do, and otherwise those that answer some.
-  const some = new Set(byTerm.flatMap((found) => [...found.keys()]));
+  // Those that answer every word, if any do, and otherwise those that answer some. A phrase is not
+  // its words: New York is not in the topics of "new".
+  const some = new Set(isPhrase ? [] : byTerm.flatMap((found) => [...found.keys()]));
   const all = [...some].filter((id) => byTerm.every((found) => found.has(id)));
-  const reasons = (id) => [...byTerm, byPassages].flatMap((found) => found.get(id) ?? []);
+  const reasons = (id) =>
+    [...(isPhrase ? [] : byTerm), byPassages].flatMap((found) => found.get(id) ?? []);
   const total = (id) => reasons(id).reduce((sum, { score }) => sum + score, 0);
-  const ids = [...new Set([...(all.length ? all : some), ...byPassages.keys()])].sort(
-    (a, b) => total(b) - total(a),
-  );
+  const ids = [...new Set([...(all.length ? all : some), ...byPassages.keys()])];
+  ids.sort((a, b) => total(b) - total(a));
   byId("results").replaceChildren(...resultList(ids, reasons));
 
   const status = [ids.length ? `${counted(ids.length, kind, kinds)}.` : `No ${kind} matches.`];
