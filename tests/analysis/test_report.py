@@ -132,10 +132,10 @@ def test_the_printed_commands_repeat_a_fit_and_its_update(table, tmp_path, monke
     (home / "lists/stop.txt").write_text("pear")
     monkeypatch.chdir(home if columns else "/")
     options = {"stop_words": home / "lists/stop.txt", "text": columns, "seed": 3}
-    analysis = sb.topics(home / "my texts.csv", **options, **QUICK)
+    sb.topics(home / "my texts.csv", output=tmp_path / "out", **options, **QUICK)
+    analysis = sb.load(tmp_path / "out")
     analysis.update(home / "-more.csv", sweeps=7, seed=2)
-    analysis.report(by="team", title="Mine")
-    analysis.report(title="")
+    analysis.report(by="team")
     analysis.save(tmp_path / "out")
     page = (tmp_path / "out/report.html").read_text("utf-8")
     assert "<title>Topics of my texts.csv and -more.csv</title>" in page

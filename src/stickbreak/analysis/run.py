@@ -33,7 +33,12 @@ from stickbreak.analysis.options import (
 from stickbreak.analysis.output import folder, locks
 from stickbreak.analysis.output.comparisons import ComparedColumns, without_yearless_time
 from stickbreak.analysis.output.home import Home
-from stickbreak.analysis.output.report_tables import COMPARISONS, ReportState, read_report
+from stickbreak.analysis.output.report_tables import (
+    COMPARISONS,
+    ReportState,
+    options_of,
+    read_report,
+)
 from stickbreak.analysis.tasks.task import Task, TaskOptions
 from stickbreak.analysis.workspace import Workspace, working
 from stickbreak.errors import InputError, StickbreakWarning
@@ -250,7 +255,7 @@ def _report_options(job: Job, is_saved: bool, output: Path) -> ReportOptions:
     fit = job.intake.provenance
     if is_saved:
         with suppress(InputError, FileNotFoundError):
-            options = ReportOptions.among(vars(read_report(output / folder.REPORT_DATA)))
+            options = options_of(read_report(output / folder.REPORT_DATA), fit)
             ComparedColumns.of(options, job.intake.batch.rows, fit.id_column)
             return options
     return without_yearless_time(ReportOptions.among(fit.options), job.intake.batch.rows)

@@ -20,9 +20,10 @@ from stickbreak.analysis.output import folder, spreadsheet
 from stickbreak.analysis.output.commits import Writer, write_text
 from stickbreak.analysis.output.comparisons import ComparedColumns
 from stickbreak.analysis.output.invocation import invocation
+from stickbreak.analysis.provenance import Provenance
 from stickbreak.errors import InputError
 from stickbreak.inference.threads import Threads
-from stickbreak.report.lineage import arrivals, repeats_updates
+from stickbreak.report.lineage import Arrival, arrivals, repeats_updates
 from stickbreak.wording import plural
 
 COMPARISONS = {"trends": "time", "groups": "by", "effects": "outcome"}  # And the option of each.
@@ -57,7 +58,7 @@ class ReportState:
     @classmethod
     def open(cls, file: ModelFile, path: Path) -> Self:
         content = read_report(path, set(np.flatnonzero(file.pools.live).tolist()))
-        options = ReportOptions.among(vars(content))
+        options = options_of(content, file.provenance)
         return cls(options, content.quotations, content.points, content.changes)
 
     def forgetting(self, ids: list[int]) -> Self:
@@ -91,7 +92,7 @@ class ReportState:
         if file.coherence:
             components["coherence"] = np.array(file.coherence)[components["id"]]
         shared: dict[str, Any] = {"summary": summary, **self.options.parsed()}
-        shared["title"] = str(self.options.title or _title(file, summary))
+        shared["title"] = str(self.options.title or _title(file.task.kind, arrivals(summary)))
         by_id, by_area = dict[str, Any](), dict[str, Any]()
         if documents is not None:
             rows = file.columns.source_columns(documents)
@@ -150,13 +151,21 @@ def read_report(path: Path, ids: set[int] | None = None) -> report.Content:
     return content
 
 
+def options_of(content: report.Content, origin: Provenance) -> ReportOptions:
+    """A title that was made from the files is no option, so it follows an update."""
+    sources = arrivals(content.summary)
+    made = {_title(content.kind, sources), _title(content.kind, sources[:1])}
+    is_given = content.title not in made or content.title == origin.options.get("title")
+    return ReportOptions.among(vars(content) | ({} if is_given else {"title": None}))
+
+
 def _reported(components: pd.DataFrame) -> pd.DataFrame:
     return components[components["major"] | (np.arange(len(components)) < _REPORTED)]
 
 
-def _title(file: ModelFile, summary: dict[str, Any]) -> str:
+def _title(kind: str, sources: list[Arrival]) -> str:
     """It names the files only if that is all of them."""
-    names = list(dict.fromkeys(name for name, _ in arrivals(summary)))
+    names = list(dict.fromkeys(source.name for source in sources))
     named = None not in names and len(names) <= 2
     of = f" of {' and '.join(filter(None, names))}" if named else ""
-    return plural(file.task.kind).capitalize() + of
+    return plural(kind).capitalize() + of
