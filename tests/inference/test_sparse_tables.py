@@ -10,8 +10,9 @@ from scipy import sparse
 
 import stickbreak as sb
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.topics import search, word_tables
+from stickbreak.inference.topics import word_tables
 from stickbreak.inference.topics.counts import TopicCounts
+from stickbreak.inference.topics.hdp import search
 from stickbreak.models.base import fitted_model
 
 

@@ -13,7 +13,7 @@ import stickbreak as sb
 from stickbreak.inference import convergence
 from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.topics import search
+from stickbreak.inference.topics.hdp import search
 from stickbreak.major import is_major, n_borderline
 
 COUNTS, TOPICS = planted(8, n_docs=500, n_words=500)

@@ -12,7 +12,7 @@ from scipy import sparse
 import stickbreak as sb
 from stickbreak.inference.driver import Hooks
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.topics.search import split_topics
+from stickbreak.inference.topics.hdp.search import split_topics
 from stickbreak.models.base import fitted_model, learn
 
 OLD, OLD_TOPICS = planted(4)

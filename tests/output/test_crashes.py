@@ -249,7 +249,7 @@ import os, signal, sys, threading
 from stickbreak import cli
 from stickbreak.cli import watchdog
 from stickbreak.inference import driver
-from stickbreak.inference.topics.hdp import HDPSampler
+from stickbreak.inference.topics.hdp.sampler import HDPSampler
 
 def sweep(self, step, threads, real=HDPSampler.sweep):
     if step.number == 3 and {is_stuck}:  # As in a kernel, no handler of Python's can run.

@@ -15,7 +15,7 @@ from stickbreak.distributed.shards import Shards
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.counts import TopicCounts
-from stickbreak.inference.topics.splits import SplitProposal
+from stickbreak.inference.topics.hdp.splits import SplitProposal
 from stickbreak.inference.topics.token_sweep import NewTopics
 from stickbreak.inference.topics.word_tables import DenseTable, WordTable
 

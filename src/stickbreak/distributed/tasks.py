@@ -11,7 +11,7 @@ from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.counts import TopicCounts
-from stickbreak.inference.topics.splits import SplitProposal, split_tokens
+from stickbreak.inference.topics.hdp.splits import SplitProposal, split_tokens
 from stickbreak.inference.topics.sweeper import DocumentRange
 from stickbreak.inference.topics.token_sweep import NewTopics, resample_blocks
 from stickbreak.inference.topics.word_tables import DenseTable, count_word_topics

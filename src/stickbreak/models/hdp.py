@@ -18,8 +18,8 @@ from stickbreak.inference.driver import Run
 from stickbreak.inference.held_out.structure import Structure, find_structure
 from stickbreak.inference.topics.chain import TopicEstimate
 from stickbreak.inference.topics.counts import MAX_TOPICS, TopicCounts
-from stickbreak.inference.topics.hdp import HDPDirect, HDPSampler
-from stickbreak.inference.topics.hdp_franchise import HDPFranchise
+from stickbreak.inference.topics.hdp.franchise import HDPFranchise
+from stickbreak.inference.topics.hdp.sampler import HDPDirect, HDPSampler
 from stickbreak.inference.topics.sweeper import Sweeper
 from stickbreak.major import is_major, n_borderline
 from stickbreak.models.base import FitRequest, Screening, fitted_model, parameters

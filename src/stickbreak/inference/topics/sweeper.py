@@ -13,7 +13,7 @@ from stickbreak.arrays import Array, Ints, TopicIds, WordIds
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.counts import TopicCounts
-from stickbreak.inference.topics.splits import SplitProposal, split_tokens
+from stickbreak.inference.topics.hdp.splits import SplitProposal, split_tokens
 from stickbreak.inference.topics.token_sweep import NewTopics, sweep_tokens, wanted_spares
 from stickbreak.inference.topics.word_tables import WordTable
 from stickbreak.kernels.topics import tallies

@@ -14,7 +14,7 @@ from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.inference.concentrations import resample_concentration
 from stickbreak.inference.schedule import MEASURE_EVERY, Measures, Stage, Step
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.topics import search
+from stickbreak.inference.topics.hdp import search
 from stickbreak.inference.topics.polya import log_joint
 from stickbreak.inference.topics.sampler import TopicSampler
 from stickbreak.inference.topics.sweeper import DocumentRange

@@ -15,7 +15,7 @@ from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
 from stickbreak.inference import anchors
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.counts import TopicCounts
-from stickbreak.inference.topics.splits import SplitProposal
+from stickbreak.inference.topics.hdp.splits import SplitProposal
 from stickbreak.inference.topics.sweeper import DocumentRange, Sweeper
 from stickbreak.inference.topics.word_tables import parts_of
 from stickbreak.kernels.topics.topic_pairs import pooled_word_terms, token_terms, word_overlaps

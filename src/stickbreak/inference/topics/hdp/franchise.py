@@ -12,7 +12,7 @@ import numpy as np
 
 from stickbreak.arrays import Array, Counts, Flags, Ints
 from stickbreak.inference.threads import Threads
-from stickbreak.inference.topics.hdp import HDPSampler
+from stickbreak.inference.topics.hdp.sampler import HDPSampler
 from stickbreak.inference.topics.sweeper import ThreadSweeper
 from stickbreak.kernels.mixtures import partition_moves
 from stickbreak.kernels.mixtures.multinomial import Multinomial

@@ -1,0 +1,1 @@
+"""The HDP's two samplers, and the search over whole topics that both begin with."""
