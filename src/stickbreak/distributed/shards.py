@@ -5,20 +5,22 @@ Gathering the topics now and then starts the chains afresh, which bounds what mu
 """
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from stickbreak.arrays import Array, TopicIds
+from stickbreak.arrays import CountMatrix, Ints, TopicIds
 from stickbreak.distributed import tasks
 from stickbreak.errors import InputError
 from stickbreak.inference.threads import equal_ranges
 from stickbreak.inference.tokens import Tokens
+from stickbreak.inference.topics.independent import SweepPlan
 from stickbreak.inference.topics.word_tables import DenseTable
 
-_LONGEST_CHAIN = 50  # Steps.
+_LONGEST_CHAIN = 50  # Sweeps.
+_BRANCHES = 4
 _PATIENCE = 60.0  # Seconds to wait once no worker is left.
 
 
@@ -30,23 +32,21 @@ class Shards:
     """Each worker also holds a copy of the table, which only its changes keep current."""
 
     def __init__(self, client: Any, tokens: Tokens, n_shards: int) -> None:
-        starts = tokens.doc_starts
-        ranges = [(a, b) for a, b in equal_ranges(starts, n_shards) if starts[a] < starts[b]]
-        self._client, self._spans = client, [slice(starts[a], starts[b]) for a, b in ranges]
+        runs = tokens.runs
+        groups = [runs[a:b] for a, b in equal_ranges(np.arange(len(runs) + 1), n_shards) if a < b]
+        self._spans = [slice(*tokens.doc_starts[[group[0][0], group[-1][1]]]) for group in groups]
+        self._client = client
         self._threads: dict[str, int] = client.nthreads()
         workers = sorted(self._threads)
-        self._homes = [workers[shard % len(workers)] for shard in range(len(ranges))]
-        self._tokens = [
-            self._submit(home, itemgetter(0), [tokens.of_documents(*docs)])
-            for home, docs in zip(self._homes, ranges, strict=True)
+        self._homes = [workers[shard % len(workers)] for shard in range(len(groups))]
+        self._shards = [
+            self._submit(home, itemgetter(0), [tasks.Shard.of(tokens, group)])
+            for home, group in zip(self._homes, groups, strict=True)
         ]
-        self._shards: list[Any] = []
+        self._states: list[Any] = []
         self._tables: dict[str, Any] = {}
         self._sent: DenseTable | None = None
         self._n_steps = 0
-
-    def __len__(self) -> int:
-        return len(self._homes)
 
     @property
     def is_due_for_gathering(self) -> bool:
@@ -55,62 +55,87 @@ class Shards:
     def place(self, topics: TopicIds) -> None:
         """Start the chains. The topics go in the tasks, since scattered data cannot be remade."""
         self._rehome()
-        self._shards = [
-            self._submit(home, tasks.placed, tokens, np.array(topics[span]))
-            for home, tokens, span in zip(self._homes, self._tokens, self._spans, strict=True)
+        self._states = [
+            self._submit(home, tasks.placed, shard, np.array(topics[span]))
+            for home, shard, span in zip(self._homes, self._shards, self._spans, strict=True)
         ]
         self._sent, self._n_steps = None, 0
 
     def gather_into(self, topics: TopicIds) -> None:
-        for span, part in zip(self._spans, self._fetch(0, range(len(self))), strict=True):
+        parts = [self._submit(home, itemgetter(0), state) for home, _, state in self._each()]
+        for span, part in zip(self._spans, self._gather(parts), strict=True):
             topics[span] = part
 
     def relabel(self, new_ids: TopicIds) -> None:
-        pairs = zip(self._homes, self._shards, strict=True)
-        self._shards = [self._submit(home, tasks.relabelled, s, new_ids) for home, s in pairs]
+        self._states = [
+            self._submit(home, tasks.relabelled, state, new_ids) for home, _, state in self._each()
+        ]
 
     def total(
-        self, function: Callable[..., Array], table: DenseTable | None, *arguments: Any
-    ) -> Array:
+        self, function: Callable[..., Ints], table: DenseTable | None, *arguments: Any
+    ) -> Ints:
         tables, results = table and self._send(table), []
-        for shard, home in enumerate(self._homes):
-            given = self._tokens[shard], self._shards[shard], *((0, tables[home]) if tables else ())
-            results.append(
-                self._submit(home, tasks.passed_over, function, shard, *given, *arguments)
-            )
+        for home, shard, state in self._each():
+            slab = (0, tables[home]) if tables else ()
+            given = shard, state, self._threads_a_shard(home), *slab
+            results.append(self._submit(home, tasks.passed_over, function, *given, *arguments))
         return np.asarray(np.sum(self._gather(results), axis=0))
 
-    def step(
-        self,
-        function: Callable[..., Any],
-        table: DenseTable,
-        shared: tasks.Shared,
-        arguments: dict[int, tuple[Any, ...]],
-    ) -> list[tasks.Changes]:
-        """Run a step on the shards that `arguments` has entries for."""
+    def sweep(self, plan: SweepPlan, table: DenseTable) -> CountMatrix:
+        """Return the changes to the table. The workers make them to their copies meanwhile."""
         self._rehome()
-        tables = self._send(table)
-        for shard, own in arguments.items():
-            home = self._homes[shard]
-            n_threads = max(self._threads[home] // self._homes.count(home), 1)
-            given = self._tokens[shard], self._shards[shard], tables[home]
-            self._shards[shard] = self._submit(
-                home, tasks.stepped, function, *given, shared._replace(n_threads=n_threads), *own
+        frozen = {
+            home: self._submit(home, tasks.frozen, plan, copy, self._threads[home])
+            for home, copy in self._send(table).items()
+        }
+        self._states = [
+            self._submit(
+                home, tasks.stepped, *own, frozen[home], table.shape, self._threads_a_shard(home)
             )
+            for home, *own in self._each()
+        ]
         self._n_steps += 1
-        return self._fetch(1, list(arguments))
+        self._catch_up(total := self._summed_changes())
+        changes: CountMatrix = self._gather([total])[0]
+        assert self._sent is not None
+        self._sent.add(changes)
+        return changes
+
+    def _summed_changes(self) -> Any:
+        """Sum on each worker, and then up a tree, so that none receives more than a few parts."""
+        level = []
+        for home in self._tables:
+            states = [state for own, _, state in self._each() if own == home]
+            level.append((home, self._submit(home, tasks.summed, *states)))
+        while len(level) > 1:
+            branches = [dict(level[n : n + _BRANCHES]) for n in range(0, len(level), _BRANCHES)]
+            level = [
+                (home := min(parts), self._submit(home, tasks.summed, *parts.values()))
+                for parts in branches
+            ]
+        return level[0][1]
 
     def _send(self, table: DenseTable) -> dict[str, Any]:
-        if self._sent is None or self._sent.layout.shape != table.layout.shape:
-            self._sent, self._tables = DenseTable(np.zeros_like(table.layout)), {}
-        changes = table.since(self._sent.layout)
-        if changes.nnz or not self._tables:
-            self._sent.add(changes)
-            self._tables = {
-                home: self._submit(home, tasks.caught_up, self._tables.get(home), changes)
-                for home in set(self._homes)
-            }
+        """Return the workers' copies, with whatever the sampler has changed between sweeps."""
+        if self._sent is None or self._sent.shape != table.shape:
+            self._sent, self._tables = table.copy(), dict.fromkeys(self._homes)
+            self._catch_up(table.to_sparse())
+        elif not np.array_equal(table.layout, self._sent.layout):
+            self._catch_up(DenseTable(table.layout - self._sent.layout).to_sparse())
+            self._sent = table.copy()
         return self._tables
+
+    def _catch_up(self, changes: Any) -> None:
+        self._tables = {
+            home: self._submit(home, tasks.caught_up, copy, changes)
+            for home, copy in self._tables.items()
+        }
+
+    def _each(self) -> Iterator[tuple[str, Any, Any]]:
+        return zip(self._homes, self._shards, self._states, strict=True)
+
+    def _threads_a_shard(self, home: str) -> int:
+        return max(self._threads[home] // self._homes.count(home), 1)
 
     def _rehome(self) -> None:
         """Give the shards of workers that have gone to those with the fewest."""
@@ -118,11 +143,6 @@ class Shards:
         for shard, home in enumerate(self._homes):
             if present and home not in present:
                 self._homes[shard], self._sent = min(sorted(present), key=self._homes.count), None
-
-    def _fetch(self, item: int, shards: Sequence[int]) -> list[Any]:
-        return self._gather(
-            [self._submit(self._homes[s], itemgetter(item), self._shards[s]) for s in shards]
-        )
 
     def _gather(self, futures: list[Any]) -> list[Any]:
         for future in futures:

@@ -61,10 +61,6 @@ class Anchors:
     def __len__(self) -> int:
         return len(self.sizes)
 
-    def only(self, slot: int) -> Self:
-        pins = None if self.pins is None else self.pins[[slot]]
-        return type(self)(self.counts[[slot]], self.sizes[[slot]], pins)
-
 
 def taken_over(anchored: CountMatrix, joined: CountMatrix) -> Flags:
     """Which anchored components many tokens on another subject have joined, which should leave.

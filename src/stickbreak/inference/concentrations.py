@@ -13,8 +13,13 @@ def resample_concentration(
     """Redraw the concentration of restaurants that seat `sizes` customers at `n_groups` tables.
 
     This is the auxiliary-variable step of Teh, Jordan, Beal and Blei (2006). With one restaurant
-    it has the same target as that of Escobar and West (1995).
+    it has the same target as that of Escobar and West (1995). Either form below integrates to the
+    product over restaurants and their seats i of 1 / (concentration + i).
     """
+    if len(sizes) > sizes.max():  # Then a draw for each seat is quicker.
+        n_reaching = np.bincount(sizes)[:0:-1].cumsum()[::-1]
+        waits = rng.gamma(n_reaching, 1 / (concentration + np.arange(len(n_reaching))))
+        return float(rng.gamma(SHAPE + n_groups, 1 / (RATE + waits.sum())))
     sizes = sizes[sizes > 0]
     fractions = rng.beta(concentration + 1, sizes)
     switches = rng.random(len(sizes)) * (sizes + concentration) < sizes

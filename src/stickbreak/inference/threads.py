@@ -1,8 +1,9 @@
 """A pool of threads for kernels, which release the interpreter lock."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 from itertools import pairwise
 from typing import Self, TypeVar
 
@@ -12,6 +13,8 @@ from stickbreak.arrays import Array
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+
+_GROUPS_A_THREAD = 4
 
 
 class Threads:
@@ -55,6 +58,15 @@ class Threads:
         for future in helping:
             future.result()
         return [results[index] for index in range(len(items))]
+
+    def total(self, function: Callable[[_Item], Array], items: Sequence[_Item]) -> Array:
+        """Sum arrays of whole numbers, whose order cannot matter, with few in memory at once."""
+        n_groups = min(len(items), _GROUPS_A_THREAD * self.n_threads)
+        groups = (items[n::n_groups] for n in range(n_groups))
+        return reduce(np.add, self.map(lambda group: reduce(np.add, map(function, group)), groups))
+
+
+ONE_THREAD = Threads()
 
 
 def _next(take: Callable[[], int]) -> int | None:

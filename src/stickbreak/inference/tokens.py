@@ -1,6 +1,8 @@
 """The tokens of a corpus, and the schedule by which threads share them."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,6 +15,8 @@ from stickbreak.memory import scratch
 
 _LEAST_BLOCK = 20_000  # Tokens. Handing a smaller block to a thread costs more than it saves.
 _MOST_BLOCKS = 32
+_LARGE = 4 * _LEAST_BLOCK  # Tokens. Below this there is one block.
+_RUN_SCALE = 256  # A million tokens make 63 runs, and a hundred million 626.
 
 
 @dataclass(frozen=True)
@@ -28,48 +32,39 @@ class Tokens:
     frequencies: Ints  # (n_words,)
     doc_ranges: list[tuple[int, int]]
     word_ranges: list[tuple[int, int]]
+    is_large: bool = False  # Enough to be swept a document at a time, on any number of threads.
 
     @classmethod
     def from_counts(cls, counts: CountMatrix, n_blocks: int | None = None) -> Self:
+        """With `n_blocks`, every sweep is in that many blocks, whatever the size."""
         words = scratch((int(counts.data.sum(dtype=np.int64)),), np.uint32)
         frequencies = np.zeros(counts.shape[1], np.int64)
         row_starts = counts.indptr.astype(np.int64)
         doc_starts = spell_out(row_starts, counts.indices, counts.data, words, frequencies)
-        return cls._in_blocks(words, doc_starts, frequencies, n_blocks)
-
-    @classmethod
-    def _in_blocks(
-        cls, words: WordIds, doc_starts: Ints, frequencies: Ints, n_blocks: int | None
-    ) -> Self:
+        is_large = n_blocks is None and len(words) >= _LARGE
         n_blocks = n_blocks or default_n_blocks(len(words), len(doc_starts) - 1)
+        doc_ranges = equal_ranges(doc_starts, n_blocks)
         word_ranges = equal_ranges(np.r_[0, frequencies.cumsum()], n_blocks)
-        return cls(words, doc_starts, frequencies, equal_ranges(doc_starts, n_blocks), word_ranges)
+        return cls(words, doc_starts, frequencies, doc_ranges, word_ranges, is_large)
 
-    def of_documents(self, first: int, end: int) -> Self:
-        starts = self.doc_starts[first : end + 1]
-        words = np.array(self.words[starts[0] : starts[-1]])
-        frequencies = np.bincount(words, minlength=len(self.frequencies))
-        return self._in_blocks(words, starts - starts[0], frequencies, None)
+    @cached_property
+    def runs(self) -> list[tuple[int, int]]:
+        """Ranges of documents, none without tokens: the tasks of any pass that needs no blocks."""
+        starts = self.doc_starts
+        ranges = equal_ranges(starts, 1 + math.isqrt(len(self.words) // _RUN_SCALE))
+        return [(first, end) for first, end in ranges if starts[first] < starts[end]]
 
     @property
     def n_docs(self) -> int:
         return len(self.doc_starts) - 1
 
-    @property
+    @cached_property
     def lengths(self) -> Ints:
         return np.diff(self.doc_starts)
 
     @property
     def n_blocks(self) -> int:
         return len(self.doc_ranges)
-
-    def subset(self, positions: Ints) -> Self:
-        """Return some of the tokens as one block, without the documents that have none."""
-        words = self.words[positions]
-        doc_starts = np.unique(positions.searchsorted(self.doc_starts))
-        frequencies = np.bincount(words, minlength=len(self.frequencies))
-        everything = [(0, len(doc_starts) - 1)], [(0, len(frequencies))]
-        return type(self)(words, doc_starts, frequencies, *everything)
 
     def round(self, number: int) -> list[Block]:
         """The documents rotate, so that a thread can keep its words' counts in its cache."""

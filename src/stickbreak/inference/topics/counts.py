@@ -10,6 +10,7 @@ from scipy import sparse
 
 from stickbreak.arrays import CountMatrix, Counts, Floats, Ints, TopicIds
 from stickbreak.inference.anchors import Anchors
+from stickbreak.inference.threads import ONE_THREAD, Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.averages import moved
 from stickbreak.inference.topics.word_tables import (
@@ -19,13 +20,13 @@ from stickbreak.inference.topics.word_tables import (
     count_word_topics,
 )
 from stickbreak.kernels.topics import tallies
+from stickbreak.kernels.topics.drawn_topics import PIN
 from stickbreak.kernels.vectors import padded
 
 MAX_TOPICS = 65_000  # Slots are numbered in 16 bits, and some must be spare.
 KERNELS = "auto", "dense", "sparse"
 
 _SPARSE_FROM = 450  # Topics.
-_PIN = 1 << 30
 
 
 def uses_sparse_table(kernel: str, n_topics: int) -> bool:
@@ -99,6 +100,10 @@ class TopicCounts:
         self.table.add(changes)
         self.topic_totals += changes.sum(axis=0, dtype=np.int32)
 
+    def move(self, before: TopicIds, after: TopicIds, threads: Threads) -> None:
+        """Follow every token from one topic to another, or to the same."""
+        self.topic_totals += self.table.move(self.tokens.words, before, after, threads)
+
     @contextmanager
     def pinned(self) -> Iterator[None]:
         """Hold the tokens of seed words in their topics while tokens move.
@@ -110,7 +115,7 @@ class TopicCounts:
             yield
             return
         slots, words = self.anchors.pins.nonzero()
-        cells = np.full(len(words), _PIN, np.int32), (words, slots)
+        cells = np.full(len(words), PIN, np.int32), (words, slots)
         self.table.add(sparse.csr_array(cells, (self.n_words, self.width)))
         try:
             yield
@@ -127,28 +132,28 @@ class TopicCounts:
             else:
                 self.table = _sparse_table(counts, self.tokens, self.anchors)
 
-    def spare_slots(self, at_least: int = 0) -> Ints:
+    def spare_slots(self, at_least: int = 0, threads: Threads = ONE_THREAD) -> Ints:
         """Return the spare slots, after widening the tables if there are too few."""
         if (wanted := self.n_topics + at_least) > self.width:
-            self.keep(np.arange(self.width), padded(wanted))
+            self.keep(np.arange(self.width), padded(wanted), threads)
         return np.flatnonzero(self.doc_prior == 0)
 
-    def merge(self, targets: Ints) -> None:
+    def merge(self, targets: Ints, threads: Threads) -> None:
         """Move each slot's counts and prior to its target. A target must stay where it is."""
         moving = np.flatnonzero(targets != np.arange(self.width))
-        self.table.regroup(targets, self.width)
+        self.table.regroup(targets, self.width, threads)
         for by_slot in (self.topic_totals, self.doc_prior):
             by_slot[targets[moving]] += by_slot[moving]
             by_slot[moving] = 0
 
-    def keep(self, slots: Ints, width: int) -> Ints:
+    def keep(self, slots: Ints, width: int, threads: Threads) -> Ints:
         """Move `slots`, which must hold every token, to the front of tables of a new width.
 
         Returns where each slot went.
         """
         targets = np.zeros(self.width, np.int64)
         targets[slots] = np.arange(len(slots))
-        self.table.regroup(targets, width)
+        self.table.regroup(targets, width, threads)
         self.topic_totals = moved(self.topic_totals, slots, width)
         self.doc_prior = moved(self.doc_prior, slots, width)
         return targets

@@ -5,7 +5,7 @@ Learned priors are optimised in every stage, which makes the fit stochastic EM.
 
 import numpy as np
 
-from stickbreak.inference.schedule import Measures, Step
+from stickbreak.inference.schedule import Measures, Stage, Step
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.polya import Polya, log_joint
 from stickbreak.inference.topics.sampler import TopicSampler
@@ -16,14 +16,15 @@ _LEARN_FROM, _LEARN_EVERY = 20, 10  # Priors fitted to the random start would on
 
 class LDAGibbs(TopicSampler):
     def sweep(self, step: Step, threads: Threads) -> None:
-        counts = self.counts
+        counts, is_search = self.counts, step.stage is Stage.SEARCH
         with counts.pinned():
-            self.sweeper.sweep(counts, NewTopics(), self.random(step), threads)
+            self.sweeper.sweep(counts, NewTopics(), self.random(step), threads, is_search)
         if self.learn_priors and step.number >= _LEARN_FROM and step.number % _LEARN_EVERY == 0:
             topics = slice(counts.n_topics)
             documents = Polya.of_documents(counts, self.sweeper, threads)
             counts.doc_prior[topics] = documents.fit(counts.doc_prior[topics])
-            counts.word_prior = float(Polya.of_topics(counts).fit(np.array([counts.word_prior]))[0])
+            words = Polya.of_topics(counts, threads)
+            counts.word_prior = float(words.fit(np.array([counts.word_prior]))[0])
 
     def measure(self, threads: Threads) -> Measures:
         return {

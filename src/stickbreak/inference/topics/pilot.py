@@ -12,7 +12,8 @@ from stickbreak.inference.held_out.fold_in import fold_in
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.counts import TopicCounts
-from stickbreak.inference.topics.token_sweep import NewTopics, sweep_tokens
+from stickbreak.inference.topics.sweeper import ThreadSweeper
+from stickbreak.inference.topics.token_sweep import NewTopics
 
 _SWEEPS, _DOC_PRIOR, _WORD_PRIOR = 60, 0.1, 0.05
 
@@ -25,8 +26,9 @@ class Pilot(NamedTuple):
         tokens, rng = Tokens.from_counts(counts), np.random.default_rng(0)
         topics = rng.integers(n_topics, size=len(tokens.words), dtype=np.uint16)
         state = TopicCounts.of(tokens, topics, np.full(n_topics, _DOC_PRIOR), _WORD_PRIOR)
+        sweeper = ThreadSweeper(tokens, topics)
         for _ in range(_SWEEPS):
-            sweep_tokens(state, topics, NewTopics(), rng, threads)
+            sweeper.sweep(state, NewTopics(), rng, threads, may_be_stale=True)
         pseudo_counts = state.table.to_sparse()[:, :n_topics].T.toarray() + _WORD_PRIOR
         return cls(pseudo_counts / pseudo_counts.sum(axis=1, keepdims=True))
 

@@ -11,9 +11,11 @@ import numpy as np
 from scipy.special import digamma, gammaln
 
 from stickbreak.arrays import Array, Floats, Ints
-from stickbreak.inference.threads import Threads
+from stickbreak.inference.threads import ONE_THREAD, Threads
 from stickbreak.inference.topics.counts import TopicCounts
-from stickbreak.inference.topics.sweeper import DocumentRange, Sweeper
+from stickbreak.inference.topics.independent import DocumentRange
+from stickbreak.inference.topics.sweeper import Sweeper
+from stickbreak.inference.topics.word_tables import n_cell_tasks
 from stickbreak.kernels.topics.tallies import cell_histogram, doc_count_histogram
 
 LEARNED_RANGE = 1e-5, 1e4  # An unused topic's prior falls to zero, and with no signal none stops.
@@ -44,10 +46,11 @@ class Polya:
         return cls(groups, cells - starts[groups], histogram[cells], 1, *totals)
 
     @classmethod
-    def of_topics(cls, counts: TopicCounts) -> Self:
+    def of_topics(cls, counts: TopicCounts, threads: Threads = ONE_THREAD) -> Self:
         """The topics' word counts, with one prior for all words."""
-        histogram = np.zeros(counts.word_totals.max() + 1, np.int64)
-        cell_histogram(counts.table.cells, histogram)
+        cells, size = counts.table.cells, counts.word_totals.max() + 1
+        parts = np.array_split(cells, min(n_cell_tasks(len(cells)), 1 + len(cells) // size))
+        histogram = threads.total(lambda part: cell_histogram(part, size), parts)
         times = np.trim_zeros(histogram[:0:-1].cumsum()[::-1], "b")
         steps, totals = np.arange(len(times)), np.unique(counts.topic_totals, return_counts=True)
         return cls(np.zeros_like(steps), steps, times, counts.n_words, *totals)
@@ -83,5 +86,5 @@ def log_joint(
     documents = Polya.of_documents(counts, sweeper, threads).log_probability(
         counts.doc_prior, unused
     )
-    topics = Polya.of_topics(counts).log_probability(np.array([counts.word_prior]))
+    topics = Polya.of_topics(counts, threads).log_probability(np.array([counts.word_prior]))
     return (documents + topics) / len(counts.tokens.words)

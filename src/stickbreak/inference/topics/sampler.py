@@ -123,7 +123,7 @@ class TopicSampler(ABC):
         starts, topics = self.counts.tokens.doc_starts, self.sweeper.assignments()
         threads.map(
             lambda docs: add_doc_counts(starts[docs[0] : docs[1] + 1], topics, sums[slice(*docs)]),
-            self.counts.tokens.doc_ranges,
+            self.counts.tokens.runs,
         )
 
 

@@ -5,35 +5,27 @@ Samplers hold only `TopicCounts` and a `Sweeper`, so the tokens can lie wherever
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from functools import cached_property
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from stickbreak.arrays import Array, Ints, TopicIds, WordIds
-from stickbreak.inference.threads import Threads
+from stickbreak.arrays import Ints, TopicIds
+from stickbreak.inference.threads import ONE_THREAD, Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.counts import TopicCounts
-from stickbreak.inference.topics.hdp.splits import SplitProposal, split_tokens
-from stickbreak.inference.topics.token_sweep import NewTopics, sweep_tokens, wanted_spares
-from stickbreak.inference.topics.word_tables import WordTable
+from stickbreak.inference.topics.independent import DocumentRange, FrozenTopics, SweepPlan
+from stickbreak.inference.topics.token_sweep import NewTopics, sweep_tokens
+from stickbreak.inference.topics.word_tables import DenseTable, WordTable
 from stickbreak.kernels.topics import tallies
+from stickbreak.kernels.vectors import padded
+from stickbreak.memory import scratch, stretches
 
-
-class DocumentRange(NamedTuple):
-    """Some whole documents, for a pass over their tokens."""
-
-    doc_starts: Ints
-    words: WordIds
-    topics: TopicIds
-    stream: int = 0  # Ranges whose positions overlap must not share random numbers.
+_MOST_CELLS_A_TOKEN = 8  # With more, drawing the topics costs as much as the sweep again.
 
 
 class Sweeper(Protocol):
     is_local: bool  # Whether `assignments` is cheap enough to read for every sample.
-
-    @property
-    def wanted_spares(self) -> int:
-        """How many spare slots a sweep that may open topics would like to find."""
 
     def assignments(self) -> TopicIds:
         """Every token's present topic."""
@@ -41,23 +33,25 @@ class Sweeper(Protocol):
     def assign(self, topics: TopicIds) -> None:
         """Replace them all, as on resuming."""
 
-    def relabel(self, targets: Ints) -> None:
+    def relabel(self, targets: Ints, threads: Threads) -> None:
         """Move each slot's tokens to its target, after the counts have been moved."""
 
     def sweep(
-        self, counts: TopicCounts, new: NewTopics, rng: np.random.Generator, threads: Threads
+        self,
+        counts: TopicCounts,
+        new: NewTopics,
+        rng: np.random.Generator,
+        threads: Threads,
+        may_be_stale: bool = False,
     ) -> None:
         """Redraw every token's topic once, and update the counts."""
 
-    def split(self, counts: TopicCounts, proposals: list[SplitProposal], threads: Threads) -> None:
-        """Move about half of some topics' tokens to spare slots, and update the counts."""
-
-    def total(self, function: Callable[..., Array], threads: Threads, *arguments: Any) -> Array:
-        """Sum `function(documents, *arguments)` over ranges of documents that cover the corpus."""
+    def total(self, function: Callable[..., Ints], threads: Threads, *arguments: Any) -> Ints:
+        """Sum the whole numbers `function(documents, *arguments)` over `Tokens.runs`."""
 
     def total_with_table(
-        self, function: Callable[..., Array], table: WordTable, threads: Threads, *arguments: Any
-    ) -> Array:
+        self, function: Callable[..., Ints], table: WordTable, threads: Threads, *arguments: Any
+    ) -> Ints:
         """Likewise for `function(documents, first_word, slab, *arguments)`, and over the slabs."""
 
 
@@ -72,36 +66,61 @@ class ThreadSweeper:
     topics: TopicIds  # (n_tokens,)
     is_local = True
 
-    @property
-    def wanted_spares(self) -> int:
-        return wanted_spares(self.tokens)
-
     def assignments(self) -> TopicIds:
         return self.topics
 
     def assign(self, topics: TopicIds) -> None:
         self.topics = topics
 
-    def relabel(self, targets: Ints) -> None:
-        tallies.relabel(self.topics, targets.astype(np.uint16))
+    def relabel(self, targets: Ints, threads: Threads) -> None:
+        new_ids, topics = targets.astype(np.uint16), self.topics
+        parts = stretches(len(topics), width=8)
+        threads.map(lambda part: tallies.relabel(topics[part], new_ids), parts)
 
     def sweep(
-        self, counts: TopicCounts, new: NewTopics, rng: np.random.Generator, threads: Threads
+        self,
+        counts: TopicCounts,
+        new: NewTopics,
+        rng: np.random.Generator,
+        threads: Threads,
+        may_be_stale: bool = False,
     ) -> None:
-        sweep_tokens(counts, self.topics, new, rng, threads)
+        counts.choose_table()
+        if self.tokens.is_large and (may_be_stale or _is_worth_drawing(counts)):
+            plan = SweepPlan.opening(counts, new, not may_be_stale, rng, threads)
+            self.resample(plan.freeze(counts.table, threads), threads)
+            counts.move(self._other_topics, self.topics, threads)
+        else:
+            sweep_tokens(counts, self.topics, new, rng, threads)
 
-    def split(self, counts: TopicCounts, proposals: list[SplitProposal], threads: Threads) -> None:
-        split_tokens(counts, self.topics, proposals, threads)
+    def resample(self, frozen: FrozenTopics, threads: Threads) -> None:
+        """Redraw the tokens' topics, and change no counts."""
+        after = self._other_topics
+        threads.map(lambda run: frozen.resample(self._documents(run), after), self.tokens.runs)
+        self.topics, self._other_topics = after, self.topics
 
-    def total(self, function: Callable[..., Array], threads: Threads, *arguments: Any) -> Array:
-        def of_range(docs: tuple[int, int]) -> Array:
-            starts = self.tokens.doc_starts[docs[0] : docs[1] + 1]
-            return function(DocumentRange(starts, self.tokens.words, self.topics), *arguments)
-
-        return np.asarray(np.sum(threads.map(of_range, self.tokens.doc_ranges), axis=0))
+    def total(self, function: Callable[..., Ints], threads: Threads, *arguments: Any) -> Ints:
+        threads = threads if self.tokens.n_blocks > 1 else ONE_THREAD  # Waking them takes longer.
+        return threads.total(
+            lambda run: function(self._documents(run), *arguments), self.tokens.runs
+        )
 
     def total_with_table(
-        self, function: Callable[..., Array], table: WordTable, threads: Threads, *arguments: Any
-    ) -> Array:
+        self, function: Callable[..., Ints], table: WordTable, threads: Threads, *arguments: Any
+    ) -> Ints:
         totals = (self.total(function, threads, *slab, *arguments) for slab in table.slabs())
         return np.asarray(sum(totals))
+
+    @cached_property
+    def _other_topics(self) -> TopicIds:
+        """Where `resample` writes, and then leaves the topics that it replaced."""
+        return scratch(self.topics.shape, np.uint16)
+
+    def _documents(self, run: tuple[int, int]) -> DocumentRange:
+        starts = self.tokens.doc_starts[run[0] : run[1] + 1]
+        return DocumentRange(starts, self.tokens.words, self.topics)
+
+
+def _is_worth_drawing(counts: TopicCounts) -> bool:
+    n_cells, n_tokens = counts.n_words * padded(counts.n_topics), len(counts.tokens.words)
+    return isinstance(counts.table, DenseTable) and n_cells <= _MOST_CELLS_A_TOKEN * n_tokens

@@ -1,4 +1,4 @@
-"""One Gibbs sweep over tokens that are in this process, in blocks on threads."""
+"""One collapsed Gibbs sweep over tokens that are in this process, in blocks on threads."""
 
 import math
 from typing import NamedTuple
@@ -40,21 +40,20 @@ def sweep_tokens(
     Within a round, a block sees neither the other blocks' changes to the topic totals nor the
     topics that they open. With one block nothing is stale, and the sweep is exact.
     """
-    counts.choose_table()
     seed = int(rng.integers(2**63))
     for number in range(counts.tokens.n_blocks):
         blocks = counts.tokens.round(number)
         while blocks:
             room = new.room(counts)
-            spare = counts.spare_slots(min(wanted_spares(counts.tokens), room))[:room]
+            spare = counts.spare_slots(min(wanted_spares(counts.tokens), room), threads)[:room]
             reserve = STREAMS if len(spare) < room else 0
-            blocks, new = resample_blocks(
+            blocks, new = _resample_blocks(
                 counts, topics, blocks, new, spare, reserve, seed, threads
             )
     counts.table.tidy(threads)
 
 
-def resample_blocks(
+def _resample_blocks(
     counts: TopicCounts,
     topics: TopicIds,
     blocks: list[Block],

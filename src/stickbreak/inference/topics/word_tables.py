@@ -10,20 +10,33 @@ from scipy import sparse
 
 from stickbreak.arrays import CountMatrix, Counts, Ints, TopicIds, WordIds
 from stickbreak.corpus import offsets
-from stickbreak.inference.threads import Threads, equal_ranges
-from stickbreak.kernels.topics import dense_sweep, sparse_sweep, tallies
+from stickbreak.inference.threads import ONE_THREAD, Threads, equal_ranges
+from stickbreak.kernels.topics import (
+    dense_sweep,
+    independent_sweep,
+    sparse_sweep,
+    tallies,
+    topic_lists,
+)
 from stickbreak.kernels.vectors import LANES
 from stickbreak.memory import aligned_zeros, stretches
 
 _SLAB_CELLS = 1 << 24
-_CELLS_A_TASK = 100_000
+_CELLS_A_TASK, _MOST_TASKS = 100_000, 64
+_TOKENS_A_RUN, _RUNS_AT_ONCE = 1 << 15, 128  # Of moves; the second bounds their memory.
 
 
 class WordTable(ABC):
-    """`resample_block` is the layout's kernel, and `layout` is the table as that takes it."""
+    """`layout` is the table as its three kernels take it."""
 
     resample_block: Callable[..., tuple[bool, float]]
+    resample_documents: Callable[..., None]
+    make_moves: Callable[..., None]
     layout: Any
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, int]: ...
 
     @property
     @abstractmethod
@@ -31,7 +44,7 @@ class WordTable(ABC):
         """Every count, among some zeros."""
 
     @abstractmethod
-    def to_sparse(self) -> CountMatrix: ...
+    def to_sparse(self, threads: Threads = ONE_THREAD) -> CountMatrix: ...
 
     @abstractmethod
     def slabs(self) -> Iterator[tuple[int, Counts]]:
@@ -41,11 +54,38 @@ class WordTable(ABC):
     def add(self, changes: CountMatrix) -> None: ...
 
     @abstractmethod
-    def regroup(self, targets: Ints, width: int) -> None:
+    def regroup(self, targets: Ints, width: int, threads: Threads = ONE_THREAD) -> None:
         """Move each slot's counts to its target, in a table of this width."""
 
     def tidy(self, threads: Threads) -> None:  # noqa: B027 - only lists need it
         """Called after each sweep."""
+
+    def move(self, words: WordIds, before: TopicIds, after: TopicIds, threads: Threads) -> Ints:
+        """Follow some tokens from one topic to another, and return what each topic gains."""
+        step = _TOKENS_A_RUN * _RUNS_AT_ONCE
+        gains = np.zeros(self.shape[1], np.int64)
+        for part in (slice(start, start + step) for start in range(0, len(words), step)):
+            gains += self._move_at_once(words[part], before[part], after[part], threads)
+        self.tidy(threads)
+        return gains
+
+    def _move_at_once(
+        self, words: WordIds, before: TopicIds, after: TopicIds, threads: Threads
+    ) -> Ints:
+        """The moves are sorted by group of words first, so that no two threads share a row."""
+        starts = np.arange(0, len(words), _TOKENS_A_RUN)
+        bounds = np.tile(starts[:, None], tallies.WORD_GROUPS + 1)
+        moves = tallies.Moves(bounds, np.empty_like(words), *np.empty((2, len(words)), np.uint16))
+
+        def list_run(run: int) -> Ints:
+            part, gains = slice(*starts[run] + [0, _TOKENS_A_RUN]), np.zeros(self.shape[1], int)
+            tallies.list_moves(words[part], before[part], after[part], moves, run, gains)
+            return gains
+
+        gains = np.sum(threads.map(list_run, range(len(starts))), axis=0)
+        groups = equal_ranges(np.arange(tallies.WORD_GROUPS + 1), min(len(starts), 16))
+        threads.map(lambda some: self.make_moves(self.layout, moves, *some), groups)
+        return np.asarray(gains)
 
 
 @dataclass
@@ -53,27 +93,42 @@ class DenseTable(WordTable):
     layout: Counts  # (n_words, width)
 
     resample_block = staticmethod(dense_sweep.resample_block)
+    resample_documents = staticmethod(independent_sweep.resample_dense)
+    make_moves = staticmethod(tallies.make_moves)
+
+    @classmethod
+    def empty(cls, shape: tuple[int, int]) -> Self:
+        return cls(aligned_zeros(shape, np.int32))
 
     @classmethod
     def of(cls, counts: CountMatrix) -> Self:
-        table = cls(aligned_zeros(counts.shape, np.int32))
+        table = cls.empty(counts.shape)
         table.add(counts)
         return table
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.layout), self.layout.shape[1]
 
     @property
     def cells(self) -> Counts:
         return self.layout.ravel()
 
-    def to_sparse(self) -> CountMatrix:
-        return self.since(np.zeros(self.layout.shape, np.int32))
+    @property
+    def word_ranges(self) -> list[slice]:
+        """For passes over the table on threads."""
+        n_words, n_tasks = len(self.layout), n_cell_tasks(self.layout.size)
+        return [slice(n_words * n // n_tasks, n_words * (n + 1) // n_tasks) for n in range(n_tasks)]
 
-    def since(self, before: Counts) -> CountMatrix:
-        return sparse.csr_array(tallies.differences(self.layout, before), before.shape)
+    def to_sparse(self, threads: Threads = ONE_THREAD) -> CountMatrix:
+        parts = threads.map(lambda rows: tallies.nonzero_cells(self.layout[rows]), self.word_ranges)
+        values, columns, lengths = map(np.concatenate, zip(*parts, strict=True))
+        return sparse.csr_array((values, columns, offsets(lengths).astype(np.int32)), self.shape)
 
     def copy(self) -> Self:
-        layout = aligned_zeros(self.layout.shape, np.int32)
-        layout[...] = self.layout
-        return type(self)(layout)
+        table = self.empty(self.shape)
+        table.layout[...] = self.layout
+        return table
 
     def slabs(self) -> Iterator[tuple[int, Counts]]:
         yield 0, self.layout
@@ -82,15 +137,27 @@ class DenseTable(WordTable):
         starts, columns, values = parts_of(changes)
         tallies.add_cells(self.layout, values, columns, starts)
 
-    def regroup(self, targets: Ints, width: int) -> None:
-        self.layout = self.of(regrouped(self.to_sparse(), targets, width)).layout
+    def regroup(self, targets: Ints, width: int, threads: Threads = ONE_THREAD) -> None:
+        """Within one width the slots move in turn, so each target must be free by then, or stay."""
+        old, sources = self.layout, np.arange(len(targets))
+        if width == self.shape[1]:
+            sources = np.flatnonzero(targets != sources)
+        else:
+            self.layout = aligned_zeros((len(old), width), np.int32)
+        moves = sources, targets[sources]
+        threads.map(
+            lambda rows: tallies.add_columns(old[rows], *moves, self.layout[rows]), self.word_ranges
+        )
 
 
 class SparseTable(WordTable):
     """Its memory follows the tokens, and not topics × vocabulary."""
 
-    layout: sparse_sweep.TopicLists
+    layout: topic_lists.TopicLists
+
     resample_block = staticmethod(sparse_sweep.resample_block)
+    resample_documents = staticmethod(independent_sweep.resample_sparse)
+    make_moves = staticmethod(topic_lists.make_moves)
 
     def __init__(self, counts: CountMatrix, room: Ints) -> None:
         """`room` is the most topics that each word can list, emptied ones included."""
@@ -98,10 +165,14 @@ class SparseTable(WordTable):
         self._fill(counts)
 
     @property
+    def shape(self) -> tuple[int, int]:
+        return self._shape
+
+    @property
     def cells(self) -> Counts:
         return self.layout.counts
 
-    def to_sparse(self) -> CountMatrix:
+    def to_sparse(self, threads: Threads = ONE_THREAD) -> CountMatrix:
         starts, _, topics, counts = self.layout
         held = np.flatnonzero(counts)
         cells = counts[held], topics[held].astype(np.int32), held.searchsorted(starts)
@@ -115,13 +186,15 @@ class SparseTable(WordTable):
     def add(self, changes: CountMatrix) -> None:
         self._fill(sparse.csr_array(self.to_sparse() + changes))
 
-    def regroup(self, targets: Ints, width: int) -> None:
-        self._fill(regrouped(self.to_sparse(), targets, width))
+    def regroup(self, targets: Ints, width: int, threads: Threads = ONE_THREAD) -> None:
+        counts = self.to_sparse()
+        cells = counts.data, targets[counts.indices], counts.indptr
+        self._fill(sparse.csr_array(cells, (counts.shape[0], width)))
 
     def tidy(self, threads: Threads) -> None:
         starts = self.layout.starts
-        ranges = equal_ranges(starts, 1 + starts[-1] // _CELLS_A_TASK)
-        threads.map(lambda words: sparse_sweep.tidy(self.layout, *words), ranges)
+        ranges = equal_ranges(starts, n_cell_tasks(starts[-1]))
+        threads.map(lambda words: topic_lists.tidy(self.layout, *words), ranges)
 
     def _fill(self, counts: CountMatrix) -> None:
         counts.sum_duplicates()
@@ -131,7 +204,7 @@ class SparseTable(WordTable):
         topics, cells = (aligned_zeros((starts[-1],), kind) for kind in (np.uint16, np.int32))
         places = (starts[:-1] - counts.indptr[:-1]).repeat(lengths) + np.arange(counts.nnz)
         topics[places], cells[places] = counts.indices, counts.data
-        self.layout = sparse_sweep.TopicLists(starts, lengths, topics, cells)
+        self.layout = topic_lists.TopicLists(starts, lengths, topics, cells)
 
 
 def count_word_topics(words: WordIds, topics: TopicIds, shape: tuple[int, int]) -> CountMatrix:
@@ -142,10 +215,8 @@ def count_word_topics(words: WordIds, topics: TopicIds, shape: tuple[int, int]) 
     return total
 
 
-def regrouped(counts: CountMatrix, targets: Ints, width: int) -> CountMatrix:
-    """Columns that share a target are summed, though they may stay separate entries."""
-    cells = counts.data, targets[counts.indices], counts.indptr
-    return sparse.csr_array(cells, (counts.shape[0], width))
+def n_cell_tasks(n_cells: int) -> int:
+    return min(1 + int(n_cells) // _CELLS_A_TASK, _MOST_TASKS)
 
 
 def parts_of(counts: CountMatrix) -> tuple[Ints, Counts, Counts]:

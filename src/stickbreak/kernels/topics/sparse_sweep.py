@@ -21,35 +21,23 @@ from stickbreak.kernels.topics.dense_sweep import (
     words_in_block,
 )
 from stickbreak.kernels.topics.draws import draw
+from stickbreak.kernels.topics.topic_lists import (
+    TopicLists,
+    draw_factor,
+    listed_place,
+    look_ahead,
+    weigh_list,
+)
 from stickbreak.kernels.vectors import (
     LANES,
     aligned_floats,
     broadcast,
-    equal,
-    gather,
-    lanes_above,
     load,
-    lowest_bit,
-    multiply_add,
-    positive,
-    prefetch,
     store,
     total,
 )
 
 _DRAWS = 4  # Positions in the random stream that belong to each token.
-
-
-class TopicLists(NamedTuple):
-    """Each word's topics and counts, in room of whole vectors. Past its end, counts are zero.
-
-    A sweep appends topics and leaves emptied ones in place; `tidy` sorts them again.
-    """
-
-    starts: Ints  # (n_words + 1,)
-    lengths: Counts  # (n_words,)
-    topics: TopicIds
-    counts: Counts
 
 
 class _SparseWorkspace(NamedTuple):
@@ -74,7 +62,7 @@ def resample_block(
     opened_priors: Floats,
     seed: int,
 ) -> tuple[bool, float]:
-    """As `token_sweep.resample_block`, with one document in hand at a time."""
+    """As `dense_sweep.resample_block`, with one document in hand at a time."""
     width = len(totals)
     prior, factors, running = aligned_floats(width), aligned_floats(width), aligned_floats(width)
     work = _SparseWorkspace(
@@ -98,10 +86,10 @@ def resample_block(
                 block.next_doc[0], paused_at[0] = doc, i
                 return False, unused
             word, old = words[uint64(i)], signed(topics[uint64(i)])
-            _look_ahead(lists, words, i)
+            look_ahead(lists, words, i)
             factor_sum += _recount(work, old, -1)
             start, size = lists.starts[word], width_to_hold(lists.lengths[word] - 1)
-            own_place = _weigh_list(lists, start, size, factors, old, running)
+            own_place = weigh_list(lists, start, size, factors, old, running)
             place, listed = draw(running, size, uniform_pair(seed, _DRAWS * i))
             known = listed + priors.word * max(factor_sum, 0)
             point = uniform(seed, _DRAWS * i + 1) * (known + unused * per_word)
@@ -109,16 +97,13 @@ def resample_block(
                 new = signed(lists.topics[uint64(start + place)])
             else:
                 if point < known or unused == 0:
-                    new = _draw_factor(factors, running, uniform_pair(seed, _DRAWS * i + 2))
+                    new = draw_factor(factors, running, uniform_pair(seed, _DRAWS * i + 2))
                 else:
                     new, n_opened = spare_slots[n_opened], n_opened + 1
                     chance, more = uniform(seed, _DRAWS * i + 3), n_opened < len(spare_slots)
                     opened_priors[new], unused = break_unused(unused, priors, chance, more)
                     prior[new] = opened_priors[new]
-                place = _find(lists, start, size, new)
-                if place >= lists.lengths[word]:
-                    place = lists.lengths[word]
-                    lists.topics[start + place], lists.lengths[word] = new, place + 1
+                place = listed_place(lists, word, new)
 
             # Most tokens stay, but a branch on that would be mispredicted, and late.
             lists.counts[uint64(start + own_place)] -= 1
@@ -129,17 +114,6 @@ def resample_block(
         for i in range(uint64(doc_starts[doc]), uint64(doc_starts[doc + 1])):
             work.doc_counts[topics[i]] = 0
     return True, unused
-
-
-@inlined
-def _look_ahead(lists: TopicLists, words: WordIds, token: int) -> None:
-    near = words[uint64(min(token + 2, len(words) - 1))]
-    far = words[uint64(min(token + 6, len(words) - 1))]
-    prefetch(lists.starts, far)
-    prefetch(lists.lengths, far)
-    prefetch(lists.topics, lists.starts[near])
-    prefetch(lists.counts, lists.starts[near])
-    prefetch(lists.counts, lists.starts[near] + LANES)
 
 
 @inlined
@@ -164,58 +138,3 @@ def _recount(work: _SparseWorkspace, topic: int, change: int) -> float:
     after = (float32(count) + work.prior[k]) / (float32(size) + work.smoothing)
     work.doc_counts[k], work.totals[k], work.factors[k] = count, size, after
     return float(np.float64(after) - np.float64(before))
-
-
-@inlined
-def _weigh_list(
-    lists: TopicLists, start: int, size: int, factors: Singles, own: int, running: Singles
-) -> int:
-    """Sum factor × count down each lane, without the token's `own` count; return its place."""
-    zeros, owns, place = broadcast(float32(0)), broadcast(float32(own)), 0
-    sums = zeros
-    for k in range(0, size, LANES):
-        counts = load(lists.counts, start + k)
-        others = positive(counts - equal(load(lists.topics, start + k), owns))
-        found = lanes_above(counts, others)
-        place = k + lowest_bit(found) if found else place
-        sums = multiply_add(gather(factors, lists.topics, start + k), others, sums)
-        store(running, k, sums)
-    return place
-
-
-@inlined
-def _draw_factor(factors: Singles, running: Singles, uniforms: tuple[float32, float32]) -> int:
-    sums = broadcast(float32(0))
-    for k in range(0, len(factors), LANES):
-        sums = sums + load(factors, k)
-        store(running, k, sums)
-    return draw(running, len(factors), uniforms)[0]
-
-
-@inlined
-def _find(lists: TopicLists, start: int, size: int, topic: int) -> int:
-    """Return a topic's place in a list, or some place past its end."""
-    wanted, zeros = broadcast(float32(topic)), broadcast(float32(0))
-    for k in range(0, size, LANES):
-        found = lanes_above(equal(load(lists.topics, start + k), wanted), zeros)
-        if found:
-            return signed(k + lowest_bit(found))
-    return size
-
-
-@kernel
-def tidy(lists: TopicLists, first_word: int, end_word: int) -> None:
-    """Sort the lists and drop emptied topics, so that they follow from the counts alone."""
-    topics, counts = lists.topics, lists.counts
-    for word in range(first_word, end_word):
-        start = end = lists.starts[word]
-        for cell in range(start, start + lists.lengths[word]):
-            topic, count, place = topics[uint64(cell)], counts[uint64(cell)], end
-            counts[uint64(cell)] = 0
-            if count:
-                while place > start and topics[uint64(place - 1)] > topic:
-                    topics[uint64(place)] = topics[uint64(place - 1)]
-                    counts[uint64(place)] = counts[uint64(place - 1)]
-                    place -= 1
-                topics[uint64(place)], counts[uint64(place)], end = topic, count, end + 1
-        lists.lengths[word] = end - start

@@ -29,6 +29,7 @@ from stickbreak.inference.schedule import Budget
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.chain import TopicChain, TopicEstimate, TopicStart
 from stickbreak.inference.topics.counts import KERNELS, TopicCounts, uses_sparse_table
+from stickbreak.inference.topics.sample_first import SampleFirst, sample_of
 from stickbreak.inference.topics.sampler import TopicSampler
 from stickbreak.inference.topics.sweeper import Backend, Sweeper, ThreadSweeper
 from stickbreak.kernels.vectors import LANES
@@ -40,7 +41,7 @@ from stickbreak.models.support import seed_words
 
 _Topics = TypeVar("_Topics", bound=Topics)
 
-_BYTES_A_TOKEN, _VARIATIONAL_BYTES_A_CELL = 12, 64
+_BYTES_A_TOKEN, _VARIATIONAL_BYTES_A_CELL = 14, 64
 _SWEEPER_METHODS = "gibbs", "direct"  # The others run in one process, on the dense table.
 
 
@@ -125,7 +126,7 @@ class TopicModel(
         """Yield, without end, every token's topic after each sweep, with no greedy moves.
 
         Tokens come by row, and within a row by ascending column. The estimator is not changed.
-        The chain is exact with one block and, for LDA, with `learn_priors=False`.
+        The chain is exact, but for LDA's learned priors, and any totals that are stale in blocks.
         """
         request = self._request(X)
         return base.endless_sweeps(self._samplers(request, ThreadSweeper)[0], request)
@@ -173,7 +174,16 @@ class TopicModel(
         return request.settings.budget()
 
     def _chains(self, request: FitRequest[_Topics]) -> Sequence[TopicChain]:
-        return self._samplers(request, self._backend(request))
+        backend, start = self._backend(request), self._topic_start(request)
+        samplers = self._samplers(request, backend, start)
+        may_sample = self.method in _SWEEPER_METHODS and not request.previous
+        tokens = samplers[0].counts.tokens
+        if not (sample := may_sample and sample_of(as_counts(request.items), tokens)):
+            return samplers
+        return [
+            SampleFirst(whole, self._started(sample, start, whole.seed, ThreadSweeper, request))
+            for whole in samplers
+        ]
 
     def _backend(self, request: FitRequest[_Topics]) -> Backend:
         if self.scheduler is None:
@@ -217,21 +227,30 @@ class TopicModel(
         random_seeds = [int(request.rng.integers(2**63)) for _ in range(n_chains)]
         return TopicStart(prior, word_prior, anchors, seeds, random_seeds)
 
-    def _samplers(self, request: FitRequest[_Topics], backend: Backend) -> list[TopicSampler]:
-        prior, word_prior, anchors, seeds, random_seeds = self._topic_start(request)
+    def _samplers(
+        self, request: FitRequest[_Topics], backend: Backend, start: TopicStart | None = None
+    ) -> list[TopicSampler]:
+        start = start or self._topic_start(request)
         if (n_blocks := self.n_blocks) is not None:
             n_blocks = validation.whole_number("n_blocks", n_blocks, most=1024)
         tokens = Tokens.from_counts(as_counts(request.items), n_blocks)
+        return [self._started(tokens, start, seed, backend, request) for seed in start.random_seeds]
 
-        def start(seed: int) -> TopicSampler:
-            rng, topics = np.random.default_rng(seed), scratch(tokens.words.shape, np.uint16)
-            for part in stretches(len(topics)):
-                topics[part] = rng.integers(len(prior), size=len(topics[part]), dtype=np.uint16)
-                seed_words.plant(seeds, tokens.words[part], topics[part])
-            counts = TopicCounts.of(tokens, topics, prior, word_prior, anchors, self._kernel())
-            return self._sampler(counts, backend(tokens, topics), seed, request.previous)
-
-        return list(map(start, random_seeds))
+    def _started(
+        self,
+        tokens: Tokens,
+        start: TopicStart,
+        seed: int,
+        backend: Backend,
+        request: FitRequest[_Topics],
+    ) -> TopicSampler:
+        prior, word_prior, anchors, seeds, _ = start
+        rng, topics = np.random.default_rng(seed), scratch(tokens.words.shape, np.uint16)
+        for part in stretches(len(topics)):
+            topics[part] = rng.integers(len(prior), size=len(topics[part]), dtype=np.uint16)
+            seed_words.plant(seeds, tokens.words[part], topics[part])
+        counts = TopicCounts.of(tokens, topics, prior, word_prior, anchors, self._kernel())
+        return self._sampler(counts, backend(tokens, topics), seed, request.previous)
 
     def _is_pooled(self, estimate: TopicEstimate, request: FitRequest[_Topics], run: Run) -> bool:
         """Whether all topics are to be given as one."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from stickbreak.arrays import Array, Counts, Flags, Ints
+from stickbreak.inference.schedule import Stage
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.hdp.sampler import HDPSampler
 from stickbreak.inference.topics.sweeper import ThreadSweeper
@@ -36,7 +37,7 @@ class HDPFranchise(HDPSampler):
             counts.tokens.doc_starts, self.sweeper.topics, counts.doc_prior, self.seats, seed
         )
 
-    def move_tokens(self, rng: np.random.Generator, threads: Threads) -> None:
+    def move_tokens(self, stage: Stage, rng: np.random.Generator, threads: Threads) -> None:
         self.token_step(rng, threads)
         self.table_step(rng)
         self.split_merge(rng)

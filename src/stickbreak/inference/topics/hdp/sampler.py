@@ -15,10 +15,10 @@ from stickbreak.inference.concentrations import resample_concentration
 from stickbreak.inference.schedule import MEASURE_EVERY, Measures, Stage, Step
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.hdp import search
+from stickbreak.inference.topics.independent import DocumentRange
 from stickbreak.inference.topics.polya import log_joint
 from stickbreak.inference.topics.sampler import TopicSampler
-from stickbreak.inference.topics.sweeper import DocumentRange
-from stickbreak.inference.topics.token_sweep import NewTopics
+from stickbreak.inference.topics.token_sweep import NewTopics, wanted_spares
 from stickbreak.kernels.topics.dense_sweep import LEAST_PRIOR
 from stickbreak.kernels.topics.tallies import count_tables
 from stickbreak.kernels.vectors import LANES, padded
@@ -47,7 +47,7 @@ class HDPSampler(TopicSampler):
         self.after_reassignment(self.random(Step(0, Stage.SEARCH)))
 
     @abstractmethod
-    def move_tokens(self, rng: np.random.Generator, threads: Threads) -> None: ...
+    def move_tokens(self, stage: Stage, rng: np.random.Generator, threads: Threads) -> None: ...
 
     @abstractmethod
     def count_tables(self, rng: np.random.Generator, threads: Threads) -> Ints:
@@ -65,8 +65,8 @@ class HDPSampler(TopicSampler):
             search.split_topics(counts, self.sweeper, room, rng, threads)
             self.after_reassignment(rng)
         with counts.pinned():
-            self.move_tokens(rng, threads)
-        self._release_slots()
+            self.move_tokens(step.stage, rng, threads)
+        self._release_slots(threads)
         self._redraw_weights(self.count_tables(rng, threads), step, rng)
         if step.stage is not Stage.SAMPLE and step.number % MEASURE_EVERY == 0:
             search.merge_topics(counts, self.sweeper, _MERGE_PASSES[step.stage], threads)
@@ -96,7 +96,7 @@ class HDPSampler(TopicSampler):
         prior = self.doc_concentration * weights / weights.sum()
         counts.doc_prior[live], self.unused = np.maximum(prior[:-1], LEAST_PRIOR), float(prior[-1])
 
-    def _release_slots(self) -> None:
+    def _release_slots(self, threads: Threads) -> None:
         """Free the slots of topics that died, and compact the rest if that leaves wide gaps."""
         counts = self.counts
         at_peak, dead = counts.n_topics, counts.topic_totals == 0
@@ -104,9 +104,10 @@ class HDPSampler(TopicSampler):
         counts.doc_prior[dead] = 0
         if self.averages:
             self.averages.restart(dead)
-        if last >= at_peak + 2 * LANES + counts.tokens.n_blocks:
-            live, width = np.flatnonzero(~dead), padded(at_peak + self.sweeper.wanted_spares)
-            self.sweeper.relabel(counts.keep(live, width))
+        if last >= padded(at_peak + LANES // 2 + counts.tokens.n_blocks):
+            live = np.flatnonzero(~dead)
+            width = min(padded(at_peak + wanted_spares(counts.tokens)), counts.width)
+            self.sweeper.relabel(counts.keep(live, width, threads), threads)
             if self.averages:
                 self.averages.keep(live, width)
 
@@ -134,9 +135,9 @@ class HDPSampler(TopicSampler):
 class HDPDirect(HDPSampler):
     """Direct assignment: LDA's token step, with tables drawn only to be counted."""
 
-    def move_tokens(self, rng: np.random.Generator, threads: Threads) -> None:
+    def move_tokens(self, stage: Stage, rng: np.random.Generator, threads: Threads) -> None:
         new = NewTopics(self.unused, self.corpus_concentration, self.max_topics)
-        self.sweeper.sweep(self.counts, new, rng, threads)
+        self.sweeper.sweep(self.counts, new, rng, threads, may_be_stale=stage is Stage.SEARCH)
 
     def count_tables(self, rng: np.random.Generator, threads: Threads) -> Ints:
         seed = int(rng.integers(2**62))
@@ -144,4 +145,4 @@ class HDPDirect(HDPSampler):
 
 
 def _tables(docs: DocumentRange, prior: Floats, seed: int) -> Ints:
-    return count_tables(docs.doc_starts, docs.topics, prior, seed + docs.stream)
+    return count_tables(docs.doc_starts, docs.topics, docs.first_position, prior, seed)

@@ -5,32 +5,38 @@ topics with no test at all, lets the sweeps sharpen the halves, and merges the p
 evidence does not support. These moves are NOT exact. No sweep that is averaged uses them.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.special import gammaln
 
-from stickbreak.arrays import CountMatrix, Flags, Floats, Ints
+from stickbreak.arrays import Array, CountMatrix, Flags, Floats, Ints
 from stickbreak.inference import anchors
-from stickbreak.inference.threads import Threads
+from stickbreak.inference.threads import Threads, equal_ranges
 from stickbreak.inference.topics.counts import TopicCounts
-from stickbreak.inference.topics.hdp.splits import SplitProposal
-from stickbreak.inference.topics.sweeper import DocumentRange, Sweeper
-from stickbreak.inference.topics.word_tables import parts_of
-from stickbreak.kernels.topics.topic_pairs import pooled_word_terms, token_terms, word_overlaps
+from stickbreak.inference.topics.hdp.splits import SplitProposal, split_tokens
+from stickbreak.inference.topics.independent import DocumentRange
+from stickbreak.inference.topics.sweeper import Sweeper
+from stickbreak.inference.topics.word_tables import n_cell_tasks, parts_of
+from stickbreak.kernels.topics.topic_pairs import shared_word_terms, token_terms, word_overlaps
 
 _NEIGHBOURS = 2  # Each topic is tested against this many that are most like it.
 _LEAST_SHARE_TO_SPLIT, _LEAST_TOKENS_TO_SPLIT = 0.002, 8
 _WANTED_SPLITS = 16  # A topic's chance of being split aims at this many in a round,
 _SPLIT_CHANCE = 0.3, 0.8  # within this range.
+_UNITS_A_NAT = 2**20  # Evidence is summed in whole units, so that the order cannot matter.
+_MOST_CELLS = 1 << 24  # In the partial sums of a pass over the words.
 
 
 def merge_topics(counts: TopicCounts, sweeper: Sweeper, n_passes: int, threads: Threads) -> None:
     """In each pass, merge unsupported pairs that share no topic, the least supported first."""
+    supported = np.zeros((counts.width, counts.width), bool)  # Until either topic changes.
     for _ in range(n_passes):
-        table = counts.table.to_sparse()
-        pairs = _similar_pairs(counts, table)
+        table = counts.table.to_sparse(threads)
+        pairs = _similar_pairs(counts, table, threads)
+        pairs = pairs[~supported[*pairs.T]]
         evidence = evidence_apart(counts, sweeper, table, pairs, threads)
         targets, touched = np.arange(counts.width), np.zeros(counts.width, bool)
         for first, second in pairs[np.argsort(evidence, kind="stable")[: np.sum(evidence < 0)]]:
@@ -38,8 +44,10 @@ def merge_topics(counts: TopicCounts, sweeper: Sweeper, n_passes: int, threads: 
                 touched[[first, second]], targets[second] = True, first
         if not touched.any():
             return
-        counts.merge(targets)
-        sweeper.relabel(targets)
+        supported[*pairs.T] = True
+        supported[touched] = supported[:, touched] = False
+        counts.merge(targets, threads)
+        sweeper.relabel(targets, threads)
 
 
 def split_topics(
@@ -54,9 +62,10 @@ def split_topics(
     taken_over = _taken_over(counts)
     slots = rng.permutation(np.flatnonzero(picked | taken_over))[:room]
     seeds = rng.integers(2**62, size=len(slots))
-    spares = counts.spare_slots(len(slots))
+    spares = counts.spare_slots(len(slots), threads)
     proposals = list(map(SplitProposal, slots, spares, taken_over[slots], seeds))
-    sweeper.split(counts, proposals, threads)
+    split_tokens(counts, topics := sweeper.assignments(), proposals, threads)
+    sweeper.assign(topics)
     for slot, spare, _, _ in proposals:  # The halves share the prior by their sizes.
         share = counts.topic_totals[spare] / counts.topic_totals[[slot, spare]].sum()
         counts.doc_prior[[slot, spare]] = counts.doc_prior[slot] * np.array([1 - share, share])
@@ -71,47 +80,54 @@ def evidence_apart(
     the tokens between the two, which their Gibbs steps bound from below. `table` is that of
     `counts`, as a sparse matrix.
     """
-    return _word_evidence(counts, table, pairs) + _token_evidence(counts, sweeper, pairs, threads)
-
-
-def _word_evidence(counts: TopicCounts, table: CountMatrix, pairs: Ints) -> Floats:
-    prior, totals = counts.word_prior, counts.topic_totals.astype(int)
-    largest = min(2 * table.data.max(), counts.word_totals.max())
-    terms = gammaln(np.arange(largest + 1) + prior) - gammaln(prior)
-    mass, by_slot = counts.n_words * prior, parts_of(sparse.csr_array(table.T))
-
-    alone = np.bincount(table.indices, terms[table.data], counts.width)
-    alone = alone + gammaln(mass) - gammaln(mass + totals)
-    merged = pooled_word_terms(*by_slot, counts.n_words, pairs, terms)
-    merged += gammaln(mass) - gammaln(mass + totals[pairs].sum(axis=1))
-    return np.asarray(alone[pairs].sum(axis=1) - merged)
-
-
-def _token_evidence(counts: TopicCounts, sweeper: Sweeper, pairs: Ints, threads: Threads) -> Floats:
     order = np.argsort(pairs.ravel(), kind="stable")
     link_starts = np.searchsorted(pairs.ravel()[order], np.arange(counts.width + 1))
-    links = link_starts, pairs[:, ::-1].ravel()[order]
+    links = link_starts, pairs[:, ::-1].ravel()[order]  # Each pair, in both directions.
+    by_link = _word_evidence(counts, table, links, threads) / 2
+    by_link += _token_evidence(counts, sweeper, links, threads)
+    mass, totals = counts.n_words * counts.word_prior, counts.topic_totals[pairs].astype(int)
+    by_size = gammaln(mass + totals.sum(axis=1)) + gammaln(mass) - gammaln(mass + totals).sum(1)
+    return np.asarray(np.bincount(order // 2, by_link, len(pairs)) + by_size)
+
+
+def _word_evidence(
+    counts: TopicCounts, table: CountMatrix, links: tuple[Ints, Ints], threads: Threads
+) -> Floats:
+    prior, largest = counts.word_prior, min(2 * table.data.max(), counts.word_totals.max())
+    terms = gammaln(np.arange(largest + 1) + prior) - gammaln(prior)
+    return _sum_over_words(shared_word_terms, table, len(links[1]), threads, *links, terms)
+
+
+def _token_evidence(
+    counts: TopicCounts, sweeper: Sweeper, links: tuple[Ints, Ints], threads: Threads
+) -> Floats:
     denominators = counts.topic_totals.astype(np.float64) + counts.n_words * counts.word_prior
-    by_link = sweeper.total_with_table(
-        _token_terms,
-        counts.table,
-        threads,
-        denominators,
-        counts.doc_prior,
-        counts.word_prior,
-        *links,
+    priors = counts.doc_prior, counts.word_prior
+    units = sweeper.total_with_table(
+        _token_terms, counts.table, threads, denominators, *priors, *links
     )
-    return np.bincount(order // 2, by_link, len(pairs)).astype(float)
+    return units / _UNITS_A_NAT
 
 
-def _token_terms(docs: DocumentRange, *arguments: Any) -> Floats:
-    return token_terms(docs.doc_starts, docs.words, docs.topics, *arguments)
+def _token_terms(docs: DocumentRange, *arguments: Any) -> Ints:
+    nats = token_terms(docs.doc_starts, docs.words, docs.topics, *arguments)
+    return np.rint(nats * _UNITS_A_NAT).astype(np.int64)
 
 
-def _similar_pairs(counts: TopicCounts, table: CountMatrix) -> Ints:
+def _sum_over_words(
+    kernel: Callable[..., Array], table: CountMatrix, size: int, threads: Threads, *arguments: Any
+) -> Array:
+    """Sum `kernel(starts, slots, counts, *arguments)`, of `size` cells, over ranges of words."""
+    starts, *cells = parts_of(table)
+    n_tasks = min(n_cell_tasks(8 * table.nnz), 1 + _MOST_CELLS // max(size, 1))
+    parts = (starts[first : end + 1] for first, end in equal_ranges(starts, n_tasks))
+    return np.asarray(sum(threads.map(lambda part: kernel(part, *cells, *arguments), parts)))
+
+
+def _similar_pairs(counts: TopicCounts, table: CountMatrix, threads: Threads) -> Ints:
     """Pair each topic with its nearest by Bhattacharyya coefficient; the lower slot is first."""
-    live = np.flatnonzero(counts.topic_totals)
-    overlaps = word_overlaps(*parts_of(table), counts.width)[np.ix_(live, live)]
+    live, width = np.flatnonzero(counts.topic_totals), counts.width
+    overlaps = _sum_over_words(word_overlaps, table, width**2, threads, width)[np.ix_(live, live)]
     likeness = (overlaps + overlaps.T) / np.sqrt(counts.topic_totals[live])
     np.fill_diagonal(likeness, -1)
     nearest = np.argsort(-likeness, axis=1, kind="stable")[:, : min(_NEIGHBOURS, len(live) - 1)]

@@ -3,14 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from stickbreak.arrays import CountMatrix, Ints, TopicIds
-from stickbreak.inference.anchors import Anchors
+from stickbreak.arrays import Ints, TopicIds
 from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.counts import TopicCounts
-from stickbreak.inference.topics.token_sweep import NewTopics, sweep_tokens
-from stickbreak.inference.topics.word_tables import count_word_topics
+from stickbreak.kernels.topics.drawn_topics import PIN
+from stickbreak.kernels.topics.topic_pairs import halve
 
 _SWEEPS, _DOC_PRIOR = 10, 0.5  # Of the two-topic LDA that finds the halves.
 
@@ -23,42 +21,34 @@ class SplitProposal(NamedTuple):
 
 
 def split_tokens(
-    counts: TopicCounts,
-    topics: TopicIds,
-    proposals: list[SplitProposal],
-    threads: Threads,
-    guide: CountMatrix | None = None,
+    counts: TopicCounts, topics: TopicIds, proposals: list[SplitProposal], threads: Threads
 ) -> None:
-    """Move each proposal's second half to its spare slot.
-
-    `guide` holds, by slot, the word counts of halves that were found among other documents.
-    """
-    leaving = threads.map(lambda proposal: _second_half(counts, topics, proposal, guide), proposals)
+    """Move each proposal's second half to its spare slot, in `topics` and in the counts."""
+    # Threads take work from the far end of each other's shares, so that is where the least goes.
+    proposals = sorted(proposals, key=lambda proposal: -counts.topic_totals[proposal.slot])
+    leaving = threads.map(lambda proposal: _second_half(counts, topics, proposal), proposals)
     positions = np.concatenate([np.zeros(0, np.int64), *leaving])
     spares = np.array([proposal.spare for proposal in proposals], np.uint16)
     before, after = topics[positions], spares.repeat(list(map(len, leaving)))
-    words, shape = counts.tokens.words[positions], (counts.n_words, counts.width)
-    changes = count_word_topics(words, after, shape) - count_word_topics(words, before, shape)
+    counts.topic_totals += counts.table.move(counts.tokens.words[positions], before, after, threads)
     topics[positions] = after
-    counts.add(sparse.csr_array(changes))
 
 
-def _second_half(
-    counts: TopicCounts, topics: TopicIds, proposal: SplitProposal, guide: CountMatrix | None
-) -> Ints:
+def _second_half(counts: TopicCounts, topics: TopicIds, proposal: SplitProposal) -> Ints:
     """Fit two topics to one topic's tokens, and return the positions of the second's."""
-    slot, spare, moves_all, seed = proposal
-    members = np.flatnonzero(topics == slot)
+    slot, _, moves_all, seed = proposal
+    members, anchors = np.flatnonzero(topics == int(slot)), counts.anchors
     if moves_all or not len(members):
         return members
-    anchors = counts.anchors.only(slot) if slot < len(counts.anchors) else None
-    if guide is not None:
-        anchors = Anchors.rounding(guide[[slot, spare]], np.ones(2))
-    rng = np.random.default_rng(seed)
-    sides = rng.integers(2, size=len(members), dtype=np.uint16)
-    tokens = counts.tokens.subset(members)
-    halves = TopicCounts.of(tokens, sides, np.full(2, _DOC_PRIOR), counts.word_prior, anchors)
-    with halves.pinned():
-        for _ in range(_SWEEPS):
-            sweep_tokens(halves, sides, NewTopics(), rng, Threads())
+    word_weights = np.full((counts.n_words, 2), counts.word_prior)
+    if slot < len(anchors):
+        word_weights[:, 0] += anchors.counts[[slot]].toarray()[0]
+    totals = np.array([column.sum() for column in word_weights.T])
+    if slot < len(anchors) and anchors.pins is not None:
+        word_weights[anchors.pins[[slot]].indices, 0] += PIN
+    sides = np.random.default_rng(seed).integers(2, size=len(members), dtype=np.uint16)
+    docs = counts.tokens.doc_starts.searchsorted(members, side="right")
+    doc_starts = np.flatnonzero(np.diff(docs, prepend=-1, append=-1))
+    words = counts.tokens.words[members]
+    halve(doc_starts, words, sides, word_weights, totals, _DOC_PRIOR, _SWEEPS, seed)
     return members.compress(sides == 1)
