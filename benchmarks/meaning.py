@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_mutual_info_score, roc_auc_score
 import stickbreak as sb
 from benchmarks.rivals import clocked
 from stickbreak.embedding import DEFAULT_ENCODER, open_encoder
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 
 CORPORA = "tweet", "googlenews_t", "searchsnippets", "stackoverflow", "bbc"
 _OPENINGS = "", "", "RT ", "Please help: ", "lol ", "@user ", "wow ", "Question: "

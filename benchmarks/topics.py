@@ -10,8 +10,8 @@ from benchmarks import rivals
 from benchmarks.rivals import timed
 from benchmarks.scoring import halves, perplexity
 from stickbreak.fitted.documents.topics import Topics
-from stickbreak.inference.threads import Threads
 from stickbreak.models.base import fitted_model
+from stickbreak.parallel.threads import Threads
 from stickbreak.validation import word_counts
 
 _LADDER = 60, 80, 100, 130, 160, 200, 250, 320, 400, 500, 650, 800, 1000, 1400

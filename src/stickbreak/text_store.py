@@ -1,5 +1,6 @@
 """Texts laid end to end as bytes, which can lie in a file where strings cannot."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Protocol, Self
@@ -9,7 +10,12 @@ import numpy as np
 from stickbreak.arrays import Array, Ints
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.memory import Spool
+from stickbreak.parallel.processes import n_helpers
 from stickbreak.storage import checked, checked_starts
+
+WORTH_HELPERS = 6_000_000  # Characters, or bytes. They take as long as a helper takes to start.
+_LONGEST_RUN, _PROBED = 20_000_000, 2000
+_A_TEXT = 50  # What a text costs beside its characters.
 
 
 class Texts(Protocol):
@@ -66,6 +72,31 @@ class ChosenTexts:
 
     def __iter__(self) -> Iterator[str]:
         return map(self.texts.__getitem__, self.rows.tolist())
+
+
+def shared_out(texts: Texts) -> Iterator[list[str]] | None:
+    """Cut texts into runs for the helpers, unless sending them would take longer than it saves.
+
+    The runs are long, since each has to learn the common words afresh.
+    """
+    if not (n_parts := n_helpers()):
+        return None
+    probed = range(0, len(texts), len(texts) // _PROBED + 1)
+    size = len(texts) * (_A_TEXT + sum(len(texts[row]) for row in probed) // max(len(probed), 1))
+    if size < WORTH_HELPERS or len(texts) < 2:
+        return None
+    n_parts = min(n_parts * math.ceil(size / n_parts / _LONGEST_RUN), 8 * size // WORTH_HELPERS)
+    return _runs(texts, size / n_parts)
+
+
+def _runs(texts: Texts, size: float) -> Iterator[list[str]]:
+    run, filled = [], 0
+    for text in texts:
+        run.append(text)
+        if (filled := filled + _A_TEXT + len(text)) >= size:
+            yield run
+            run, filled = [], 0
+    yield from [run] if run else []
 
 
 def take_texts(texts: Texts | BagsOfWords, rows: Ints) -> Texts | BagsOfWords:

@@ -10,7 +10,7 @@ from tiny_encoder import tiny_encoder, write_json
 
 from stickbreak.embedding import Encoder, open_encoder
 from stickbreak.errors import InputError
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 
 # The package sets this too, but a test may import ONNX Runtime before it does.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

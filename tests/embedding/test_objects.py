@@ -124,7 +124,7 @@ sys.modules.update(dict.fromkeys(
     ["huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers"]
 ))
 from stickbreak.embedding import open_encoder
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 
 class Own:
     def encode(self, texts):

@@ -10,8 +10,8 @@ from monte_carlo import ERRORS, assert_mean
 import stickbreak as sb
 from stickbreak.evaluation.choose_k.posterior import average_over_k, corpus_posterior
 from stickbreak.inference.held_out.lda_evidence import log_evidence
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
+from stickbreak.parallel.threads import Threads
 from stickbreak.validation import word_counts
 
 PRIORS, KS = (0.9, WORD_PRIOR), [1, 2, 3, 4]

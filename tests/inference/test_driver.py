@@ -10,7 +10,7 @@ import pytest
 from stickbreak.inference import driver
 from stickbreak.inference.driver import Hooks
 from stickbreak.inference.schedule import Budget
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 
 
 class Recorder:

@@ -11,10 +11,10 @@ from scipy.special import logsumexp, softmax
 
 from stickbreak.inference.dp_mixture.embedded import components
 from stickbreak.inference.schedule import Stage, Step
-from stickbreak.inference.threads import Threads
 from stickbreak.kernels.mixtures.scores import score_items
 from stickbreak.models.base import fitted_model
 from stickbreak.models.dp_embedded import DPEmbeddedMixture
+from stickbreak.parallel.threads import Threads
 
 ALPHA, N_EFFECTIVE, WIDTH, N_DRAWS = 0.8, 12, 19, 6000  # The width needs padding.
 DOCS = [[0, 0, 1], [0, 1, 0, 0], [2, 3], [], [1, 2], [0]]

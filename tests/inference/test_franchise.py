@@ -13,9 +13,9 @@ from scipy.special import digamma
 import stickbreak as sb
 from stickbreak.inference import concentrations
 from stickbreak.inference.schedule import Stage, Step
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.sweeper import ThreadSweeper
+from stickbreak.parallel.threads import Threads
 
 ALPHA, GAMMA, N_DRAWS = 0.7, 1.6, 20_000
 EXACT = enumeration.hdp(CORPUS, VOCABULARY_SIZE, ALPHA, GAMMA, WORD_PRIOR)

@@ -20,10 +20,10 @@ from stickbreak.inference.dp_mixture.rows.slice_step import least_distances
 from stickbreak.inference.dp_mixture.sampler import PartitionSampler
 from stickbreak.inference.moments import Moments
 from stickbreak.inference.schedule import Stage, Step
-from stickbreak.inference.threads import Threads
 from stickbreak.kernels.mixtures.multinomial import Multinomial
 from stickbreak.kernels.mixtures.scores import score_items
 from stickbreak.models.base import fitted_model
+from stickbreak.parallel.threads import Threads
 
 ALPHA, N_DRAWS = 0.8, 25_000
 DOCS = [[0, 0, 1], [0, 1, 0, 0], [2, 3], [3, 3, 2], [1, 2], [0], [2, 2, 2, 3]]

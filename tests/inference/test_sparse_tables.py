@@ -9,11 +9,11 @@ from internals import first_chain
 from scipy import sparse
 
 import stickbreak as sb
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics import word_tables
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.hdp import search
 from stickbreak.models.base import fitted_model
+from stickbreak.parallel.threads import Threads
 
 
 def test_many_topics_and_words_need_no_dense_table():

@@ -5,7 +5,7 @@ import pytest
 from generated import planted
 
 from stickbreak.inference.held_out.structure import Structure, find_structure
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 from stickbreak.validation import word_counts
 
 ZIPF = 1 / np.arange(5, 505) / (1 / np.arange(5, 505)).sum()

@@ -23,8 +23,8 @@ from stickbreak.inference.dp_mixture.rows.row_components import RowComponents
 from stickbreak.inference.dp_mixture.sampler import PartitionSampler
 from stickbreak.inference.moments import Moments
 from stickbreak.inference.schedule import Stage, Step
-from stickbreak.inference.threads import Threads
 from stickbreak.kernels.mixtures import intervals
+from stickbreak.parallel.threads import Threads
 
 ALPHA, INF = 0.8, np.inf
 MEAN, SCATTER = np.array([0.2, -0.1]), np.array([[1.5, 0.8], [0.8, 1.1]])

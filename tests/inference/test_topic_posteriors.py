@@ -10,7 +10,7 @@ from scipy.special import gammaln
 import stickbreak as sb
 from stickbreak.inference import concentrations
 from stickbreak.inference.held_out.fold_in import fold_in
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 from stickbreak.validation import word_counts
 
 N_DRAWS = 30_000

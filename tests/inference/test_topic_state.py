@@ -11,12 +11,12 @@ from internals import first_chain
 
 import stickbreak as sb
 from stickbreak.inference.schedule import Stage, Step
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens, default_n_blocks
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.lda_gibbs import LDAGibbs
 from stickbreak.inference.topics.polya import Polya, log_joint
 from stickbreak.inference.topics.sweeper import ThreadSweeper
+from stickbreak.parallel.threads import Threads
 from stickbreak.validation import word_counts
 
 small_counts = arrays(

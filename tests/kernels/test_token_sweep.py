@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import chi2_contingency
 
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.sweeper import ThreadSweeper
@@ -15,6 +14,7 @@ from stickbreak.kernels.randomness import random_bits
 from stickbreak.kernels.topics.dense_sweep import STREAMS
 from stickbreak.kernels.topics.draws import draw, weigh
 from stickbreak.kernels.vectors import padded
+from stickbreak.parallel.threads import Threads
 from stickbreak.validation import word_counts
 
 REPEATS, WORD_PRIOR = 3000, 0.2

@@ -9,10 +9,10 @@ from monte_carlo import assert_mean
 from sklearn.metrics import adjusted_rand_score
 
 from stickbreak.errors import InputError
-from stickbreak.inference.threads import Threads
 from stickbreak.models.base import fitted_model, learn
 from stickbreak.models.ngram_mixture import NGramMixture
 from stickbreak.models.topic_mixture import TopicMixture
+from stickbreak.parallel.threads import Threads
 
 RNG = np.random.default_rng(0)
 DOCS = [RNG.choice(list("abc"), RNG.integers(1, 25)).tolist() for _ in range(20)]

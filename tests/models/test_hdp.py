@@ -12,9 +12,9 @@ from scipy import sparse
 import stickbreak as sb
 from stickbreak.inference import convergence
 from stickbreak.inference.schedule import Stage, Step
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.hdp import search
 from stickbreak.major import is_major, n_borderline
+from stickbreak.parallel.threads import Threads
 
 COUNTS, TOPICS = planted(8, n_docs=500, n_words=500)
 

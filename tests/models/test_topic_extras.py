@@ -11,9 +11,9 @@ from scipy import sparse
 
 import stickbreak as sb
 from stickbreak.inference.driver import Hooks
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.hdp.search import split_topics
 from stickbreak.models.base import fitted_model, learn
+from stickbreak.parallel.threads import Threads
 
 OLD, OLD_TOPICS = planted(4)
 

@@ -24,6 +24,7 @@ FOLDERS = [
     "sources",
     "text",
     "probability",
+    "parallel",
 ]
 
 

@@ -12,7 +12,7 @@ from stickbreak.analysis.options import ApplyOptions, Seed
 from stickbreak.analysis.output.comparisons import user_labels
 from stickbreak.errors import InputError
 from stickbreak.fitted.protocol import Scoring
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 from stickbreak.sources.cells.columns import match_column
 from stickbreak.wording import plural
 

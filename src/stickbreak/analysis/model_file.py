@@ -24,10 +24,10 @@ from stickbreak.arrays import CountMatrix, Ints
 from stickbreak.fitted.items import Items
 from stickbreak.fitted.novelty import NoveltyScale, learn_scale
 from stickbreak.fitted.protocol import FittedModel
-from stickbreak.inference.threads import Threads
 from stickbreak.models import catalogue
 from stickbreak.models.base import AnyEstimator, Outcome, fitted_model
 from stickbreak.models.support.seed_words import checked_seeds
+from stickbreak.parallel.threads import Threads
 from stickbreak.sources import match_column
 from stickbreak.storage import Archive, checked, nested, within
 from stickbreak.wording import counted, plural

@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from stickbreak import interrupts
+from stickbreak import distributed, interrupts
 from stickbreak.analysis.analysis import Analysis
 from stickbreak.analysis.contents import Contents
 from stickbreak.analysis.data.encoders import KeptVectors
@@ -63,10 +63,13 @@ def run(
     if output := None if dry_run else options.output:
         folder.check_output(output, options.force)
     with working(options.machine, output) as work:
-        reader, options = open_source(source, options, work)
-        reader = replace(reader, is_dry_run=dry_run, kept_vectors=partial(_kept_vectors, output))
-        intake, index = task.read(reader, options), reader.table.index
+        with distributed.reading_on(None if dry_run else options.given.get("scheduler")):
+            reader, options = open_source(source, options, work)
+            kept = partial(_kept_vectors, output)
+            reader = replace(reader, is_dry_run=dry_run, kept_vectors=kept)
+            intake, index = task.read(reader, options), reader.table.index
         del reader  # Its table may be large.
+        work.processes.dismiss()
         if dry_run:
             return task.account(intake)
         _require_content(intake)

@@ -1,5 +1,6 @@
 """What one command works with: its threads, its memory budget, and standard error for its notes."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -10,9 +11,13 @@ from rich.console import Console
 from stickbreak.analysis.options import MachineOptions
 from stickbreak.analysis.output.folder import nearest_existing
 from stickbreak.inference.driver import Progress
-from stickbreak.inference.threads import Threads
 from stickbreak.kernels.compiler import on_compilation
 from stickbreak.memory import within_budget
+from stickbreak.parallel.processes import Processes, helped_by
+from stickbreak.parallel.threads import Threads
+from stickbreak.sources.archives import StoredFile
+from stickbreak.text.prose.residue import repair
+from stickbreak.text_store import WORTH_HELPERS
 from stickbreak.validation import n_threads
 from stickbreak.wording import counted, harmless
 
@@ -22,10 +27,20 @@ _SECONDS_BETWEEN_LINES = 5.0
 
 class Workspace:
     def __init__(self, machine: MachineOptions) -> None:
-        self.threads, quiet = Threads(n_threads(machine.jobs)), bool(machine.quiet)
+        n_cores, quiet = n_threads(machine.jobs), bool(machine.quiet)
+        self.threads, self.processes = Threads(n_cores), Processes(n_cores)
+        # In a packaged application `sys.executable` is that application, and no interpreter.
+        self.has_helpers = n_cores > 1 and not hasattr(sys, "frozen")
         self._console = Console(
             stderr=True, quiet=quiet, markup=False, emoji=False, highlight=False, soft_wrap=True
         )
+
+    def expect_text(self, paths: list[Path]) -> None:
+        """Have the helpers start while the files are read, if there will be work for them."""
+        size = sum(stamp[0] for path in paths if (stamp := StoredFile.at(path).stamp))
+        if self.has_helpers and size >= WORTH_HELPERS:
+            for _ in range(min(8 * size // WORTH_HELPERS, self.processes.size)):
+                self.processes.submit(repair, "")  # It imports all of `text`.
 
     def say(self, sentence: str) -> None:
         self._console.print(harmless(sentence))
@@ -76,7 +91,14 @@ def working(machine: MachineOptions, output: Path | None = None) -> Iterator[Wor
     """Scratch files go beside the output, since the system's own folder may lie in memory."""
     work = Workspace(machine)
     budget = within_budget(machine.memory, output and nearest_existing(output))
-    with work.threads, budget, on_compilation(lambda: work.say(_COMPILING)):
+    helpers = helped_by(work.processes if work.has_helpers else None)
+    with (
+        work.threads,
+        work.processes,
+        helpers,
+        budget,
+        on_compilation(lambda: work.say(_COMPILING)),
+    ):
         yield work
 
 

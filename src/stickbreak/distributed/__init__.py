@@ -1,14 +1,18 @@
 """The same sweeps on Dask workers. Dask is an extra, so it is imported only on connecting."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from stickbreak.errors import InputError
-from stickbreak.inference.topics.sweeper import Backend
+from stickbreak.parallel.processes import helped_by
+
+if TYPE_CHECKING:
+    from stickbreak.distributed.connection import Cluster
 
 
-def connected(scheduler: Any, n_shards: int | None) -> AbstractContextManager[Backend]:
+def connected(scheduler: Any) -> AbstractContextManager["Cluster"]:
     if find_spec("distributed") is None:
         raise InputError(
             "A cluster needs Dask, here and on every worker; "
@@ -16,4 +20,14 @@ def connected(scheduler: Any, n_shards: int | None) -> AbstractContextManager[Ba
         )
     from stickbreak.distributed.connection import connect
 
-    return connect(scheduler, n_shards)
+    return connect(scheduler)
+
+
+@contextmanager
+def reading_on(scheduler: Any) -> Iterator[None]:
+    """Have a cluster's workers read and prepare the texts, if there is a cluster."""
+    if scheduler is None:
+        yield
+        return
+    with connected(scheduler) as cluster, helped_by(cluster):
+        yield

@@ -1,10 +1,12 @@
 """Reaching a cluster, and checking that its workers can do the job."""
 
 import logging
+import pickle
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -12,10 +14,11 @@ from distributed import Client, KilledWorker
 from distributed.comm import CommClosedError
 
 from stickbreak._version import __version__
-from stickbreak.distributed.shards import worker_addresses
+from stickbreak.distributed.shards import gathered, submitted, worker_addresses
 from stickbreak.distributed.sweeper import DaskSweeper
 from stickbreak.errors import InputError
 from stickbreak.inference.topics.sweeper import Backend
+from stickbreak.parallel.processes import attempt
 
 PATIENCE = 10.0  # Seconds to wait for the scheduler, and then for a first worker.
 
@@ -23,8 +26,28 @@ _LOST = CancelledError, CommClosedError, ConnectionError, KilledWorker
 _ENCRYPTED = "tls://", "wss://"
 
 
+@dataclass
+class Cluster:
+    """Its workers sweep shards, and serve as `Helpers`."""
+
+    client: Any
+    size: int
+
+    def backend(self, n_shards: int | None) -> Backend:
+        return partial(DaskSweeper, self.client, n_shards or self.size)
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Callable[[], list[Any]]:
+        # Packed, or Dask would search a long list of texts for tasks.
+        future = submitted(self.client, _unpacked_attempt, pickle.dumps((function, *arguments)))
+        return lambda: gathered(self.client, [future])[0]
+
+
+def _unpacked_attempt(task: bytes) -> list[Any]:
+    return attempt(*pickle.loads(task))
+
+
 @contextmanager
-def connect(scheduler: Any, n_shards: int | None) -> Iterator[Backend]:
+def connect(scheduler: Any) -> Iterator[Cluster]:
     """Take an address or a `Client`. One that the caller made stays open."""
     with ExitStack() as own:
         client = scheduler
@@ -32,8 +55,7 @@ def connect(scheduler: Any, n_shards: int | None) -> Iterator[Backend]:
             own.enter_context(_without_log())
             client = own.enter_context(_open(scheduler))
         try:
-            n_workers = _check_workers(client)
-            yield partial(DaskSweeper, client, n_shards or n_workers)
+            yield Cluster(client, _check_workers(client))
         except Exception as fault:
             # A client that has lost its scheduler fails in whatever way the next call happens to.
             if client.status == "running" and not isinstance(fault, _LOST):

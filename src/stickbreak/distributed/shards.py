@@ -14,10 +14,10 @@ import numpy as np
 from stickbreak.arrays import CountMatrix, Ints, TopicIds
 from stickbreak.distributed import tasks
 from stickbreak.errors import InputError
-from stickbreak.inference.threads import equal_ranges
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.independent import SweepPlan
 from stickbreak.inference.topics.word_tables import DenseTable
+from stickbreak.parallel.threads import equal_ranges
 
 _LONGEST_CHAIN = 50  # Sweeps.
 _BRANCHES = 4
@@ -26,6 +26,26 @@ _PATIENCE = 60.0  # Seconds to wait once no worker is left.
 
 def worker_addresses(client: Any) -> list[str]:
     return sorted(client.nthreads())
+
+
+def submitted(client: Any, function: Callable[..., Any], *arguments: Any, **place: Any) -> Any:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return client.submit(function, *arguments, pure=False, **place)
+
+
+def gathered(client: Any, futures: list[Any]) -> list[Any]:
+    """Dask itself would wait for ever if no worker is left."""
+    for future in futures:
+        while not future.done():
+            try:
+                future.exception(timeout=_PATIENCE)
+            except TimeoutError:
+                if not worker_addresses(client):
+                    raise InputError(
+                        "Every worker has gone; start some, and resume the fit."
+                    ) from None
+    return list(client.gather(futures))
 
 
 class Shards:
@@ -63,7 +83,7 @@ class Shards:
 
     def gather_into(self, topics: TopicIds) -> None:
         parts = [self._submit(home, itemgetter(0), state) for home, _, state in self._each()]
-        for span, part in zip(self._spans, self._gather(parts), strict=True):
+        for span, part in zip(self._spans, gathered(self._client, parts), strict=True):
             topics[span] = part
 
     def relabel(self, new_ids: TopicIds) -> None:
@@ -79,7 +99,7 @@ class Shards:
             slab = (0, tables[home]) if tables else ()
             given = shard, state, self._threads_a_shard(home), *slab
             results.append(self._submit(home, tasks.passed_over, function, *given, *arguments))
-        return np.asarray(np.sum(self._gather(results), axis=0))
+        return np.asarray(np.sum(gathered(self._client, results), axis=0))
 
     def sweep(self, plan: SweepPlan, table: DenseTable) -> CountMatrix:
         """Return the changes to the table. The workers make them to their copies meanwhile."""
@@ -96,7 +116,7 @@ class Shards:
         ]
         self._n_steps += 1
         self._catch_up(total := self._summed_changes())
-        changes: CountMatrix = self._gather([total])[0]
+        changes: CountMatrix = gathered(self._client, [total])[0]
         assert self._sent is not None
         self._sent.add(changes)
         return changes
@@ -144,21 +164,6 @@ class Shards:
             if present and home not in present:
                 self._homes[shard], self._sent = min(sorted(present), key=self._homes.count), None
 
-    def _gather(self, futures: list[Any]) -> list[Any]:
-        for future in futures:
-            while not future.done():
-                try:
-                    future.exception(timeout=_PATIENCE)
-                except TimeoutError:
-                    if not worker_addresses(self._client):
-                        raise InputError(
-                            "Every worker has gone; start some, and resume the fit."
-                        ) from None
-        return list(self._client.gather(futures))
-
     def _submit(self, home: str, function: Callable[..., Any], *arguments: Any) -> Any:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(
-                function, *arguments, pure=False, workers=[home], allow_other_workers=True
-            )
+        place = {"workers": [home], "allow_other_workers": True}
+        return submitted(self._client, function, *arguments, **place)

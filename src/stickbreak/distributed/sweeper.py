@@ -10,12 +10,12 @@ import numpy as np
 
 from stickbreak.arrays import Ints, TopicIds
 from stickbreak.distributed.shards import Shards
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.independent import SweepPlan
 from stickbreak.inference.topics.token_sweep import NewTopics
 from stickbreak.inference.topics.word_tables import DenseTable, WordTable
+from stickbreak.parallel.threads import Threads
 
 
 class DaskSweeper:

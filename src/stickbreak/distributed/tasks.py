@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 
 from stickbreak.arrays import CountMatrix, Ints, TopicIds, WordIds
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.independent import DocumentRange, FrozenTopics, SweepPlan
 from stickbreak.inference.topics.word_tables import DenseTable
+from stickbreak.parallel.threads import Threads
 
 
 class Shard(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 
 from stickbreak.arrays import Array, Floats, unit_length
 from stickbreak.errors import InputError
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 from stickbreak.text.prose.passages import Passages
 
 PASSAGES = Passages("words", 80)  # Sentence encoders are trained on texts of about this length.

@@ -7,7 +7,7 @@ import numpy as np
 from stickbreak.arrays import Floats
 from stickbreak.embedding.encoder import Encoder
 from stickbreak.errors import InputError
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 from stickbreak.wording import counted
 
 # The same for any number of threads, since an object's vectors may depend on their batch.

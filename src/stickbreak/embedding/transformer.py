@@ -15,7 +15,7 @@ from stickbreak.embedding.folder import SAFETENSORS, TOKENIZER, ModelFolder, wei
 from stickbreak.embedding.recipe import MIN_TOKENS, read_recipe
 from stickbreak.embedding.runtime import Network, exported_network
 from stickbreak.embedding.windows import TokenWindows
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 
 BATCH_TOKENS = 512
 CHUNK_CHARACTERS = 2**15  # For each thread: a second or two with a small model.

@@ -23,7 +23,7 @@ from stickbreak.fitted.protocol import (
     WordProfile,
 )
 from stickbreak.inference.calibration import Temperature
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import Archive, checked, nested
 
 IMPOSSIBLE = -1e300  # Finite, so that differences are too.

@@ -20,8 +20,8 @@ from stickbreak.inference.dp_mixture.rows.frozen_gaussians import FrozenGaussian
 from stickbreak.inference.em import gaussian_em
 from stickbreak.inference.held_out.likelihood import Likelihoods
 from stickbreak.inference.moments import Moments, one_hot
-from stickbreak.inference.threads import Threads
 from stickbreak.major import LEAST_ROWS, is_major_among_rows
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import Archive, nested, within
 
 

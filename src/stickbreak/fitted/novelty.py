@@ -9,7 +9,7 @@ import numpy as np
 from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.corpus import Corpus, runs, sampled
 from stickbreak.fitted.items import EmbeddedCounts, Items, item_lengths, take_rows
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 
 if TYPE_CHECKING:
     from stickbreak.fitted.protocol import FittedModel

@@ -13,7 +13,7 @@ from stickbreak.fitted.history import History, plain
 from stickbreak.fitted.items import Items, item_lengths
 from stickbreak.fitted.novelty import NoveltyScale
 from stickbreak.inference.held_out.likelihood import Likelihoods
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import Archive
 
 

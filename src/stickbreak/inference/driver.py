@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from stickbreak import interrupts
 from stickbreak.arrays import Array
 from stickbreak.inference.schedule import Budget, FitPosition, Measures, Stage, Step
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import reporting_damage
 
 _COLLECT_EVERY = 2

@@ -40,6 +40,7 @@ class Budget:
     stride: int = MEASURE_EVERY  # Sweeps between a sampler's measurements.
     atomic_steps: bool = False  # Whether a step that is cut short leaves the state as it was.
     step_name: str = "Sweep"
+    heeds_tail: bool = True  # Otherwise the search ends once the major components stop improving.
 
     @property
     def measure_every(self) -> int:
@@ -99,7 +100,7 @@ class FitPosition:
             return "plateau" if budget.tol > 0 and self._has_converged(budget.tol) else None
         if self.iteration >= budget.max_iter * _SEARCH // _WHOLE:
             return "max_iter"
-        if budget.tol > 0 and self.iteration % budget.stride == 0 and self._is_level(budget.tol):
+        if budget.tol > 0 and self.iteration % budget.stride == 0 and self._is_level(budget):
             return "plateau"
         if budget.max_time is not None and seconds >= budget.max_time * _SEARCH / _WHOLE:
             return "max_time"
@@ -114,13 +115,18 @@ class FitPosition:
             for then, now in zip(*self.trace[-2:], strict=True)
         )
 
-    def _is_level(self, tol: float) -> bool:
+    def _is_level(self, budget: Budget) -> bool:
         if len(self.trace) <= 2 * _WINDOW:
             return False
+        recent, tol = self.trace[-2 * _WINDOW :], budget.tol
 
-        def change(name: str) -> float:
-            recent = [[chain[name] for chain in row] for row in self.trace[-2 * _WINDOW :]]
-            before, after = np.reshape(recent, (2, -1)).mean(axis=1)
-            return float(abs(after - before) / max(abs(after), 1e-12))
+        def rise(name: str) -> float:
+            values = [[chain.get(name, np.nan) for chain in row] for row in recent]
+            before, after = np.reshape(values, (2, -1)).mean(axis=1)
+            return float((after - before) / max(abs(after), 1e-12))
 
-        return change("log_likelihood") <= tol and change("n_components") <= _COUNT_LEEWAY * tol
+        if budget.heeds_tail:
+            fit, count = abs(rise("log_likelihood")), rise("n_components")
+        else:  # Their fit also falls, whenever a vague topic becomes one of them.
+            fit, count = rise("major_fit"), rise("n_major")
+        return fit <= tol and abs(count) <= _COUNT_LEEWAY * tol

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from stickbreak.arrays import CountMatrix, Ints, WordIds
-from stickbreak.inference.threads import equal_ranges
 from stickbreak.kernels.topics.dense_sweep import STREAMS, Block
 from stickbreak.kernels.topics.tallies import spell_out
 from stickbreak.memory import scratch
+from stickbreak.parallel.threads import equal_ranges
 
 _LEAST_BLOCK = 20_000  # Tokens. Handing a smaller block to a thread costs more than it saves.
 _MOST_BLOCKS = 32

@@ -22,8 +22,8 @@ from stickbreak.inference.driver import Hooks, Run, Sampler
 from stickbreak.inference.held_out.likelihood import Likelihoods
 from stickbreak.inference.held_out.structure import Structure
 from stickbreak.inference.schedule import Budget, Stage, Step
-from stickbreak.inference.threads import Threads
 from stickbreak.models.support.inputs import InputForm
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import Archive
 
 Fitted = TypeVar("Fitted", bound=FittedModel)

@@ -22,12 +22,12 @@ from stickbreak.inference.dp_mixture.rows.row_components import RowComponents
 from stickbreak.inference.dp_mixture.sampler import PartitionSampler
 from stickbreak.inference.driver import Run
 from stickbreak.inference.moments import Moments
-from stickbreak.inference.threads import Threads
 from stickbreak.models.base import FitRequest, Outcome, fitted_model, lookup, parameters
 from stickbreak.models.bases.mixture import with_novelty
 from stickbreak.models.bases.row_mixture import RowMixture
 from stickbreak.models.support import gaussian_start
 from stickbreak.models.support.inputs import InputForm, Tables
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import Archive
 from stickbreak.table.repeats import Repeats
 from stickbreak.table.roles import Choices

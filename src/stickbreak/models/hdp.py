@@ -16,6 +16,7 @@ from stickbreak.inference import convergence
 from stickbreak.inference.anchors import taken_over
 from stickbreak.inference.driver import Run
 from stickbreak.inference.held_out.structure import Structure, find_structure
+from stickbreak.inference.schedule import Budget
 from stickbreak.inference.topics.chain import TopicEstimate
 from stickbreak.inference.topics.counts import MAX_TOPICS, TopicCounts
 from stickbreak.inference.topics.hdp.franchise import HDPFranchise
@@ -57,6 +58,9 @@ class HDP(TopicModel[HDPTopics]):
         steps and split-merge. The second is slower, and runs on one thread.
     learn_priors : bool
         Sample both concentrations, from the values given, under Gamma(1, rate 0.1) priors.
+    stop_on : "all" or "major"
+        Whose fit and number must level off, within `tol`, to end the search. The major topics
+        settle far sooner; the tail still improves prediction a little.
     seed_words, average, n_chains, max_iter, tol, max_time, n_blocks, kernel
     n_jobs, scheduler, n_shards, random_state
         As for `LDA`.
@@ -87,6 +91,7 @@ class HDP(TopicModel[HDPTopics]):
     n_chains: int = 1
     max_iter: int = 2000
     tol: float = 1e-3
+    stop_on: str = "all"
     max_time: float | None = None
     n_blocks: int | None = None
     kernel: str = "auto"
@@ -102,6 +107,10 @@ class HDP(TopicModel[HDPTopics]):
     @property
     def corpus_concentration_(self) -> float:
         return fitted_model(self).history.posterior_mean("corpus_concentration")
+
+    def _budget(self, request: FitRequest[HDPTopics]) -> Budget:
+        stop_on = validation.one_of("stop_on", self.stop_on, ("all", "major"))
+        return request.settings.budget(heeds_tail=stop_on == "all")
 
     def _cap(self) -> int:
         cap = MAX_TOPICS if self.max_components is None else self.max_components

@@ -18,13 +18,13 @@ from stickbreak.fitted.items import as_corpus
 from stickbreak.inference.driver import Run
 from stickbreak.inference.em.ngram_em import NGramProblem, NGramRestart
 from stickbreak.inference.em.ngram_models import MAX_ORDER, NGramSmoothing
-from stickbreak.inference.threads import Threads
 from stickbreak.memory import require_memory
 from stickbreak.models.base import FitRequest, Outcome, Plan, fitted_model, parameters
 from stickbreak.models.bases.mixture import Mixture, with_novelty
 from stickbreak.models.support.inputs import TokenLists, require_words
 from stickbreak.models.support.labels import partial_labels
 from stickbreak.models.support.ngram_transitions import draw_transitions, given_models
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import Archive
 
 _BYTES_AN_EVENT = 100  # For each order, while the grams are numbered.

@@ -6,20 +6,25 @@ import io
 import mmap
 import os
 import shutil
+import stat
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path, PurePath
-from typing import IO, TypeAlias
+from typing import IO, Self, TypeAlias, TypeVar
 
 from stickbreak.errors import InputError
 from stickbreak.memory import Spool
+from stickbreak.parallel.processes import n_helpers, spread
 from stickbreak.storage import MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO
+from stickbreak.text_store import WORTH_HELPERS
 
 AnyPath: TypeAlias = str | os.PathLike[str]
+_Result = TypeVar("_Result")
 
 ZIP_MAGIC = b"PK\x03\x04"
 PIPE = "standard input"
@@ -37,6 +42,49 @@ class File:
 
 
 Files: TypeAlias = dict[str, Callable[[], File]]  # By name. Each is read only in its turn.
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    """One of `Files` that a helper can read for itself, if it sees the very same file."""
+
+    path: Path
+    located: Path  # For one that works in another folder.
+    stamp: tuple[int, int] | None  # Its size and time; None for a pipe, or what cannot be seen.
+
+    @classmethod
+    def at(cls, path: Path) -> Self:
+        return cls(path, path.absolute(), _stamp(path))
+
+    def __call__(self) -> File:
+        return read_file(self.path)
+
+    def read_unchanged(self) -> File:
+        if _stamp(self.located) != self.stamp:
+            raise InputError(f"{self.path} changed while it was being read; try again.")
+        return replace(read_file(self.located), name=str(self.path))
+
+
+def read_each(
+    function: Callable[[File], _Result], reads: Sequence[Callable[[], File]], effort: int = 1
+) -> Iterator[_Result]:
+    """Helpers take the files if there is enough to do. `effort` a byte is 1 for plain text."""
+    stored = [read for read in reads if isinstance(read, StoredFile) and read.stamp]
+    size = sum(read.stamp[0] for read in stored if read.stamp)
+    if n_helpers() and len(stored) == len(reads) > 1 and effort * size >= WORTH_HELPERS:
+        return spread(partial(_on_stored, function), stored)
+    return (function(read()) for read in reads)
+
+
+def _on_stored(function: Callable[[File], _Result], stored: StoredFile) -> _Result:
+    return function(stored.read_unchanged())
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        if stat.S_ISREG((status := path.stat()).st_mode):
+            return status.st_size, status.st_mtime_ns
+    return None
 
 
 def as_path(path: AnyPath) -> Path:

@@ -153,7 +153,7 @@ def _blocks(file: File, encoding: str, is_named: bool) -> Iterator[str]:
         if cut or last:
             block, waiting = "".join([*waiting, text[:cut]]), []
             # "\r\r\n" is what a Windows program writes when it translates "\r\n" a second time.
-            for line_end in ("\r\r\n", "\r\n", "\r"):
+            for line_end in ("\r\r\n", "\r\n", "\r") if "\r" in block else ():
                 block = block.replace(line_end, "\n")
             yield block.removesuffix("\x1a") if last else block
         waiting.append(text[cut:])

@@ -15,11 +15,11 @@ from stickbreak.sources import partitions
 from stickbreak.sources.archives import (
     File,
     Files,
+    StoredFile,
     check_unpacked_size,
     format_suffix,
     gunzip,
     open_zip,
-    read_file,
     read_member,
     unreadable,
 )
@@ -36,7 +36,7 @@ _UTF8_NAME = 0x800  # The flag of a zip's member.
 def read_folder(folder: Path) -> Files:
     """Return files at any depth, by relative path and in order of it."""
     paths = {printable(path.relative_to(folder).as_posix()): path for path in _walk(folder)}
-    return {name: partial(read_file, paths[name]) for name in _choose(paths, str(folder))}
+    return {name: StoredFile.at(paths[name]) for name in _choose(paths, str(folder))}
 
 
 def read_zip(file: File) -> Files:

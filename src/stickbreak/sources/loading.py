@@ -5,7 +5,8 @@ import os
 import stat
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,17 @@ import numpy as np
 from stickbreak.errors import InputError
 from stickbreak.sources import partitions
 from stickbreak.sources.archives import (
+    File,
     Files,
+    StoredFile,
     as_path,
     format_suffix,
+    read_each,
     read_file,
     read_standard_input,
     unreadable,
 )
+from stickbreak.sources.cells.long_cells import with_long_cells_stored
 from stickbreak.sources.folder import is_document, is_note, printable, read_folder, read_zip
 from stickbreak.sources.formats import read_table
 from stickbreak.sources.objects import table_of_array, table_of_object
@@ -74,14 +79,20 @@ def _load_files(paths: Sequence[Path], settings: Settings) -> Table:
         ):
             return table_of_documents(files, settings.encoding)
         files = exports
-    tables = {}
-    for name, read in files.items():
-        if len((file := read()).data) or not partitions.is_part(name):  # Spark leaves empty ones.
-            table = read_table(file, settings)
-            tables[name] = replace(table, frame=partitions.with_keys(table.frame, name))
+    tables, found = {}, read_each(partial(_table_of, settings, is_lone), list(files.values()))
+    for name, table in zip(files, found, strict=True):
+        if table:
+            frame = table.frame if is_lone else with_long_cells_stored(table.frame)
+            tables[name] = replace(table, frame=partitions.with_keys(frame, name))
     if not tables:
         raise InputError(f"The parts in {paths[0]} are all empty; give a folder with some rows.")
     return Table.stack(tables)
+
+
+def _table_of(settings: Settings, is_lone: bool, file: File) -> Table | None:
+    """None for one of the empty parts that Spark leaves."""
+    is_left = not (len(file.data) or is_lone) and partitions.is_part(PurePath(file.name).name)
+    return None if is_left else read_table(file, settings)
 
 
 def _gather(paths: Sequence[Path]) -> tuple[Files, bool]:
@@ -104,7 +115,7 @@ def _files_at(path: Path) -> Files:
         return read_folder(path)
     if format_suffix(path.name) == ".zip":
         return read_zip(read_file(path))
-    return {"": lambda: read_file(path)}
+    return {"": StoredFile.at(path)}
 
 
 def _is_folder(path: Path) -> bool:

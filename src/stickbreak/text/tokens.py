@@ -3,22 +3,23 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from itertools import chain, count, islice
 
 import numpy as np
-import pandas as pd
 
 from stickbreak.arrays import Array, Flags, Ints, WordIds
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import Corpus, offsets, runs
 from stickbreak.memory import STRETCH, Spool, is_large, scratch, stretches
+from stickbreak.parallel.processes import spread
 from stickbreak.text.prose.boilerplate import Boilerplate
 from stickbreak.text.prose.markup import blank_markup
 from stickbreak.text.prose.passages import Passages
 from stickbreak.text.words import WordRules
-from stickbreak.text_store import Texts
+from stickbreak.text_store import Texts, shared_out
 
 BREAK = ""  # stands for punctuation or a number, which no phrase may span
 
@@ -114,6 +115,32 @@ def tokenise(
     """Split texts into passages and words, and with `breaks`, mark what else lies between words."""
     if isinstance(texts, BagsOfWords):
         return _tokens_of_bags(texts)
+    split = partial(_split, rules, cutting, boilerplate, breaks)
+    return _joined(spread(split, parts)) if (parts := shared_out(texts)) else split(texts)
+
+
+def _joined(parts: Iterable[RawTokens]) -> RawTokens:
+    """The words stay in order of first use, so it makes no difference where the texts were cut."""
+    numbers, words, corpora = _numbering(), Spool(), []
+    for part in parts:
+        ids = np.fromiter(map(numbers.__getitem__, part.spellings), np.uint32)
+        words.write(ids[part.corpus.words])
+        corpora.append(replace(part.corpus, words=ids[:0]))
+    corpus = Corpus(
+        words=words.to_array(np.uint32),
+        n_words=len(numbers),
+        passage_starts=offsets(np.concatenate([each.passage_lengths for each in corpora])),
+        passage_spans=np.concatenate([each.passage_spans for each in corpora]),
+        row_starts=offsets(np.concatenate([np.diff(each.row_starts) for each in corpora])),
+        unknown=np.concatenate([each.unknown for each in corpora]),
+        blank=np.concatenate([each.blank for each in corpora]),
+    )
+    return RawTokens(corpus, list(numbers))
+
+
+def _split(
+    rules: WordRules, cutting: Passages, boilerplate: Boilerplate, breaks: bool, texts: Texts
+) -> RawTokens:
     splitter, spans, row_sizes, blank = _Splitter(rules, breaks), array("q"), array("q"), array("b")
     for text in texts:
         prose = _prose(text, rules, boilerplate)
@@ -138,6 +165,8 @@ def tokenise(
 
 def _tokens_of_bags(bags: BagsOfWords) -> RawTokens:
     """Number the words in order of first use, as for texts. A word listed twice becomes one."""
+    import pandas as pd  # A helper that only splits texts starts twice as fast without it.
+
     counts, numbers = bags.counts, _numbering()
     ids = np.zeros(len(bags.words), np.uint32)
     for column in pd.unique(counts.indices[counts.data > 0]).tolist():
@@ -215,16 +244,18 @@ def _prose(text: str, rules: WordRules, boilerplate: Boilerplate) -> str:
     return boilerplate.blank(text if rules.tokenised else blank_markup(text))
 
 
-def _pieces(chunk: str, rules: WordRules) -> Iterator[tuple[int, int, str]]:
-    """Yield the words of a chunk with their places, and a break for whatever else it holds."""
-    reached = 0
+@lru_cache(maxsize=1 << 14)
+def _pieces(chunk: str, rules: WordRules) -> tuple[tuple[int, int, str], ...]:
+    """Return the words of a chunk with their places, and a break for whatever else it holds."""
+    pieces, reached = [], 0
     for start, end, word in rules.locate(chunk):
         if start > reached:
-            yield reached, start, BREAK
-        yield start, end, word
+            pieces.append((reached, start, BREAK))
+        pieces.append((start, end, word))
         reached = end
     if reached < len(chunk):
-        yield reached, len(chunk), BREAK
+        pieces.append((reached, len(chunk), BREAK))
+    return tuple(pieces)
 
 
 def _numbering() -> defaultdict[str, int]:

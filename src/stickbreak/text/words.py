@@ -39,6 +39,14 @@ _WORD = regex.compile(
     """,
     regex.VERBOSE,
 )
+# The same for ASCII in lower case, which the standard library searches three times as fast.
+_ASCII_WORD = re.compile(
+    _WORD.pattern.replace(r"[\p{L}", "[a-z")
+    .replace(r"\p{L}", "[a-z]")
+    .replace(r"\p{M}", "")
+    .replace(r"\p{N}", "0-9"),
+    re.VERBOSE | re.ASCII,
+)
 # Most pieces of English are this simple, and need no search.
 _PLAIN_WORD = re.compile(
     rf"""[("*>]*+(?!www\.)([a-z]{{1,{MAX_WORD_CHARACTERS}}}+)[.,;:!?)"*]*+""", re.ASCII | re.I
@@ -102,14 +110,16 @@ class WordRules:
             return text.split()
         if not self.dotless_i and (plain := _PLAIN_WORD.fullmatch(text)):
             return [plain[1].lower()]
-        return [word for word in _WORD.findall(self._searchable(text)) if _is_word(word)]
+        searchable = self._searchable(text)
+        return [word for word in _word_pattern(searchable).findall(searchable) if _is_word(word)]
 
     def locate(self, chunk: str) -> list[tuple[int, int, str]]:
         """Return the words of a text without white space, each after its start and end."""
         if self.tokenised:
             return [(0, len(chunk), chunk)]
         searchable = self._searchable(chunk)
-        found = [(*m.span(), m[1]) for m in _WORD.finditer(searchable) if m[1] and _is_word(m[1])]
+        matches = _word_pattern(searchable).finditer(searchable)
+        found = [(m.start(), m.end(), m[1]) for m in matches if m[1] and _is_word(m[1])]
         if not found or (chunk.isascii() and "&" not in chunk):
             return found
         # Normalising changes lengths and adds spaces, so trace each other character to its source.
@@ -122,7 +132,7 @@ class WordRules:
     def _searchable(self, text: str) -> str:
         """Normalise a text, and put spaces between the words of scripts that have none."""
         text = _normalise(_DOTLESS_I.sub("ı", text) if self.dotless_i else text, self.repairs)
-        if self.repairs and "/" in text:
+        if self.repairs and "/" in text and "." in text:
             text = _BARE_LINK.sub(lambda link: "/" * len(link[0]), text)
         return text if text.isascii() else _UNSPACED_RUN.sub(self._insert_spaces, text)
 
@@ -144,8 +154,16 @@ def unescape_entities(text: str) -> str:
     return _ENTITY.sub(_unescape, text) if "&" in text else text
 
 
+def _word_pattern(searchable: str) -> re.Pattern[str] | regex.Pattern[str]:
+    return _ASCII_WORD if searchable.isascii() else _WORD
+
+
 def _is_word(word: str) -> bool:
-    return len(word) <= MAX_WORD_CHARACTERS and (word.isalpha() or bool(_LETTER.search(word)))
+    return len(word) <= MAX_WORD_CHARACTERS and (word.isalpha() or _has_letter(word))
+
+
+def _has_letter(word: str) -> bool:
+    return word.islower() if word.isascii() else bool(_LETTER.search(word))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -16,7 +16,7 @@ from stickbreak.analysis.options import Options, Seed
 from stickbreak.analysis.output import folder
 from stickbreak.analysis.workspace import working
 from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import reporting_damage
 from stickbreak.validation import whole_number
 from stickbreak.wording import counted

@@ -17,8 +17,8 @@ from stickbreak.analysis.finding.rankings import pattern_of
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.fitted.division import places
-from stickbreak.inference.threads import Threads
 from stickbreak.models import catalogue
+from stickbreak.parallel.threads import Threads
 from stickbreak.sources.cells.columns import listed
 from stickbreak.text import Preparation
 from stickbreak.wording import plural

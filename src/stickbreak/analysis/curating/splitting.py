@@ -20,11 +20,11 @@ from stickbreak.fitted.protocol import FittedModel
 from stickbreak.inference.held_out.structure import Structure, find_structure
 from stickbreak.inference.held_out.weighing import weigh
 from stickbreak.inference.moments import one_hot
-from stickbreak.inference.threads import Threads
 from stickbreak.major import LEAST_ROWS, MAJOR_ALONE
 from stickbreak.memory import stretches
 from stickbreak.models import catalogue
 from stickbreak.models.base import Screening, learn
+from stickbreak.parallel.threads import Threads
 from stickbreak.wording import counted
 
 _MOST_TOKENS = 60_000  # A larger topic is sampled.

@@ -25,8 +25,8 @@ from stickbreak.fitted.documents.embedded_clusters import EmbeddedClusters
 from stickbreak.fitted.items import EmbeddedCounts, as_counts, as_embedded
 from stickbreak.fitted.protocol import FittedModel, Scoring
 from stickbreak.inference.held_out.likelihood import Likelihoods
-from stickbreak.inference.threads import Threads
 from stickbreak.memory import copied, stretches
+from stickbreak.parallel.threads import Threads
 from stickbreak.sources import Numbers
 from stickbreak.storage import Archive
 from stickbreak.table.columns import within_range

@@ -18,7 +18,7 @@ from stickbreak.embedding import (
     open_encoder,
 )
 from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 from stickbreak.text import Preparation
 from stickbreak.text.languages import LANGUAGES, NO_LANGUAGE
 

@@ -18,8 +18,8 @@ from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.fitted.items import Items
 from stickbreak.fitted.protocol import FittedModel, Scoring
 from stickbreak.inference.held_out.likelihood import Likelihoods
-from stickbreak.inference.threads import Threads
 from stickbreak.models.base import AnyEstimator
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import Archive
 from stickbreak.text import Preparation
 

@@ -28,9 +28,9 @@ from stickbreak.fitted.subspace import WIDE
 from stickbreak.fitted.units import column_scales
 from stickbreak.inference.held_out.likelihood import Likelihoods
 from stickbreak.inference.moments import Moments
-from stickbreak.inference.threads import Threads
 from stickbreak.kernels.mixtures import intervals
 from stickbreak.memory import stretches
+from stickbreak.parallel.threads import Threads
 from stickbreak.sources import Numbers
 from stickbreak.storage import Archive, nested, within
 from stickbreak.table.columns import Column, Role

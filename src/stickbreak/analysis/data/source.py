@@ -50,6 +50,7 @@ def open_source(
         if not fitted.facts.get("tokenised"):
             options.refuse("This model finds the words of a text itself", "tokenised")
         settings["tokenised"] = bool(fitted.facts.get("tokenised"))
+    work.expect_text(paths := as_paths(source) or [])
     table = load(source, **settings)
     options = options.naming(table.questions)
     if fitted and "embeddings" not in options.given:  # They may have been in a column.
@@ -59,7 +60,7 @@ def open_source(
         beside = *fitted.facts["beside_counts"], fitted.id_column, options.read.id
         table = with_counts_as_bags(table, beside, SignsOfCounts())
     usual = (fitted.text_column, fitted.id_column) if fitted else (None, None)
-    paths, tokenised = as_paths(source) or [], bool(settings.get("tokenised"))
+    tokenised = bool(settings.get("tokenised"))
     is_demo = isinstance(source, pd.DataFrame) and "stickbreak demo" in source.attrs
     return Reader(table, paths, options, work, tokenised, *usual, is_demo), options
 

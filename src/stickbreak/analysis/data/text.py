@@ -26,9 +26,9 @@ from stickbreak.fitted.documents.topics import Topics
 from stickbreak.fitted.items import Items, as_corpus
 from stickbreak.fitted.protocol import FittedModel, Scoring
 from stickbreak.inference.held_out.likelihood import Likelihoods
-from stickbreak.inference.threads import Threads
 from stickbreak.memory import STRETCH
 from stickbreak.models.base import AnyEstimator
+from stickbreak.parallel.threads import Threads
 from stickbreak.sources import Documents
 from stickbreak.storage import Archive, checked, within
 from stickbreak.text import Preparation, Removed, describe, learn_preparation

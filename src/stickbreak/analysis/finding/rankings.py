@@ -19,8 +19,8 @@ from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import runs
 from stickbreak.errors import InputError
 from stickbreak.inference.dp_mixture.embedded.frame import VectorFrame
-from stickbreak.inference.threads import Threads
 from stickbreak.memory import stretches
+from stickbreak.parallel.threads import Threads
 from stickbreak.text import Preparation
 
 _LEADS = 0.3  # Of a passage: the least share with which its largest topic is what it is about.

@@ -23,8 +23,8 @@ from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import ReportOptions, several
 from stickbreak.analysis.output.comparisons import ComparedColumns, Labels, user_column
 from stickbreak.arrays import Flags, Ints
-from stickbreak.inference.threads import Threads
 from stickbreak.memory import STRETCH
+from stickbreak.parallel.threads import Threads
 from stickbreak.report.payload.passages import Library, Match, Passage
 from stickbreak.sources import match_column
 from stickbreak.sources.cells.columns import each_string

@@ -22,7 +22,7 @@ from stickbreak.analysis.output.comparisons import ComparedColumns
 from stickbreak.analysis.output.invocation import invocation
 from stickbreak.analysis.provenance import Provenance
 from stickbreak.errors import InputError
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 from stickbreak.report.lineage import Arrival, arrivals, repeats_updates
 from stickbreak.wording import plural
 

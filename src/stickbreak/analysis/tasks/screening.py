@@ -21,8 +21,8 @@ from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.fitted.items import as_counts
 from stickbreak.inference.held_out.structure import Structure, find_structure
 from stickbreak.inference.held_out.weighing import weigh
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.pilot import Pilot
+from stickbreak.parallel.threads import Threads
 from stickbreak.report.methods import structure_doubt
 from stickbreak.sources import Documents
 from stickbreak.text import learn_preparation

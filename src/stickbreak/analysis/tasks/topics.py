@@ -39,7 +39,7 @@ DETAIL = {"coarse": 0.8, "normal": 0.2, "fine": 0.05}  # The HDP's topic_word_pr
 
 _DIVIDING_SWEEPS = 200  # A topic's few large parts are clear long before its tail settles.
 _SHORT = 12  # Tokens. So few can hardly show a mixture of topics.
-_SHORT_TOLERANCE = 3e-3  # Their likelihood levels off early, and then wanders more.
+_TOLERANCE = 2e-3  # Nearly all of the listed words are the same after a longer search.
 _AMPLE_LENGTH, _LEAST_FACTOR = 20, 0.2  # Of a passage, in tokens; and of a named level of detail.
 
 
@@ -90,9 +90,9 @@ class FindTopics(Task[TopicOptions]):
             estimator = HDP(
                 topic_word_prior=word_prior(options.detail, options, intake),
                 max_components=options.max_components,
+                stop_on="major",
+                tol=_TOLERANCE,
             )
-            if mean_length(intake.batch.corpus) < _SHORT:
-                estimator.set_params(tol=_SHORT_TOLERANCE)
         estimator.set_params(
             method=options.method or estimator.method,
             seed_words=seed_columns(options.seed_words, intake.data) or None,

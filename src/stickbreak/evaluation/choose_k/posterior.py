@@ -11,9 +11,9 @@ from scipy.special import logsumexp, softmax
 from stickbreak.arrays import CountMatrix, Floats
 from stickbreak.errors import InputError
 from stickbreak.inference.held_out.lda_evidence import log_evidence
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.models.lda import LDA
+from stickbreak.parallel.threads import Threads
 
 _MOST_CHANGE = 0.05  # Of the posterior, in total variation.
 _MOST_DRIFT = 1.0  # Of any log evidence.

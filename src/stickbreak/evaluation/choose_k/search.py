@@ -15,12 +15,12 @@ from stickbreak.errors import InputError, StickbreakWarning
 from stickbreak.evaluation.choose_k import curves
 from stickbreak.evaluation.choose_k.posterior import corpus_posterior
 from stickbreak.evaluation.choose_k.trials import NEGLIGIBLE, Trials
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.counts import MAX_TOPICS
 from stickbreak.models.base import fitted_model
 from stickbreak.models.hdp import HDP
 from stickbreak.models.lda import LDA
 from stickbreak.models.support.inputs import CountMatrices, require_words
+from stickbreak.parallel.threads import Threads
 
 _LADDER = sorted({round(2 ** (rung / 4)) for rung in range(37)})  # 1, 2 … 8, 10, 11, 13 … 512
 _NEAR = 1.25  # No step of the ladder past 4 is a larger factor.

@@ -15,9 +15,9 @@ from stickbreak.evaluation import quality
 from stickbreak.fitted.documents.topics import Topics
 from stickbreak.fitted.protocol import Scoring
 from stickbreak.inference.held_out.likelihood import Likelihoods
-from stickbreak.inference.threads import Threads
 from stickbreak.models.base import fitted_model
 from stickbreak.models.lda import LDA
+from stickbreak.parallel.threads import Threads
 from stickbreak.validation import n_threads
 
 NEGLIGIBLE = 0.01  # A difference in perplexity, as a share of it.

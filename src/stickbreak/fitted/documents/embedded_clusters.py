@@ -15,10 +15,10 @@ from stickbreak.inference.dp_mixture.embedded.components import Spheres
 from stickbreak.inference.dp_mixture.embedded.frame import VectorFrame
 from stickbreak.inference.dp_mixture.word_components import score_documents
 from stickbreak.inference.moments import one_hot
-from stickbreak.inference.threads import Threads
 from stickbreak.kernels.mixtures.embedded import WordsAndVector
 from stickbreak.kernels.mixtures.multinomial import Multinomial
 from stickbreak.kernels.vectors import padded
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import Archive, nested, within
 
 _SETTINGS = "n_effective", "variance", "shrinkage"

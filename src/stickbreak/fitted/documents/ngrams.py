@@ -20,9 +20,9 @@ from stickbreak.fitted.protocol import Explanation, FittedModel, Generated, Scor
 from stickbreak.inference.em import annealing
 from stickbreak.inference.em.ngram_models import NGramModels, NGramSmoothing
 from stickbreak.inference.held_out.likelihood import Likelihoods
-from stickbreak.inference.threads import Threads
 from stickbreak.kernels.smoothing import presence, witten_bell_mass
 from stickbreak.memory import require_memory
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import Archive, checked_prior
 
 Token: TypeAlias = str | int

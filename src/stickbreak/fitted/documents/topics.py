@@ -21,9 +21,9 @@ from stickbreak.fitted.protocol import Explanation, Generated, Scoring
 from stickbreak.inference import convergence
 from stickbreak.inference.held_out import fold_in, likelihood
 from stickbreak.inference.smoothing import Method, smooth_rows
-from stickbreak.inference.threads import Threads
 from stickbreak.major import is_major
 from stickbreak.memory import require_memory
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import Archive, checked, checked_prior
 
 _MOST_EFFORT = 100_000

@@ -14,8 +14,8 @@ from stickbreak.fitted.partition import PartitionSummary
 from stickbreak.fitted.protocol import Explanation, Generated
 from stickbreak.inference.dp_mixture.word_components import score_documents
 from stickbreak.inference.em.topic_mixture_em import TopicMixtureCounts
-from stickbreak.inference.threads import Threads
 from stickbreak.major import is_major
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import Archive, checked, checked_prior
 
 

@@ -21,8 +21,8 @@ from stickbreak.inference.dp_mixture.rows.category_components import indicators
 from stickbreak.inference.dp_mixture.rows.frozen_rows import FrozenRows
 from stickbreak.inference.held_out.likelihood import Likelihoods
 from stickbreak.inference.moments import Moments, one_hot
-from stickbreak.inference.threads import Threads
 from stickbreak.major import is_major_among_rows
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import Archive, nested, within
 from stickbreak.table.schema import Schema
 

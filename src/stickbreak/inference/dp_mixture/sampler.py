@@ -11,10 +11,10 @@ from scipy.special import gammaln
 from stickbreak.arrays import Array, Counts, Floats, Ints
 from stickbreak.inference.concentrations import resample_concentration
 from stickbreak.inference.schedule import Measures, Stage, Step
-from stickbreak.inference.threads import Threads
 from stickbreak.kernels.mixtures import partition_moves, partition_search
 from stickbreak.kernels.mixtures.partition_moves import Partition
 from stickbreak.major import is_major
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import checked
 
 SEARCH_EVERY = 4

@@ -8,11 +8,11 @@ from scipy.special import gammaln
 
 from stickbreak.arrays import CountMatrix, Counts, Floats
 from stickbreak.inference.anchors import Anchors
-from stickbreak.inference.threads import Threads, equal_ranges
 from stickbreak.inference.tokens import Tokens
 from stickbreak.kernels.mixtures.families import Family
 from stickbreak.kernels.mixtures.multinomial import Multinomial
 from stickbreak.kernels.mixtures.scores import add_all, score_items
+from stickbreak.parallel.threads import Threads, equal_ranges
 
 _MOST_FACTOR = 3.0
 _CELLS_A_TASK = 20_000_000  # Tokens times clusters.

@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 from stickbreak.arrays import Array, Floats
 from stickbreak.inference.moments import Moments
 from stickbreak.inference.schedule import Measures, Step
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 
 _NEGLIGIBLE = 1e-12  # A smaller responsibility is not worth a pass over its point.
 _LEAST_COUNT = 1e-10

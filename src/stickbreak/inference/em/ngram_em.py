@@ -21,8 +21,8 @@ from stickbreak.corpus import Corpus
 from stickbreak.inference.em import annealing
 from stickbreak.inference.em.ngram_models import NGramModels, NGramSmoothing, NGramTraining
 from stickbreak.inference.schedule import Measures, Step
-from stickbreak.inference.threads import Threads
 from stickbreak.kernels.ngrams import BOUNDARY
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import checked
 
 _LEAVING_OUT_STEPS = 20

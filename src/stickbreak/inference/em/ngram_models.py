@@ -11,9 +11,9 @@ from scipy import sparse
 from stickbreak.arrays import Array, CountMatrix, Floats, Ints
 from stickbreak.corpus import Corpus
 from stickbreak.inference.em.ngram_index import Grams, events_of
-from stickbreak.inference.threads import Threads, equal_ranges
 from stickbreak.kernels.ngrams import DocumentGrams, GramCounts, score_sequences, write_documents
 from stickbreak.kernels.smoothing import presence
+from stickbreak.parallel.threads import Threads, equal_ranges
 from stickbreak.storage import checked
 
 MAX_ORDER = 4

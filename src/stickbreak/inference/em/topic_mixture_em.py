@@ -15,7 +15,7 @@ from stickbreak.arrays import Array, CountMatrix, Floats
 from stickbreak.inference.em import annealing
 from stickbreak.inference.schedule import Measures, Step
 from stickbreak.inference.smoothing import smooth_rows
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import checked
 
 _FACTORISING_STEPS = 100

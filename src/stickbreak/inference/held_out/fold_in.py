@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from stickbreak.arrays import CountMatrix, Floats
-from stickbreak.inference.threads import Threads, equal_ranges
 from stickbreak.inference.variational.e_step import CompactCounts
 from stickbreak.kernels.topics import fold_in as kernels
 from stickbreak.kernels.vectors import padded
 from stickbreak.memory import aligned_zeros
+from stickbreak.parallel.threads import Threads, equal_ranges
 
 _DENSE_CELLS = 1 << 24
 _CELLS_A_TASK = 2_000_000  # Words times topics: a small fraction of a second, for Ctrl-C's sake.

@@ -10,7 +10,7 @@ from stickbreak.inference.dp_mixture.rows.frozen_rows import FrozenRows
 from stickbreak.inference.dp_mixture.rows.row_components import RowComponents
 from stickbreak.inference.dp_mixture.rows.start import PILOT_ROWS, run_briefly
 from stickbreak.inference.held_out.structure import Structure
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 
 LEAST_TESTED_ROWS = 15
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from stickbreak.arrays import Floats
 from stickbreak.inference.held_out.likelihood import log_mean
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.kernels.topics.tempered_sweep import Tempered, anneal_corpus
+from stickbreak.parallel.threads import Threads
 
 _WORK_A_CALL = 20_000_000  # Tokens times topics: a small fraction of a second, for Ctrl-C's sake.
 

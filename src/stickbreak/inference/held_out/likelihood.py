@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import logsumexp
 
 from stickbreak.arrays import CountMatrix, Floats, Ints
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.variational.e_step import CompactCounts
 from stickbreak.kernels.topics import likelihood as kernels
 from stickbreak.kernels.vectors import LANES, padded
+from stickbreak.parallel.threads import Threads
 
 ESTIMATORS = "left-to-right", "completion", "annealed"
 _FILTERS = 4

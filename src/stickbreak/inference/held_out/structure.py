@@ -15,8 +15,8 @@ from scipy import sparse, stats
 from stickbreak import validation
 from stickbreak.arrays import CountMatrix, Floats
 from stickbreak.corpus import sampled
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.pilot import Pilot
+from stickbreak.parallel.threads import Threads
 
 _TOPICS = 10, 5, 2  # Of each round. Little text can teach only a few.
 _FOLDS = 3

@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from stickbreak.arrays import Array, CountMatrix, Flags, Floats, Ints, Singles
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.word_tables import DenseTable, WordTable
 from stickbreak.memory import copied, scratch, stretches
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import checked, counts_from_arrays, counts_to_arrays
 
 

@@ -10,7 +10,6 @@ from scipy import sparse
 
 from stickbreak.arrays import CountMatrix, Counts, Floats, Ints, TopicIds
 from stickbreak.inference.anchors import Anchors
-from stickbreak.inference.threads import ONE_THREAD, Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.averages import moved
 from stickbreak.inference.topics.word_tables import (
@@ -22,6 +21,7 @@ from stickbreak.inference.topics.word_tables import (
 from stickbreak.kernels.topics import tallies
 from stickbreak.kernels.topics.drawn_topics import PIN
 from stickbreak.kernels.vectors import padded
+from stickbreak.parallel.threads import ONE_THREAD, Threads
 
 MAX_TOPICS = 65_000  # Slots are numbered in 16 bits, and some must be spare.
 KERNELS = "auto", "dense", "sparse"

@@ -10,13 +10,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from stickbreak.arrays import Floats, Ints, Singles, TopicIds, WordIds
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.token_sweep import NewTopics
 from stickbreak.inference.topics.word_tables import DenseTable, WordTable
 from stickbreak.kernels.topics import drawn_topics
 from stickbreak.kernels.topics.dense_sweep import LEAST_PRIOR
 from stickbreak.kernels.vectors import padded
+from stickbreak.parallel.threads import Threads
 
 _LEAST_OPEN = 0.25  # A topic's prior, summed over the documents. That of one table is about 0.4.
 _BREAKS = 4096  # Of the unused weight, in a sweep. About γ ln γ are needed.

@@ -6,10 +6,10 @@ Learned priors are optimised in every stage, which makes the fit stochastic EM.
 import numpy as np
 
 from stickbreak.inference.schedule import Measures, Stage, Step
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.polya import Polya, log_joint
 from stickbreak.inference.topics.sampler import TopicSampler
 from stickbreak.inference.topics.token_sweep import NewTopics
+from stickbreak.parallel.threads import Threads
 
 _LEARN_FROM, _LEARN_EVERY = 20, 10  # Priors fitted to the random start would only describe it.
 

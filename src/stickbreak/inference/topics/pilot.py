@@ -9,11 +9,11 @@ import numpy as np
 
 from stickbreak.arrays import CountMatrix, Floats
 from stickbreak.inference.held_out.fold_in import fold_in
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.sweeper import ThreadSweeper
 from stickbreak.inference.topics.token_sweep import NewTopics
+from stickbreak.parallel.threads import Threads
 
 _SWEEPS, _DOC_PRIOR, _WORD_PRIOR = 60, 0.1, 0.05
 

@@ -11,12 +11,12 @@ import numpy as np
 from scipy.special import digamma, gammaln
 
 from stickbreak.arrays import Array, Floats, Ints
-from stickbreak.inference.threads import ONE_THREAD, Threads
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.independent import DocumentRange
 from stickbreak.inference.topics.sweeper import Sweeper
 from stickbreak.inference.topics.word_tables import n_cell_tasks
 from stickbreak.kernels.topics.tallies import cell_histogram, doc_count_histogram
+from stickbreak.parallel.threads import ONE_THREAD, Threads
 
 LEARNED_RANGE = 1e-5, 1e4  # An unused topic's prior falls to zero, and with no signal none stops.
 _FIXED_POINT_STEPS = 10

@@ -8,13 +8,13 @@ import numpy as np
 from stickbreak.arrays import Array, CountMatrix
 from stickbreak.corpus import sampled
 from stickbreak.inference.schedule import Measures, Stage, Step
-from stickbreak.inference.threads import ONE_THREAD, Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.chain import TopicEstimate
 from stickbreak.inference.topics.independent import SweepPlan
 from stickbreak.inference.topics.sampler import TopicSampler
 from stickbreak.inference.topics.sweeper import ThreadSweeper
 from stickbreak.inference.topics.token_sweep import NewTopics
+from stickbreak.parallel.threads import ONE_THREAD, Threads
 from stickbreak.storage import nested, within
 
 _SAMPLE, _LEAST_RATIO = 1_000_000, 5  # Tokens; and how many times as many the corpus must have.

@@ -9,7 +9,6 @@ from scipy import sparse
 
 from stickbreak.arrays import Array, Floats, Ints, Singles
 from stickbreak.inference.schedule import Measures, Step
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.averages import Averages, moved
 from stickbreak.inference.topics.chain import TopicEstimate
 from stickbreak.inference.topics.counts import TopicCounts
@@ -17,6 +16,7 @@ from stickbreak.inference.topics.sweeper import Sweeper
 from stickbreak.inference.topics.word_tables import DenseTable
 from stickbreak.kernels.topics.tallies import add_doc_counts
 from stickbreak.memory import copied, scratch, stretches
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import checked
 
 _MOSTLY = 0.9  # If the topics that last hold less of the tokens, the others are more than specks.

@@ -11,7 +11,6 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from stickbreak.arrays import Ints, TopicIds
-from stickbreak.inference.threads import ONE_THREAD, Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.independent import DocumentRange, FrozenTopics, SweepPlan
@@ -20,6 +19,7 @@ from stickbreak.inference.topics.word_tables import DenseTable, WordTable
 from stickbreak.kernels.topics import tallies
 from stickbreak.kernels.vectors import padded
 from stickbreak.memory import scratch, stretches
+from stickbreak.parallel.threads import ONE_THREAD, Threads
 
 _MOST_CELLS_A_TOKEN = 8  # With more, drawing the topics costs as much as the sweep again.
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from stickbreak.arrays import Counts, Ints, TopicIds
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.counts import MAX_TOPICS, TopicCounts
 from stickbreak.kernels.topics.dense_sweep import STREAMS, Block, Priors
+from stickbreak.parallel.threads import Threads
 
 
 class NewTopics(NamedTuple):

@@ -10,7 +10,6 @@ from scipy import sparse
 
 from stickbreak.arrays import CountMatrix, Counts, Ints, TopicIds, WordIds
 from stickbreak.corpus import offsets
-from stickbreak.inference.threads import ONE_THREAD, Threads, equal_ranges
 from stickbreak.kernels.topics import (
     dense_sweep,
     independent_sweep,
@@ -20,6 +19,7 @@ from stickbreak.kernels.topics import (
 )
 from stickbreak.kernels.vectors import LANES
 from stickbreak.memory import aligned_zeros, stretches
+from stickbreak.parallel.threads import ONE_THREAD, Threads, equal_ranges
 
 _SLAB_CELLS = 1 << 24
 _CELLS_A_TASK, _MOST_TASKS = 100_000, 64

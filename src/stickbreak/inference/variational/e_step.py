@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from stickbreak.arrays import CountMatrix, Floats, Ints, Singles
-from stickbreak.inference.threads import Threads, equal_ranges
 from stickbreak.kernels.topics import mean_field
 from stickbreak.kernels.vectors import padded
 from stickbreak.memory import aligned_zeros
+from stickbreak.parallel.threads import Threads, equal_ranges
 
 _CELLS_A_TASK = 1_000_000  # Words times topics: a small fraction of a second.
 

@@ -12,10 +12,10 @@ from scipy.special import digamma, gammaln
 from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.schedule import Measures, Step
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.chain import TopicEstimate, TopicStart
 from stickbreak.inference.variational import dirichlet_newton
 from stickbreak.inference.variational.e_step import CompactCounts, Expectations, expect
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import checked
 
 _CANDIDATES_A_TOPIC, _LEAST_CANDIDATES = 10, 500

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from stickbreak.inference.schedule import Step
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.variational import dirichlet_newton
 from stickbreak.inference.variational.e_step import CompactCounts, expect
 from stickbreak.inference.variational.lda_batch import LDAVariational
+from stickbreak.parallel.threads import Threads
 
 
 class LearningRate(NamedTuple):

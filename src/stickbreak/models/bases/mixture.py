@@ -10,8 +10,8 @@ from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.fitted import novelty
 from stickbreak.fitted.items import item_lengths
 from stickbreak.fitted.protocol import Scoring
-from stickbreak.inference.threads import Threads
 from stickbreak.models.base import Estimator, FitRequest, Fitted, Outcome, learn
+from stickbreak.parallel.threads import Threads
 
 
 class Mixture(Estimator[Fitted]):

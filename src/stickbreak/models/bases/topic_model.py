@@ -191,7 +191,9 @@ class TopicModel(
         self._kernel()  # Refuses what no cluster can do, before any is called.
         if (n_shards := self.n_shards) is not None:
             n_shards = validation.whole_number("The number of shards", n_shards, most=4096)
-        return request.resources.enter_context(distributed.connected(self.scheduler, n_shards))
+        return request.resources.enter_context(distributed.connected(self.scheduler)).backend(
+            n_shards
+        )
 
     def _kernel(self) -> str:
         kernel = validation.one_of("kernel", self.kernel, KERNELS)

@@ -20,12 +20,12 @@ from stickbreak.inference.dp_mixture.consensus import with_new_clusters, without
 from stickbreak.inference.dp_mixture.sampler import Components, PartitionSampler
 from stickbreak.inference.dp_mixture.word_components import WordComponents
 from stickbreak.inference.driver import Run
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.tokens import Tokens
 from stickbreak.memory import require_memory, stretches
 from stickbreak.models.base import FitRequest
 from stickbreak.models.bases.dp_mixture import Consensus, DPMixture
 from stickbreak.models.bases.word_counts import WordCountsMixin
+from stickbreak.parallel.threads import Threads
 
 _SHORT_TEXT_PRIOR = 0.05
 _BURSTY_LENGTH = 80  # Tokens, from which a document's words are far from independent.

@@ -16,9 +16,9 @@ from stickbreak.fitted.classes import IMPOSSIBLE, class_log_likelihoods, with_on
 from stickbreak.fitted.items import Items, item_lengths, take_rows
 from stickbreak.inference.calibration import Temperature, calibration_error
 from stickbreak.inference.schedule import Measures, Step
-from stickbreak.inference.threads import Threads
 from stickbreak.models.base import AnyEstimator, fitted_model
 from stickbreak.models.bases.mixture import Mixture
+from stickbreak.parallel.threads import Threads
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ import mmap
 from functools import cached_property
 from typing import Any
 
+import pandas as pd
+
 from stickbreak.memory import Spool, is_large
 
 _LONG = 80  # Characters. A shorter cell takes no more room than its stand-in.
@@ -28,6 +30,17 @@ class LongCellStore:
     @cached_property
     def content(self) -> bytes | mmap.mmap:
         return self._spool.to_buffer()
+
+
+def with_long_cells_stored(frame: pd.DataFrame) -> pd.DataFrame:
+    """For a table that a helper has read, which could only send it whole."""
+    store, frame = LongCellStore(), frame.copy(deep=False)
+    for name, column in frame.items():
+        cells = column.tolist() if column.dtype == object else []
+        if is_large(sum(len(cell) for cell in cells if type(cell) is str)):
+            kept = [store.keep(cell) if type(cell) is str else cell for cell in cells]
+            frame[name] = pd.Series(kept, frame.index, dtype=object)
+    return frame
 
 
 class LongCell:

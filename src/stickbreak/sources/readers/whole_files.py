@@ -4,7 +4,7 @@ import warnings
 from importlib.util import find_spec
 
 from stickbreak.errors import InputError, StickbreakWarning
-from stickbreak.sources.archives import File, Files, format_suffix
+from stickbreak.sources.archives import File, Files, format_suffix, read_each
 from stickbreak.sources.decoding import decode
 from stickbreak.sources.readers.pdf import text_of_pdf
 from stickbreak.sources.readers.word import text_of_word
@@ -14,6 +14,7 @@ INSTALL_EXTRA = "PDF and Word files need `pip install 'stickbreak[documents]'`"
 PROBLEM = "read_problem"  # The column that says why a file gave no text.
 UNREADABLE = "damaged, locked with a password, or past a limit"
 
+_EFFORT = 2  # A byte, beside plain text.
 _NO_TEXT = "no text; a scan needs OCR"
 _READERS = {".pdf": (text_of_pdf, "pypdfium2"), ".docx": (text_of_word, "docx")}
 
@@ -30,9 +31,11 @@ def can_open(name: str) -> bool:
 def table_of_documents(files: Files, encoding: str | None) -> Table:
     """Make each file a document, with its folder as a column if that tells any apart."""
     texts, encodings, problems = [], set(), dict.fromkeys(files, "")
+    laid_out = [read for name, read in files.items() if is_word_or_pdf(name)]
+    extracted = read_each(_text_or_problem, laid_out, _EFFORT)
     for name, read in files.items():
         if is_word_or_pdf(name):
-            text, problems[name] = _text_or_problem(read())
+            text, problems[name] = next(extracted)
         else:
             decoded = decode(read(), encoding)
             text = decoded.text

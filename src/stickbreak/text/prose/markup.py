@@ -1,6 +1,6 @@
 """HTML in texts that were scraped or exported: tags, styles, scripts and comments."""
 
-import regex
+import re
 
 from stickbreak.text.words import unescape_entities
 
@@ -15,7 +15,7 @@ _ELEMENTS = """
 _NAME = "|".join(_ELEMENTS.split())
 
 # Every search stops at the next opening of its kind, so that matching takes linear time.
-_MARKUP = regex.compile(
+_MARKUP = re.compile(
     rf"""
       < (?:
           (script|style) \b [^<>]*+ > (?: [^<]++ | <(?!/?(?:script|style)) )*+ </ \1 \s*+ >
@@ -25,17 +25,21 @@ _MARKUP = regex.compile(
       )
     | &lt; /? (?:{_NAME}) \s*+ /? &gt;
     """,
-    regex.VERBOSE | regex.IGNORECASE,
+    re.VERBOSE | re.IGNORECASE,
 )
 
 
 def as_shown(text: str) -> str:
     """Much as a browser would show it: without tags, and with < for &lt;."""
-    return unescape_entities(_MARKUP.sub(" ", text))
+    return unescape_entities(_MARKUP.sub(" ", text) if _may_have_markup(text) else text)
 
 
 def blank_markup(text: str) -> str:
     """Overwrite markup with spaces, so that every word keeps its place."""
-    if "<" not in text and "&lt;" not in text:
+    if not _may_have_markup(text):
         return text
     return _MARKUP.sub(lambda markup: " " * len(markup[0]), text)
+
+
+def _may_have_markup(text: str) -> bool:
+    return "<" in text or "&lt;" in text

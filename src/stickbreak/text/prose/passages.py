@@ -1,9 +1,9 @@
 """Cut a text into passages, so that each is about a few things."""
 
-import re
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
 import regex
 
 from stickbreak.text.prose.sentences import sentence_spans
@@ -13,7 +13,7 @@ UNITS = "long", "words", "sentence", "paragraph"
 
 # Near enough for measuring length: in unspaced scripts, a word is about two characters.
 ROUGH_WORD = regex.compile(rf"[^\s{UNSPACED_LETTERS}]+|[{UNSPACED_LETTERS}]{{1,2}}\p{{P}}*")
-_ASCII_WORD = re.compile(r"\S+", re.ASCII)  # The same in ASCII, and twice as fast.
+_IS_SPACE = np.isin(range(128), list(b" \t\n\r\f\v"))  # By ASCII code.
 
 _MAX_UNCUT_PASSAGES = 3  # Of the unit "long", so that articles stay whole.
 _AFTER_SENTENCE = regex.compile(r"(?<=(?:\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']?|\n\n)\s{0,4})")
@@ -46,16 +46,22 @@ def _paragraph_starts(text: str) -> list[int]:
 
 
 def _even_cuts(text: str, passage_words: int, longest_uncut: int) -> list[int]:
-    if len(text) <= longest_uncut or (text.isascii() and len(text.split()) <= longest_uncut):
-        return []  # the common case, settled without finding where each word is
-    starts = [
-        word.start() for word in (_ASCII_WORD if text.isascii() else ROUGH_WORD).finditer(text)
-    ]
+    if len(text) <= longest_uncut:
+        return []
+    starts = _word_starts(text)
     if len(starts) <= longest_uncut:
         return []
     n_passages = round(len(starts) / passage_words)
     words = (len(starts) * passage // n_passages for passage in range(1, n_passages))
     return [_sentence_near(text, starts, word, reach=passage_words // 10) for word in words]
+
+
+def _word_starts(text: str) -> list[int]:
+    if not text.isascii():
+        return [word.start() for word in ROUGH_WORD.finditer(text)]
+    is_space = _IS_SPACE.take(np.frombuffer(f" {text}".encode(), np.uint8))
+    starts: list[int] = np.flatnonzero(is_space[:-1] > is_space[1:]).tolist()
+    return starts
 
 
 def _sentence_near(text: str, starts: list[int], word: int, reach: int) -> int:

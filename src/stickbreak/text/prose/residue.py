@@ -2,10 +2,12 @@
 
 import codecs
 import re
-from itertools import chain
+from functools import cache
+from itertools import chain, islice
 
 from stickbreak.bags_of_words import BagsOfWords
-from stickbreak.text_store import PackedTexts, Texts
+from stickbreak.parallel.processes import spread
+from stickbreak.text_store import PackedTexts, Texts, shared_out
 
 _BYTES_LITERAL = re.compile(r"""\s*b(['"])(.*)\1\s*""", re.DOTALL)
 _QUOTING_ESCAPE = re.compile(r"""\\([nrt'"\\])""")
@@ -45,15 +47,25 @@ def repaired(texts: Texts | BagsOfWords) -> Texts | BagsOfWords:
     """Copy no texts that lie on disk unless one needs it."""
     if isinstance(texts, BagsOfWords):
         return texts
+    runs = shared_out(texts)
+    mends = spread(_mends, runs) if runs else ([_mend(text)] for text in texts)
+    pairs = zip(texts, chain.from_iterable(mends), strict=True)
     if not isinstance(texts, PackedTexts):
-        return list(map(repair, texts))
-    first = next((row for row, text in enumerate(texts) if repair(text) != text), None)
-    if first is None:
-        return texts
-    sound, rest = (
-        map(texts.__getitem__, rows) for rows in (range(first), range(first, len(texts)))
-    )
-    return PackedTexts.of(chain(sound, map(repair, rest)))
+        return [text if mended is None else mended for text, mended in pairs]
+    for row, (_, first) in enumerate(pairs):
+        if first is not None:
+            rest = (text if mended is None else mended for text, mended in pairs)
+            return PackedTexts.of(chain(islice(texts, row), [first], rest))
+    return texts
+
+
+def _mends(texts: list[str]) -> list[str | None]:
+    return list(map(_mend, texts))
+
+
+def _mend(text: str) -> str | None:
+    """None for a sound text, which a helper need not send back."""
+    return None if (mended := repair(text)) == text else mended
 
 
 def repair(text: str) -> str:
@@ -98,15 +110,16 @@ def _unescape(escapes: re.Match[str]) -> str:
 
 def _rejoined(text: str) -> str:
     """Join a word that a line's end broke. It keeps its hyphen if it has one elsewhere."""
-    compounds = {
-        (word[0] + word[1]).lower()
-        for word in _COMPOUND.finditer(" ".join(part for part in text.split() if "-" in part))
-    }
+
+    @cache
+    def compounds() -> set[str]:
+        hyphenated = " ".join(part for part in text.split() if "-" in part)
+        return {(word[0] + word[1]).lower() for word in _COMPOUND.finditer(hyphenated)}
 
     def joint(gap: re.Match[str]) -> str:
         before = _LAST_WORD.search(text[max(gap.start() - _LONGEST_WORD, 0) : gap.start() + 1])
         if not before or not gap[1][0].islower() or gap[1] in _CONJUNCTIONS:
             return gap[0]
-        return "-" if f"{before[0]}-{gap[1]}".lower() in compounds else ""
+        return "-" if f"{before[0]}-{gap[1]}".lower() in compounds() else ""
 
     return _LINE_END_HYPHEN.sub(joint, text)

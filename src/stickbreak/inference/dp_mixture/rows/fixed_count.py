@@ -11,8 +11,8 @@ from stickbreak.inference.dp_mixture.rows.gaussian_grouping import before_joinin
 from stickbreak.inference.dp_mixture.rows.row_components import RowComponents
 from stickbreak.inference.dp_mixture.rows.start import coordinates, k_means, number_coordinates
 from stickbreak.inference.moments import one_hot
-from stickbreak.inference.threads import Threads
 from stickbreak.major import is_major
+from stickbreak.parallel.threads import Threads
 
 _ATTEMPTS = 4
 

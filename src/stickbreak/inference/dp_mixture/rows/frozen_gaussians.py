@@ -10,8 +10,8 @@ from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.inference.dp_mixture.rows.gaussian_prior import GaussianPrior
 from stickbreak.inference.dp_mixture.rows.slice_step import point_tasks
 from stickbreak.inference.moments import Moments
-from stickbreak.inference.threads import Threads
 from stickbreak.kernels.mixtures.scores import score_items
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import checked, checked_starts
 
 

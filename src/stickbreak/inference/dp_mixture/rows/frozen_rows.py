@@ -13,8 +13,8 @@ from stickbreak.inference.dp_mixture.rows.frozen_gaussians import FrozenGaussian
 from stickbreak.inference.dp_mixture.rows.row_components import RowComponents
 from stickbreak.inference.dp_mixture.rows.slice_step import point_tasks
 from stickbreak.inference.moments import Moments, one_hot
-from stickbreak.inference.threads import Threads
 from stickbreak.kernels.mixtures import intervals
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import checked, nested, within
 
 _COMPLETING_SWEEPS = 5

@@ -12,7 +12,7 @@ from stickbreak.inference.dp_mixture.rows.borders import settle_borders
 from stickbreak.inference.dp_mixture.rows.cells import RowCells
 from stickbreak.inference.dp_mixture.rows.frozen_rows import FrozenRows
 from stickbreak.inference.moments import Moments
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 
 _NEIGHBOURS, _STEPS, _ROUNDS = 20, 8, 2
 _PLANE, _BLUR_SEED = 2, 2**40

@@ -20,10 +20,10 @@ from stickbreak.inference.dp_mixture.rows.gaussian_components import GaussianCom
 from stickbreak.inference.dp_mixture.rows.gaussian_prior import GaussianPrior
 from stickbreak.inference.dp_mixture.rows.slice_step import Drawn, point_tasks, slice_step
 from stickbreak.inference.moments import Moments
-from stickbreak.inference.threads import Threads
 from stickbreak.kernels.mixtures import intervals
 from stickbreak.kernels.mixtures.categorical import Product
 from stickbreak.kernels.mixtures.scores import add_all
+from stickbreak.parallel.threads import Threads
 
 _SEARCH_WORK = 20_000_000  # Points times covariance entries, in one round of splits.
 _RESEATED_ROWS = 2000  # Of those with a missing number, in one sweep.

@@ -7,8 +7,8 @@ import numpy as np
 
 from stickbreak.arrays import Counts, Floats, Ints
 from stickbreak.inference.dp_mixture.rows.category_components import CategoryComponents
-from stickbreak.inference.threads import Threads
 from stickbreak.kernels.mixtures.gaussian import slice_assign
+from stickbreak.parallel.threads import Threads
 
 POINTS_A_TASK = 4096
 _LEAST_TASK = 100

@@ -20,7 +20,7 @@ from stickbreak.inference.dp_mixture.rows.row_components import RowComponents
 from stickbreak.inference.dp_mixture.sampler import SEARCH_EVERY, PartitionSampler
 from stickbreak.inference.moments import one_hot
 from stickbreak.inference.schedule import Stage, Step
-from stickbreak.inference.threads import Threads
+from stickbreak.parallel.threads import Threads
 
 PILOT_ROWS = 3000
 _SAMPLED_POINTS = 20_000  # Among which centres are chosen.

@@ -12,7 +12,6 @@ import numpy as np
 
 from stickbreak.arrays import Array, Counts, Flags, Ints
 from stickbreak.inference.schedule import Stage
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.hdp.sampler import HDPSampler
 from stickbreak.inference.topics.sweeper import ThreadSweeper
 from stickbreak.kernels.mixtures import partition_moves
@@ -20,6 +19,7 @@ from stickbreak.kernels.mixtures.multinomial import Multinomial
 from stickbreak.kernels.mixtures.partition_moves import Partition
 from stickbreak.kernels.topics import seating
 from stickbreak.kernels.topics.dense_sweep import LEAST_PRIOR
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import checked
 
 _PROPOSALS = 5

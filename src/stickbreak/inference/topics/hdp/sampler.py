@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stickbreak.arrays import Array, Floats, Ints
+from stickbreak.arrays import Array, Flags, Floats, Ints
 from stickbreak.inference.concentrations import resample_concentration
 from stickbreak.inference.schedule import MEASURE_EVERY, Measures, Stage, Step
-from stickbreak.inference.threads import Threads
+from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.hdp import search
 from stickbreak.inference.topics.independent import DocumentRange
 from stickbreak.inference.topics.polya import log_joint
@@ -23,6 +23,7 @@ from stickbreak.kernels.topics.dense_sweep import LEAST_PRIOR
 from stickbreak.kernels.topics.tallies import count_tables
 from stickbreak.kernels.vectors import LANES, padded
 from stickbreak.major import is_major
+from stickbreak.parallel.threads import Threads
 from stickbreak.storage import checked
 
 _MERGE_PASSES = {Stage.SEARCH: 2, Stage.SETTLE: 4}
@@ -112,11 +113,12 @@ class HDPSampler(TopicSampler):
                 self.averages.keep(live, width)
 
     def measure(self, threads: Threads) -> Measures:
-        totals = self.counts.topic_totals
+        major = is_major(totals := self.counts.topic_totals)
         return {
             "log_likelihood": log_joint(self.counts, self.sweeper, threads, self.unused),
             "n_components": int(np.count_nonzero(totals)),
-            "n_major": int(is_major(totals).sum()),
+            "n_major": int(major.sum()),
+            "major_fit": _fit_of(self.counts, major, threads),
             "n_tables": self.n_tables,
             "doc_concentration": self.doc_concentration,
             "corpus_concentration": self.corpus_concentration,
@@ -142,6 +144,15 @@ class HDPDirect(HDPSampler):
     def count_tables(self, rng: np.random.Generator, threads: Threads) -> Ints:
         seed = int(rng.integers(2**62))
         return self.sweeper.total(_tables, threads, self.counts.doc_prior, seed)
+
+
+def _fit_of(counts: TopicCounts, slots: Flags, threads: Threads) -> float:
+    """The mean log probability of some topics' tokens, each given the rest of its topic."""
+    table, totals = counts.table.to_sparse(threads), counts.topic_totals[slots]
+    cells = table.data.compress(slots.take(table.indices))
+    words = cells @ np.log(cells - 1 + counts.word_prior)
+    sizes = totals @ np.log(totals - 1 + counts.n_words * counts.word_prior)
+    return float((words - sizes) / totals.sum())
 
 
 def _tables(docs: DocumentRange, prior: Floats, seed: int) -> Ints:

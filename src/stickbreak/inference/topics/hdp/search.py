@@ -14,13 +14,13 @@ from scipy.special import gammaln
 
 from stickbreak.arrays import Array, CountMatrix, Flags, Floats, Ints
 from stickbreak.inference import anchors
-from stickbreak.inference.threads import Threads, equal_ranges
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.hdp.splits import SplitProposal, split_tokens
 from stickbreak.inference.topics.independent import DocumentRange
 from stickbreak.inference.topics.sweeper import Sweeper
 from stickbreak.inference.topics.word_tables import n_cell_tasks, parts_of
 from stickbreak.kernels.topics.topic_pairs import shared_word_terms, token_terms, word_overlaps
+from stickbreak.parallel.threads import Threads, equal_ranges
 
 _NEIGHBOURS = 2  # Each topic is tested against this many that are most like it.
 _LEAST_SHARE_TO_SPLIT, _LEAST_TOKENS_TO_SPLIT = 0.002, 8

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from stickbreak.arrays import Ints, TopicIds
-from stickbreak.inference.threads import Threads
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.kernels.topics.drawn_topics import PIN
 from stickbreak.kernels.topics.topic_pairs import halve
+from stickbreak.parallel.threads import Threads
 
 _SWEEPS, _DOC_PRIOR = 10, 0.5  # Of the two-topic LDA that finds the halves.
 

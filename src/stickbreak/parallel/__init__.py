@@ -1,0 +1,1 @@
+"""Using every core: threads for kernels, and processes for work that needs the interpreter."""

@@ -1,0 +1,154 @@
+"""Helpers for work that holds the interpreter lock: processes here, or a cluster's workers.
+
+A helper only saves time. What it fails at, or would warn of, is done again by the caller, so
+errors and warnings come as they would without it.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any, Protocol, Self, TypeVar
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+_MOST_PROCESSES = 16  # Each costs memory, and the caller could not keep more of them busy.
+_SERVE = "from stickbreak.parallel.processes import serve; serve()"
+
+
+class Helpers(Protocol):
+    size: int
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Callable[[], list[Any]]:
+        """Start an `attempt`, and return a way to wait for it."""
+
+
+_helpers: ContextVar[Helpers | None] = ContextVar("helpers", default=None)
+
+
+@contextmanager
+def helped_by(helpers: Helpers | None) -> Iterator[None]:
+    token = _helpers.set(helpers)
+    try:
+        yield
+    finally:
+        _helpers.reset(token)
+
+
+def n_helpers() -> int:
+    return helpers.size if (helpers := _helpers.get()) else 0
+
+
+def spread(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+    """Map in order, with few items under way at once. All of them must survive pickling."""
+    if (helpers := _helpers.get()) is None:
+        yield from map(function, items)
+        return
+    under_way: deque[tuple[_Item, Callable[[], list[_Result]]]] = deque()
+
+    def oldest() -> _Result:
+        item, wait = under_way.popleft()
+        return done[0] if (done := wait()) else function(item)
+
+    for item in items:
+        under_way.append((item, helpers.submit(function, item)))
+        if len(under_way) > helpers.size + 1:
+            yield oldest()
+    while under_way:
+        yield oldest()
+
+
+def attempt(function: Callable[..., _Result], *arguments: Any) -> list[_Result]:
+    """What a helper runs: the result in a list, or else an empty list."""
+    with warnings.catch_warnings(record=True, action="always") as caught, suppress(Exception):
+        result = function(*arguments)
+        return [] if caught else [result]
+    return []
+
+
+class Processes:
+    """Interpreters that start when they are first needed, and end when their input does.
+
+    Those of `multiprocessing` would import the user's script again, and both they and joblib's
+    can outlive a command that is killed.
+    """
+
+    def __init__(self, n_processes: int) -> None:
+        self.size = min(n_processes, _MOST_PROCESSES)
+        self._callers = ThreadPoolExecutor(self.size, "stickbreak")
+        self._started: list[subprocess.Popen[bytes]] = []
+        self._idle: list[subprocess.Popen[bytes]] = []
+        self._is_closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._is_closed = True
+        for process in self._started:
+            process.kill()
+        self._callers.shutdown(cancel_futures=True)
+        self.dismiss()
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Callable[[], list[Any]]:
+        return self._callers.submit(self._call, (function, *arguments)).result
+
+    def dismiss(self) -> None:
+        """Free the memory of those that are idle."""
+        while process := self._take():
+            self._end(process)
+
+    def _call(self, task: tuple[Any, ...]) -> list[Any]:
+        process = None
+        try:
+            process = self._take() or self._start()
+            assert process.stdin
+            assert process.stdout
+            process.stdin.write(pickle.dumps(task))
+            process.stdin.flush()
+            result: list[Any] = pickle.load(process.stdout)
+        except Exception:  # It could not start or has died, and pickling can raise anything.
+            if process:
+                self._end(process)
+            return []
+        self._idle.append(process)
+        return result
+
+    def _take(self) -> subprocess.Popen[bytes] | None:
+        with suppress(IndexError):
+            return self._idle.pop()
+        return None
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        settings = {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _SERVE],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | settings,
+        )
+        self._started.append(process)
+        if self._is_closed:
+            process.kill()
+        return process
+
+    def _end(self, process: subprocess.Popen[bytes]) -> None:
+        with suppress(OSError), process:
+            process.kill()
+
+
+def serve() -> None:
+    """A helper process's life. Whatever a task prints must not get among the results."""
+    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as results, suppress(EOFError):
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        while True:
+            results.write(pickle.dumps(attempt(*pickle.load(sys.stdin.buffer))))
+            results.flush()
