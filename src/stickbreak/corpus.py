@@ -112,16 +112,17 @@ class Corpus:
         """Return the word counts of each passage, of shape (n_passages, n_words)."""
         values, columns, sizes = Spool(), Spool(), [np.zeros(0, np.int64)]
         for part in self.parts():
-            ones, shape = np.ones(len(part.words), np.int32), (len(part.unknown), self.n_words)
-            counts = sparse.csr_array((ones, part.words, part.passage_starts), shape, copy=True)
-            counts.sum_duplicates()
-            values.write(counts.data)
-            columns.write(counts.indices.astype(np.int32))
-            sizes.append(np.diff(counts.indptr))
+            # One sort of all the cells is several times as fast as a sort for each passage.
+            rows = np.arange(len(part.unknown), dtype=np.int64) << 32
+            cells = np.sort(rows.repeat(part.passage_lengths) | part.words)
+            firsts = np.flatnonzero(np.diff(cells, prepend=-1) != 0)
+            values.write(np.diff(firsts, append=len(cells)).astype(np.int32))
+            columns.write(cells[firsts].astype(np.int32))  # The lower half.
+            sizes.append(np.diff(firsts.searchsorted(part.passage_starts)))
         within_token_limit(len(self.words))
         starts = offsets(np.concatenate(sizes)).astype(np.int32)
-        cells = values.to_array(np.int32), columns.to_array(np.int32), starts
-        return sparse.csr_array(cells, shape=(len(self.unknown), self.n_words))
+        arrays = values.to_array(np.int32), columns.to_array(np.int32), starts
+        return sparse.csr_array(arrays, shape=(len(self.unknown), self.n_words))
 
     def sum_by_row(self, by_passage: Array) -> Array:
         return np.add.reduceat(by_passage, self.row_starts[:-1], axis=0)
@@ -157,6 +158,11 @@ def offsets(lengths: Array) -> Ints:
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
+
+
+def stable_order(keys: Array) -> Ints:
+    """As a stable `argsort` of whole numbers from 0 to 2³¹, in a fifth of the time."""
+    return np.sort(keys.astype(np.int64) << 32 | np.arange(len(keys))) & 0xFFFFFFFF
 
 
 def sampled(lengths: Ints, most_tokens: int, most_docs: int | None = None) -> Ints:

@@ -18,7 +18,7 @@ from stickbreak.text.prose.boilerplate import Boilerplate
 from stickbreak.text.prose.markup import as_shown
 from stickbreak.text.prose.passages import UNITS, Passages
 from stickbreak.text.prose.residue import repaired
-from stickbreak.text.tokens import RawTokens, find_spans, tokenise
+from stickbreak.text.tokens import RawTokens, located, tokenise
 from stickbreak.text.words import WordRules
 from stickbreak.text_store import Texts
 
@@ -93,9 +93,8 @@ class Preparation:
 
     def locate(self, text: str) -> list[tuple[int, int, int]]:
         """Return the start, end and vocabulary index of each token that `encode` finds."""
-        tokens = tokenise([text], self.word_rules, self.passages, self._boilerplate, breaks=True)
-        spans = find_spans(text, tokens.corpus.passage_spans, self.word_rules, self._boilerplate)
-        tokens = join_phrases(self.merge_forms(replace(tokens, spans=spans)), self.phrases)
+        tokens = self.merge_forms(located(text, self.word_rules, self.passages, self._boilerplate))
+        tokens = join_phrases(tokens, self.phrases) if self.phrases else tokens
         assert tokens.spans is not None
         places = zip(tokens.spans.tolist(), tokens.corpus.words.tolist(), strict=True)
         ids = [self._ids.get(word) for word in tokens.spellings]

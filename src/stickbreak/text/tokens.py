@@ -228,16 +228,18 @@ class _Splitter:
         self._chunk_words, self._chunk_starts = array("I"), array("q", [0])
 
 
-def find_spans(text: str, passages: Ints, rules: WordRules, boilerplate: Boilerplate) -> Ints:
-    """Return the start and end of each token that `tokenise` finds in a text, with `breaks`."""
-    prose = _prose(text, rules, boilerplate)
-    spans = [
-        (chunk.start() + start, chunk.start() + end)
-        for passage in passages.tolist()
-        for chunk in _CHUNK.finditer(prose, *passage)
-        for start, end, _ in _pieces(chunk[0], rules)
-    ]
-    return np.array(spans, np.int64).reshape(-1, 2)
+def located(text: str, rules: WordRules, cutting: Passages, boilerplate: Boilerplate) -> RawTokens:
+    """What `tokenise` finds in one text with `breaks`, and where each token is."""
+    prose, numbers = _prose(text, rules, boilerplate), _numbering()
+    passages, tokens, ends = cutting.cut(prose), list[int](), [0]
+    for passage in passages:
+        for chunk in _CHUNK.finditer(prose, *passage):
+            for start, end, word in _pieces(chunk[0], rules):
+                tokens += chunk.start() + start, chunk.start() + end, numbers[word]
+        ends.append(len(tokens) // 3)
+    table = np.array(tokens, np.int64).reshape(-1, 3)
+    corpus = Corpus.of_words(table[:, 2], np.diff(ends), len(numbers))
+    return RawTokens(corpus, list(numbers), table[:, :2])
 
 
 def _prose(text: str, rules: WordRules, boilerplate: Boilerplate) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from stickbreak.arrays import CountMatrix, Flags, Floats
-from stickbreak.corpus import Corpus, offsets
+from stickbreak.corpus import Corpus, offsets, stable_order
 
 _DISCOUNTED = 0.7  # The share of the tokens, at most, that count for less than 1.
 _AMPLE = np.log(2)  # Nats. A word that halves the possible subjects always counts in full.
@@ -33,7 +33,7 @@ def thinned(corpus: Corpus, weights: Floats) -> Corpus:
 
     def evenly_spaced(part: Corpus) -> Flags:
         uses = np.bincount(part.words, minlength=corpus.n_words)
-        order = part.words.argsort(stable=True)
+        order = stable_order(part.words)
         ranks = np.empty(len(order))  # Of each token among those of its word.
         ranks[order] = np.arange(len(order)) + (n_earlier - offsets(uses)[:-1]).repeat(uses)
         n_earlier[:] += uses

@@ -117,6 +117,8 @@ class WordRules:
         """Return the words of a text without white space, each after its start and end."""
         if self.tokenised:
             return [(0, len(chunk), chunk)]
+        if not self.dotless_i and (plain := _PLAIN_WORD.fullmatch(chunk)):
+            return [(*plain.span(1), plain[1].lower())]
         searchable = self._searchable(chunk)
         matches = _word_pattern(searchable).finditer(searchable)
         found = [(m.start(), m.end(), m[1]) for m in matches if m[1] and _is_word(m[1])]

@@ -1,5 +1,6 @@
 """Choosing the passages that a report quotes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -19,7 +20,7 @@ _QUOTATIONS, _CANDIDATES = 3, 12
 LEAST_SHARE = 0.1  # Of a passage. With less it would illustrate something else.
 LONGEST = 20_000  # Characters of a passage that are searched for the best stretch.
 _REPEATED = 0.6  # Of the shorter text's phrases: so many are in a text that repeats it.
-_WORD = regex.compile(r"\w+")
+_WORD, _ASCII_WORD = regex.compile(r"\w+"), re.compile(r"\w+", re.ASCII)
 
 Phrasing = set[tuple[str, ...]]
 
@@ -92,7 +93,7 @@ def shown_passage(
 
 def phrasing(text: str) -> Phrasing:
     """Its runs of three words, whatever their case and punctuation."""
-    words = _WORD.findall(text[:LONGEST].casefold())
+    words = (_ASCII_WORD if text.isascii() else _WORD).findall(text[:LONGEST].casefold())
     return set(zip(words, words[1:], words[2:], strict=False)) or {tuple(words)}
 
 

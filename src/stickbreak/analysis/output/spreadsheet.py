@@ -1,8 +1,8 @@
 """CSV that a spreadsheet opens safely: a cell that starts like a formula stays text."""
 
-import csv
 import re
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +17,7 @@ _ENCODING = "utf-8-sig"  # Without the byte-order mark, Excel assumes a legacy e
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?\Z"
 # Apostrophes before a formula are guarded too, so that the guard can be taken off again.
 _FORMULA = re.compile(rf"(?!{_NUMBER})'*(?:[\t\r]|\s*[=+\-@])")
+_SPECIAL = re.compile(r'[",\r\n]')
 
 
 def write_csv(table: pd.DataFrame, target: Path | IO[str]) -> None:
@@ -26,17 +27,22 @@ def write_csv(table: pd.DataFrame, target: Path | IO[str]) -> None:
         return
     if table.index.name:  # As the actual classes of a confusion table have.
         table = table.reset_index(allow_duplicates=True)
-    writer = csv.writer(target)  # Its line end is CR LF, so a cell that holds either is quoted.
-    writer.writerow(map(_guard, table.columns))
-    writer.writerows(spelled_rows(table))
+    # The csv module would search every number for commas, which takes most of its time.
+    rows = chain(
+        [[_quoted(str(_guard(name))) for name in table.columns]], spelled_rows(table, _quoted)
+    )
+    lone = '""' * (table.shape[1] == 1)  # An empty line would be no row.
+    target.writelines(f"{','.join(row) or lone}\r\n" for row in rows)
 
 
-def spelled_rows(table: pd.DataFrame) -> Iterator[tuple[str, ...]]:
+def spelled_rows(
+    table: pd.DataFrame, wrap: Callable[[str], str] = str
+) -> Iterator[tuple[str, ...]]:
     """Each row's cells as they are written, whichever types they were read as."""
     if not table.shape[1]:
         yield from [()] * len(table)
     for part in stretches(len(table), table.shape[1]):
-        yield from zip(*(_cells(c) for _, c in table.iloc[part].items()), strict=True)
+        yield from zip(*(_cells(c, wrap) for _, c in table.iloc[part].items()), strict=True)
 
 
 def plain_cell(cell: str | None) -> bytes:
@@ -44,11 +50,16 @@ def plain_cell(cell: str | None) -> bytes:
     return (cell or "").strip().removesuffix(".0").encode(errors="replace")
 
 
-def _cells(column: pd.Series) -> list[Any]:
+def _cells(column: pd.Series, wrap: Callable[[str], str]) -> list[Any]:
     if not is_numeric_dtype(column):
-        return list(map(_guard, each_string(column)))
+        return list(map(wrap, map(_guard, each_string(column))))
     codes, distinct = pd.factorize(column)  # Shares repeat, and spelling a float is slow.
-    return list(np.array([*map(str, distinct.tolist()), ""], object)[codes])
+    cells: list[str] = np.array([*map(str, distinct.tolist()), ""], object)[codes].tolist()
+    return cells
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if _SPECIAL.search(cell) else cell
 
 
 def read_csv(source: Path | IO[str], types: Callable[[str], Any] = lambda _: str) -> pd.DataFrame:

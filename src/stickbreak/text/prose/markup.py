@@ -15,7 +15,7 @@ _ELEMENTS = """
 _NAME = "|".join(_ELEMENTS.split())
 
 # Every search stops at the next opening of its kind, so that matching takes linear time.
-_MARKUP = re.compile(
+_TAG = re.compile(
     rf"""
       < (?:
           (script|style) \b [^<>]*+ > (?: [^<]++ | <(?!/?(?:script|style)) )*+ </ \1 \s*+ >
@@ -23,23 +23,22 @@ _MARKUP = re.compile(
         | (?: !doctype | \?xml ) [^<>]*+ >
         | /? (?:{_NAME}) (?: \s [^<>=]*+ = [^<>]*+ )? \s*+ /? >
       )
-    | &lt; /? (?:{_NAME}) \s*+ /? &gt;
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_TAG_OR_ESCAPED = re.compile(rf"{_TAG.pattern} | &lt; /? (?:{_NAME}) \s*+ /? &gt;", _TAG.flags)
 
 
 def as_shown(text: str) -> str:
     """Much as a browser would show it: without tags, and with < for &lt;."""
-    return unescape_entities(_MARKUP.sub(" ", text) if _may_have_markup(text) else text)
+    return unescape_entities(_markup_of(text).sub(" ", text))
 
 
 def blank_markup(text: str) -> str:
     """Overwrite markup with spaces, so that every word keeps its place."""
-    if not _may_have_markup(text):
-        return text
-    return _MARKUP.sub(lambda markup: " " * len(markup[0]), text)
+    return _markup_of(text).sub(lambda markup: " " * len(markup[0]), text)
 
 
-def _may_have_markup(text: str) -> bool:
-    return "<" in text or "&lt;" in text
+def _markup_of(text: str) -> re.Pattern[str]:
+    """A pattern that opens with one fixed character is far faster to search for."""
+    return _TAG_OR_ESCAPED if "&lt;" in text or "&LT;" in text else _TAG
