@@ -125,6 +125,8 @@ class Corpus:
         return sparse.csr_array(arrays, shape=(len(self.unknown), self.n_words))
 
     def sum_by_row(self, by_passage: Array) -> Array:
+        if len(by_passage) == self.n_rows:
+            return by_passage
         return np.add.reduceat(by_passage, self.row_starts[:-1], axis=0)
 
     def sparse_sum_by_row(self, by_passage: CountMatrix) -> CountMatrix:

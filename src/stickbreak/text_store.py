@@ -9,7 +9,7 @@ import numpy as np
 
 from stickbreak.arrays import Array, Ints
 from stickbreak.bags_of_words import BagsOfWords
-from stickbreak.memory import Spool
+from stickbreak.memory import STRETCH, Spool
 from stickbreak.parallel.processes import n_helpers
 from stickbreak.storage import checked, checked_starts
 
@@ -35,11 +35,12 @@ class PackedTexts:
     def of(cls, texts: Iterable[str]) -> Self:
         if isinstance(texts, cls):
             return texts
-        spool, starts = Spool(), [0]
-        for text in texts:
-            spool.write(text.encode(errors="surrogatepass"))
-            starts.append(spool.size)
-        return cls(spool.to_array(np.uint8), np.array(starts, np.int64))
+        spool, lengths = Spool(), [0]
+        for run in _runs(texts, STRETCH):
+            packed = [text.encode(errors="surrogatepass") for text in run]
+            spool.write(b"".join(packed))
+            lengths += map(len, packed)
+        return cls(spool.to_array(np.uint8), np.cumsum(lengths, dtype=np.int64))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
@@ -89,7 +90,7 @@ def shared_out(texts: Texts) -> Iterator[list[str]] | None:
     return _runs(texts, size / n_parts)
 
 
-def _runs(texts: Texts, size: float) -> Iterator[list[str]]:
+def _runs(texts: Iterable[str], size: float) -> Iterator[list[str]]:
     run, filled = [], 0
     for text in texts:
         run.append(text)

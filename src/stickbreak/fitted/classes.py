@@ -124,7 +124,11 @@ class Classes(FittedModel):
 
 def class_log_likelihoods(models: Sequence[FittedModel], items: Items, threads: Threads) -> Floats:
     """Return shape (n_items, n_models)."""
-    found = threads.map(lambda model: model.likelihoods(items, Threads(), _SCORING), models)
+    # The threads share the models if there are enough, and otherwise each model's items.
+    outer, inner = (
+        (threads, Threads()) if len(models) >= threads.n_threads else (Threads(), threads)
+    )
+    found = outer.map(lambda model: model.likelihoods(items, inner, _SCORING), models)
     return np.maximum(np.column_stack([each.log_probabilities for each in found]), IMPOSSIBLE)
 
 

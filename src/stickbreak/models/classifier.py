@@ -53,7 +53,7 @@ USUAL_CANDIDATES = {"n_components": [1, 2, 4, 8]}
 
 
 def usual_estimator() -> LDA:
-    return LDA(4, smoothing="interpolated", smoothing_weight=0.5, max_iter=200, tol=0)
+    return LDA(4, smoothing="interpolated", smoothing_weight=0.5, max_iter=100, tol=0)
 
 
 @parameters
@@ -75,7 +75,7 @@ class GenerativeClassifier(ClassifierMixin, Estimator[Classes]):  # type: ignore
     cv : int
         The number of folds. With nothing to choose or calibrate, none is run.
     n_jobs : int or None
-        How many classes are fitted at once. It never changes the result.
+        Threads, which fit several classes and folds at once. It never changes the result.
     random_state : int, Generator, RandomState or None
 
     Attributes

@@ -14,6 +14,7 @@ from stickbreak.fitted import generating
 from stickbreak.fitted.documents.word_clusters import WordClusters
 from stickbreak.fitted.documents.word_counts import BYTES_A_CELL
 from stickbreak.fitted.items import as_counts
+from stickbreak.inference.dp_mixture.many_documents import ManyDocuments, are_many
 from stickbreak.inference.dp_mixture.sampler import SEARCH_EVERY, PartitionSampler
 from stickbreak.inference.dp_mixture.word_components import WordComponents
 from stickbreak.inference.driver import Run
@@ -53,7 +54,7 @@ class DPMultinomialMixture(WordMixture):
         Sample the concentration, from the value given, under a Gamma(1, rate 0.1) prior; and
         let the data raise the default word prior up to threefold.
     max_iter, tol, max_time, n_jobs, random_state
-        As for `LDA`. Sweeps run on one thread, and predictions on `n_jobs`.
+        As for `LDA`. Sweeps use several threads from about 50,000 documents.
 
     Attributes
     ----------
@@ -117,6 +118,10 @@ class DPMultinomialMixture(WordMixture):
     def _start(self, request: FitRequest[WordClusters]) -> PartitionSampler:
         counts = training_counts(request)
         components = self._word_components(counts, request.previous)
+        if are_many(words := components.tokens):
+            components = ManyDocuments(
+                words, components.least_prior, components.anchors, components.learns
+            )
         labels = request.rng.integers(self._n_first_clusters(counts), size=counts.shape[0])
         return self._sampler_from(components, labels, request)
 

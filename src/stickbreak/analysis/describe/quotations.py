@@ -122,4 +122,9 @@ def typicality(corpus: Corpus, roots: Singles) -> Floats:
 
 
 def _highest(scores: Floats) -> Array:
-    return np.argsort(-scores.T, axis=1, kind="stable")[:, :_CANDIDATES].T
+    """The best rows of each column. Most are zeros, which need not be sorted."""
+    best = np.empty((min(_CANDIDATES, len(scores)), scores.shape[1]), np.int64)
+    for column, own in enumerate(np.ascontiguousarray(scores.T)):
+        rows = np.r_[: len(best), len(best) + np.flatnonzero(own[len(best) :] > 0)]
+        best[:, column] = rows[np.argsort(-own[rows], kind="stable")[: len(best)]]
+    return best

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ _NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?\Z"
 # Apostrophes before a formula are guarded too, so that the guard can be taken off again.
 _FORMULA = re.compile(rf"(?!{_NUMBER})'*(?:[\t\r]|\s*[=+\-@])")
 _SPECIAL = re.compile(r'[",\r\n]')
+_DELICATE = re.compile(rf"{_SPECIAL.pattern}|\0['\s=+\-@]")  # In cells that each follow a NUL.
 
 
 def write_csv(table: pd.DataFrame, target: Path | IO[str]) -> None:
@@ -52,10 +54,12 @@ def plain_cell(cell: str | None) -> bytes:
 
 def _cells(column: pd.Series, wrap: Callable[[str], str]) -> list[Any]:
     if not is_numeric_dtype(column):
-        return list(map(wrap, map(_guard, each_string(column))))
+        cells = list(each_string(column))
+        if not _DELICATE.search("\0".join(["", *cells])):  # Most columns, such as ids.
+            return cells
+        return list(map(cache(lambda cell: wrap(_guard(cell))), cells))
     codes, distinct = pd.factorize(column)  # Shares repeat, and spelling a float is slow.
-    cells: list[str] = np.array([*map(str, distinct.tolist()), ""], object)[codes].tolist()
-    return cells
+    return cast(list[str], np.array([*map(str, distinct.tolist()), ""], object)[codes].tolist())
 
 
 def _quoted(cell: str) -> str:

@@ -39,7 +39,6 @@ DETAIL = {"coarse": 0.8, "normal": 0.2, "fine": 0.05}  # The HDP's topic_word_pr
 
 _DIVIDING_SWEEPS = 200  # A topic's few large parts are clear long before its tail settles.
 _SHORT = 12  # Tokens. So few can hardly show a mixture of topics.
-_TOLERANCE = 2e-3  # Nearly all of the listed words are the same after a longer search.
 _AMPLE_LENGTH, _LEAST_FACTOR = 20, 0.2  # Of a passage, in tokens; and of a named level of detail.
 
 
@@ -91,7 +90,6 @@ class FindTopics(Task[TopicOptions]):
                 topic_word_prior=word_prior(options.detail, options, intake),
                 max_components=options.max_components,
                 stop_on="major",
-                tol=_TOLERANCE,
             )
         estimator.set_params(
             method=options.method or estimator.method,

@@ -9,7 +9,9 @@ import numpy as np
 from scipy.special import gammaln
 
 from stickbreak.arrays import Array, Counts, Floats, Ints
+from stickbreak.corpus import stable_order
 from stickbreak.inference.concentrations import resample_concentration
+from stickbreak.inference.dp_mixture.many_documents import ManyDocuments
 from stickbreak.inference.schedule import Measures, Stage, Step
 from stickbreak.kernels.mixtures import partition_moves, partition_search
 from stickbreak.kernels.mixtures.partition_moves import Partition
@@ -21,6 +23,7 @@ SEARCH_EVERY = 4
 _PROPOSALS = 3
 _SPARE_SLOTS = 16
 _POLISHING_ROUNDS = 10
+_SMALL = 200  # Items of a cluster, among very many.
 _KEPT_LABELS, _KEPT_SAMPLES = 20_000_000, (16, 4000)  # In all; and the range of their number.
 
 
@@ -29,7 +32,7 @@ class Components(Protocol):
 
     anchor_sizes: Floats  # Items that the first slots hold from an earlier fit.
     hyperparameters: Floats  # What `learn` changes.
-    search_budget: int  # Items whose clusters one round of the search may try to split.
+    search_budget: int  # Items whose clusters one round of the search may try to move.
 
     def family(self, labels: Counts, n_slots: int) -> Any:
         """Count the items into slots."""
@@ -122,7 +125,9 @@ class PartitionSampler:
         if augmented := self._augmented:
             augmented.redraw_latents(self.family, self.labels, rng, threads)
             self._recount()
-        if "gibbs" in self.moves:
+        if "gibbs" in self.moves and isinstance(self.components, ManyDocuments):
+            self._reseat_many(self.components, step.stage, rng, threads)
+        elif "gibbs" in self.moves:
             self._reseat(_seed(rng))
         if "slice" in self.moves:
             assert isinstance(self.components, Sliceable)
@@ -138,10 +143,10 @@ class PartitionSampler:
         if step.stage is not Stage.SAMPLE and step.number % SEARCH_EVERY == 0:
             if step.stage is Stage.SEARCH:
                 self.tune()
-                self._split(rng)
+                self._split(rng, threads)
                 if isinstance(self.components, Composite):  # The merges undo what the rest rejects.
-                    self._split(rng, self.components.part)
-            self._merge(rng)
+                    self._split(rng, threads, self.components.part)
+            self._merge(rng, thrifty=isinstance(self.components, ManyDocuments))
         if self.learn_priors and not self.keeps_concentration:
             n_items = np.array([self.partition.sizes.sum()])
             self.concentration = resample_concentration(
@@ -196,26 +201,55 @@ class PartitionSampler:
             self._make_room(1)
             item = partition_moves.gibbs_sweep(*self._state, item, greedy, seed)
 
+    def _reseat_many(
+        self, documents: ManyDocuments, stage: Stage, rng: np.random.Generator, threads: Threads
+    ) -> None:
+        if stage is Stage.SEARCH:
+            documents.stale_step(*self._state, rng, threads)
+            return
+        weights = documents.weights(
+            self.partition.sizes[: self.n_clusters], self.concentration, rng
+        )
+        self._make_room(len(weights) - self.n_clusters)
+        documents.drawn_step(self.family, self.partition, weights, rng, threads)
+
     def _split(
-        self, rng: np.random.Generator, view: Callable[[Any], Any] = lambda family: family
+        self,
+        rng: np.random.Generator,
+        threads: Threads,
+        view: Callable[[Any], Any] = lambda family: family,
     ) -> None:
         self._make_room(self.n_clusters)
         members, starts = self._members()
-        slots = rng.permutation(np.flatnonzero(np.diff(starts) > 2))
-        before = np.diff(starts)[slots].cumsum() - np.diff(starts)[slots]
-        slots = slots[before < self.components.search_budget]
+        slots = np.flatnonzero((sizes := np.diff(starts)) > 2)
+        if isinstance(self.components, ManyDocuments):
+            large = [members[starts[k] : starts[k + 1]] for k in slots[sizes[slots] >= _SMALL]]
+            self.components.split(*self._state, large, rng, threads)
+            slots = slots[sizes[slots] < _SMALL]
+        slots = self._affordable(slots, sizes, rng)
         state = view(self.family), self.partition, self.concentration
         partition_search.split_greedily(*state, members, starts, slots, _seed(rng))
 
-    def _merge(self, rng: np.random.Generator) -> int:
+    def _merge(self, rng: np.random.Generator, thrifty: bool = False) -> int:
         members, starts = self._members()
         slots = np.argsort(self.partition.sizes, kind="stable")
         slots = slots[(self.partition.sizes[slots] > 0) & (slots >= self.partition.n_anchored)]
+        if thrifty:  # Each round tries the small ones and some others. `polish` tries all.
+            sizes = np.diff(starts)
+            slots = slots[
+                np.isin(slots, self._affordable(slots, sizes, rng)) | (sizes[slots] < _SMALL)
+            ]
         return partition_search.merge_greedily(*self._state, members, starts, slots, _seed(rng))
+
+    def _affordable(self, slots: Ints, sizes: Ints, rng: np.random.Generator) -> Ints:
+        """As many as the search's budget allows, in a random order."""
+        slots = rng.permutation(slots)
+        before = sizes[slots].cumsum() - sizes[slots]
+        return slots.compress(before < self.components.search_budget)
 
     def _members(self) -> tuple[Ints, Ints]:
         sizes = np.bincount(self.labels, minlength=len(self.partition.sizes))
-        return np.argsort(self.labels, kind="stable"), np.r_[0, sizes.cumsum()]
+        return stable_order(self.labels), np.r_[0, sizes.cumsum()]
 
     def _make_room(self, n_empty: int) -> None:
         if len(self.partition.sizes) - self.n_clusters < n_empty:

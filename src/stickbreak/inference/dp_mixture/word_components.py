@@ -9,13 +9,14 @@ from scipy.special import gammaln
 from stickbreak.arrays import CountMatrix, Counts, Floats
 from stickbreak.inference.anchors import Anchors
 from stickbreak.inference.tokens import Tokens
+from stickbreak.inference.variational.e_step import CompactCounts
 from stickbreak.kernels.mixtures.families import Family
-from stickbreak.kernels.mixtures.multinomial import Multinomial
+from stickbreak.kernels.mixtures.multinomial import Multinomial, log_rising_factorials
 from stickbreak.kernels.mixtures.scores import add_all, score_items
 from stickbreak.parallel.threads import Threads, equal_ranges
 
 _MOST_FACTOR = 3.0
-_CELLS_A_TASK = 20_000_000  # Tokens times clusters.
+_CELLS_A_TASK = 4_000_000  # Tokens times clusters.
 
 
 @dataclass
@@ -47,15 +48,15 @@ class WordComponents:
         return family
 
     def log_marginal(self, family: Multinomial) -> float:
-        return self._log_marginal_by_factor(family)(self.hyperparameters[0])
+        return self._log_marginal_at(family, self.hyperparameters[0])
 
     def learn(self, family: Multinomial, rng: np.random.Generator) -> Multinomial:
         """One Metropolis step, of a random size since the posterior's width is unknown."""
         factor = self.hyperparameters[0]
         proposal = factor * np.exp(rng.normal() * 10 ** rng.uniform(-1.5, -0.5))
         if self.learns and 1 <= proposal <= _MOST_FACTOR:
-            log_marginal = self._log_marginal_by_factor(family)
-            if -rng.exponential() < log_marginal(proposal) - log_marginal(factor):
+            rise = self._log_marginal_at(family, proposal) - self.log_marginal(family)
+            if -rng.exponential() < rise:
                 self.hyperparameters = np.array([proposal])
         return self._over(family.word_counts, family.totals)
 
@@ -63,20 +64,10 @@ class WordComponents:
         prior = self.least_prior * np.clip(self.hyperparameters[0], 1, _MOST_FACTOR)
         return Multinomial.over(self.tokens.doc_starts, self.tokens.words, prior, counts, totals)
 
-    def _log_marginal_by_factor(self, family: Multinomial) -> Callable[[float], float]:
-        cells = np.flatnonzero(family.word_counts > 0)
-        counts = family.word_counts.ravel()[cells]
-        least = self.least_prior[cells // len(family.totals)]
-        # A count of 1, the usual one, needs no gamma function.
-        once, counts, more = least[counts == 1], counts[counts > 1], least[counts > 1]
-
-        def log_marginal(factor: float) -> float:
-            mass = factor * self.least_prior.sum()
-            words = (gammaln(factor * more + counts) - gammaln(factor * more)).sum()
-            clusters = (gammaln(mass) - gammaln(mass + family.totals)).sum()
-            return float(np.log(factor * once).sum() + words + clusters)
-
-        return log_marginal
+    def _log_marginal_at(self, family: Multinomial, factor: float) -> float:
+        prior = factor * self.least_prior
+        clusters = (gammaln(prior.sum()) - gammaln(prior.sum() + family.totals)).sum()
+        return float(log_rising_factorials(family.word_counts, prior) + clusters)
 
 
 def score_documents(
@@ -92,9 +83,8 @@ def score_documents(
 
     `widened` adds whatever else is modelled of a run of the documents.
     """
-    present = np.unique(counts.indices)
-    tokens = Tokens.from_counts(counts, n_blocks=1)
-    words = present.searchsorted(tokens.words).astype(np.uint32)
+    compact, present = CompactCounts.of(counts)
+    tokens = Tokens.from_counts(compact, n_blocks=1)
     table = np.zeros((len(present), len(sizes) + 1), np.float32)
     table[:, :-1] = word_counts[:, present].T.toarray()
     totals = np.append(word_counts.astype(np.float64).sum(axis=1), 0)
@@ -102,9 +92,10 @@ def score_documents(
 
     def run(docs: tuple[int, int]) -> None:
         starts, part = tokens.doc_starts[docs[0] : docs[1] + 1], slice(*docs)
-        by_words = Multinomial.over(starts, words, word_prior[present], table, totals)
+        by_words = Multinomial.over(starts, tokens.words, word_prior[present], table, totals)
         family = widened(by_words._replace(prior_mass=word_prior.sum()), part)
         score_items(family, sizes, concentration, shares[part], log_densities[part])
 
-    threads.map(run, equal_ranges(tokens.doc_starts, 1 + len(words) * len(sizes) // _CELLS_A_TASK))
+    n_tasks = 1 + len(tokens.words) * len(sizes) // _CELLS_A_TASK
+    threads.map(run, equal_ranges(tokens.doc_starts, n_tasks))
     return shares, log_densities

@@ -65,7 +65,10 @@ def estimate(
             runs[part],
         )
 
-    threads.map(run, batch.tasks(n_topics * effort * n_runs // LANES**2 + 1))
+    if n_topics == 1 and estimator != "completion":  # There is nothing to estimate.
+        runs += (batch.counts @ np.log(word_topic[:, 0], dtype=np.float64))[:, None]
+    else:
+        threads.map(run, batch.tasks(n_topics * effort * n_runs // LANES**2 + 1))
     return Likelihoods(*log_mean(runs), lengths - n_given, estimator)
 
 

@@ -9,12 +9,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from stickbreak.arrays import Floats, Ints, Singles, TopicIds, WordIds
+from stickbreak.arrays import Counts, Floats, Ints, Singles, TopicIds, WordIds
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.token_sweep import NewTopics
 from stickbreak.inference.topics.word_tables import DenseTable, WordTable
-from stickbreak.kernels.topics import drawn_topics
-from stickbreak.kernels.topics.dense_sweep import LEAST_PRIOR
+from stickbreak.kernels.topics.drawn_topics import ROUNDING, draw_weights
 from stickbreak.kernels.vectors import padded
 from stickbreak.parallel.threads import Threads
 
@@ -81,7 +80,7 @@ class SweepPlan(NamedTuple):
         """
         least = _LEAST_OPEN / counts.tokens.n_docs if new.unused else 0
         if room := new.room(counts):
-            priors = _heaviest_unused(new, least, rng)[:room]
+            priors = heaviest_pieces(new.unused, new.corpus_concentration, least, rng)[:room]
             slots = counts.spare_slots(len(priors), threads)[: len(priors)]
             counts.doc_prior[slots] = priors
         width = padded(np.flatnonzero(counts.doc_prior)[-1] + 1)
@@ -96,8 +95,11 @@ class SweepPlan(NamedTuple):
         word_prior, totals, own_count = self.word_prior, self.topic_totals, 1
         if self.is_exact:
             assert isinstance(table, DenseTable)
-            table, totals = self._drawn(table, threads)
-            word_prior, own_count = drawn_topics.ROUNDING, 0
+            priors = np.full(table.shape[0], word_prior)
+            table, totals = drawn_weights(
+                table.layout, priors, len(totals), self.table_seed, threads
+            )
+            word_prior, own_count = ROUNDING, 0
         inverses = (
             ((self.doc_prior > 0) / np.maximum(mass, _LEAST_TOTAL)).astype(np.float32)
             for mass in (totals, totals - own_count)
@@ -106,20 +108,26 @@ class SweepPlan(NamedTuple):
         prior = self.doc_prior.astype(np.float32)
         return FrozenTopics(table, *scalars, prior, next(inverses), next(inverses), self.token_seed)
 
-    def _drawn(self, counts: DenseTable, threads: Threads) -> tuple[DenseTable, Floats]:
-        drawn = DenseTable.empty((counts.shape[0], len(self.doc_prior)))
-        prior, seed = np.float32(self.word_prior), self.table_seed
 
-        def draw(words: slice) -> Floats:
-            return drawn_topics.draw_weights(
-                counts.layout, words.start, words.stop, prior, drawn.layout, seed
-            )
+def drawn_weights(
+    counts: Counts, word_prior: Floats, width: int, seed: int, threads: Threads
+) -> tuple[DenseTable, Floats]:
+    """Draw a word distribution for each of the first `width` columns of `counts`.
 
-        return drawn, np.sum(threads.map(draw, drawn.word_ranges), axis=0)
+    Up to a factor for each word, it is (weights + `ROUNDING`) / totals; return those two.
+    """
+    drawn = DenseTable.empty((len(counts), width))
+
+    def draw(words: slice) -> Floats:
+        return draw_weights(counts, words.start, words.stop, word_prior, drawn.layout, seed)
+
+    return drawn, np.maximum(np.sum(threads.map(draw, drawn.word_ranges), axis=0), _LEAST_TOTAL)
 
 
-def _heaviest_unused(new: NewTopics, least: float, rng: np.random.Generator) -> Floats:
-    """Break the unused weight as a stick; return the pieces of at least `least`, largest first."""
-    logs = rng.exponential(1 / new.corpus_concentration, _BREAKS).cumsum()
-    pieces = -np.diff(new.unused * np.exp(-np.r_[0, logs]))
-    return np.asarray(-np.sort(-pieces[pieces >= max(least, LEAST_PRIOR)]))
+def heaviest_pieces(
+    weight: float, concentration: float, least: float, rng: np.random.Generator
+) -> Floats:
+    """Break a weight as a stick, and return the pieces of at least `least`, largest first."""
+    logs = rng.exponential(1 / concentration, _BREAKS).cumsum()
+    pieces = -np.diff(weight * np.exp(-np.r_[0, logs]))
+    return np.asarray(-np.sort(-pieces[pieces >= least]))

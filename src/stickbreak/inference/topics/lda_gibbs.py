@@ -17,8 +17,9 @@ _LEARN_FROM, _LEARN_EVERY = 20, 10  # Priors fitted to the random start would on
 class LDAGibbs(TopicSampler):
     def sweep(self, step: Step, threads: Threads) -> None:
         counts, is_search = self.counts, step.stage is Stage.SEARCH
-        with counts.pinned():
-            self.sweeper.sweep(counts, NewTopics(), self.random(step), threads, is_search)
+        if counts.n_topics > 1:  # A classifier tries a single one.
+            with counts.pinned():
+                self.sweeper.sweep(counts, NewTopics(), self.random(step), threads, is_search)
         if self.learn_priors and step.number >= _LEARN_FROM and step.number % _LEARN_EVERY == 0:
             topics = slice(counts.n_topics)
             documents = Polya.of_documents(counts, self.sweeper, threads)

@@ -21,7 +21,7 @@ from stickbreak.kernels.vectors import padded
 from stickbreak.memory import scratch, stretches
 from stickbreak.parallel.threads import ONE_THREAD, Threads
 
-_MOST_CELLS_A_TOKEN = 8  # With more, drawing the topics costs as much as the sweep again.
+_MOST_CELLS_A_TOKEN = 4  # With more, drawing the topics costs more than sweeping in blocks.
 
 
 class Sweeper(Protocol):

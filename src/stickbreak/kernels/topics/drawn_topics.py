@@ -2,7 +2,7 @@
 
 There can be more cells than tokens, so the first attempt at each has no branch and no call, and
 a row of them compiles to vector instructions. That is why the elementary functions are written
-out. They are as close as single precision allows.
+out, to single precision, and why each step has a loop of its own.
 """
 
 import math
@@ -25,7 +25,7 @@ _ROOT_HALF = 0x3F3504F3  # The bits of √½.
 
 @kernel
 def draw_weights(
-    counts: Counts, first_word: int, end_word: int, word_prior: float32, weights: Counts, seed: int
+    counts: Counts, first_word: int, end_word: int, word_prior: Floats, weights: Counts, seed: int
 ) -> Floats:
     """Fill some rows of `weights` with Gamma(count + prior) variates; return their sums by topic.
 
@@ -37,8 +37,9 @@ def draw_weights(
     normals, angles, waits = np.empty_like(row), np.empty_like(row), np.empty_like(row)
     for word in range(first_word, end_word):
         random, own, out = stream(seed, word), counts[word], weights[word]
+        prior = float32(word_prior[word])
         for k in range(width):
-            shapes[k] = float32(own[k] & int32(PIN - 1)) + word_prior
+            shapes[k] = float32(own[k] & int32(PIN - 1)) + prior
         for k in range(width):
             normals[k], angles[k], waits[k] = _uniforms(random, k)
         for k in range(width):

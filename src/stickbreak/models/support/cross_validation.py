@@ -1,6 +1,8 @@
 """A classifier's fit as a chain for the driver. Each step fits every class once."""
 
+import math
 import warnings
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -28,16 +30,20 @@ class Candidate:
     inputs: ClassInputs
     items: Items  # As `inputs` encodes them.
 
-    def fit(self, rows_by_class: Sequence[Ints], threads: Threads) -> list[AnyEstimator]:
-        def fit_class(rows: Ints) -> AnyEstimator:
-            estimator: AnyEstimator = clone(self.estimator)
-            if isinstance(estimator, Mixture) and estimator.get_params().get("n_components"):
-                estimator.set_params(n_components=min(estimator.n_components, len(rows)))
-            return estimator.fit(take_rows(self.items, rows))
+    def fit(self, rows: Ints, n_threads: int) -> AnyEstimator:
+        estimator: AnyEstimator = clone(self.estimator).set_params(n_jobs=n_threads)
+        if isinstance(estimator, Mixture) and estimator.get_params().get("n_components"):
+            estimator.set_params(n_components=min(estimator.n_components, len(rows)))
+        estimator.fit(take_rows(self.items, rows)).set_params(n_jobs=1)
+        return estimator
 
-        # A warning that one class has no structure, say, would only confuse.
-        with warnings.catch_warnings(action="ignore", category=StickbreakWarning):
-            return threads.map(fit_class, rows_by_class)
+
+def _fit_all(fits: Sequence[tuple[Candidate, Ints]], threads: Threads) -> list[AnyEstimator]:
+    """Threads that would be idle go to the fits themselves."""
+    n_each = max(threads.n_threads // max(len(fits), 1), 1)
+    # A warning that one class has no structure, say, would only confuse.
+    with warnings.catch_warnings(action="ignore", category=StickbreakWarning):
+        return threads.map(lambda fit: fit[0].fit(fit[1], n_each), fits)
 
 
 class HeldOutResult(NamedTuple):
@@ -63,23 +69,39 @@ class CrossValidation:
         self.rounds = list(product(range(n_tried), np.unique(self.folds)))
         # Each row's log likelihood under each class, from the models that were fitted without it.
         self.scores = np.zeros((n_tried, len(self.labels), len(self.log_prior)))
+        self._ahead: deque[dict[int, AnyEstimator]] = deque()  # The fits of the next rounds.
         self._final: tuple[list[HeldOutResult], list[AnyEstimator]] | None = None
 
     def sweep(self, step: Step, threads: Threads) -> None:
         if step.number > len(self.rounds):
             self.final(threads)
             return
-        number, fold = self.rounds[step.number - 1]
-        candidate, held = self.candidates[number], np.flatnonzero(self.folds == fold)
-        rows = self._rows_by_class(self.folds != fold)
-        present = [label for label in range(len(rows)) if len(rows[label])]
-        estimators = candidate.fit([rows[label] for label in present], threads)
-        models = with_one_background(list(map(fitted_model, estimators)))
-        scores = np.full((len(held), len(rows)), IMPOSSIBLE)
-        if present:
-            items = take_rows(candidate.items, held)
-            scores[:, present] = class_log_likelihoods(models, items, threads)
+        if not self._ahead:  # With few classes, it takes several rounds to keep the threads busy.
+            n_rounds = math.ceil(2 * (threads.n_threads - 1) / len(self.log_prior)) or 1
+            self._ahead += self._fitted(self.rounds[step.number - 1 :][:n_rounds], threads)
+        (number, fold), estimators = self.rounds[step.number - 1], self._ahead.popleft()
+        held = np.flatnonzero(self.folds == fold)
+        scores = np.full((len(held), len(self.log_prior)), IMPOSSIBLE)
+        if estimators:
+            models = with_one_background(list(map(fitted_model, estimators.values())))
+            items = take_rows(self.candidates[number].items, held)
+            scores[:, list(estimators)] = class_log_likelihoods(models, items, threads)
         self.scores[number, held] = scores
+
+    def _fitted(
+        self, rounds: Sequence[tuple[int, int]], threads: Threads
+    ) -> list[dict[int, AnyEstimator]]:
+        """For each round, the fit of each class that has rows outside its fold."""
+        fits = {
+            (turn, label): (self.candidates[number], rows)
+            for turn, (number, fold) in enumerate(rounds)
+            for label, rows in enumerate(self._rows_by_class(self.folds != fold))
+            if len(rows)
+        }
+        found: list[dict[int, AnyEstimator]] = [{} for _ in rounds]
+        for (turn, label), fit in zip(fits, _fit_all(list(fits.values()), threads), strict=True):
+            found[turn][label] = fit
+        return found
 
     def final(self, threads: Threads) -> tuple[list[HeldOutResult], list[AnyEstimator]]:
         """Return the candidates' results, best first, and the best one's fit of each class."""
@@ -87,7 +109,8 @@ class CrossValidation:
             results = list(map(self._result, range(len(self.scores))))
             results.sort(key=lambda result: result.measures["log_loss"])
             best = self.candidates[results[0].number if results else 0]
-            self._final = results, best.fit(self._rows_by_class(self.folds >= 0), threads)
+            fits = [(best, rows) for rows in self._rows_by_class(self.folds >= 0)]
+            self._final = results, _fit_all(fits, threads)
         return self._final
 
     def measure(self, threads: Threads) -> Measures:
