@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from rich.console import Console
@@ -11,7 +11,7 @@ from rich.console import Console
 from stickbreak.analysis.options import MachineOptions
 from stickbreak.analysis.output.folder import nearest_existing
 from stickbreak.inference.driver import Progress
-from stickbreak.kernels.compiler import on_compilation
+from stickbreak.kernels.compiler import compiling_on, on_compilation
 from stickbreak.memory import within_budget
 from stickbreak.parallel.processes import Processes, helped_by
 from stickbreak.parallel.threads import Threads
@@ -91,14 +91,13 @@ def working(machine: MachineOptions, output: Path | None = None) -> Iterator[Wor
     """Scratch files go beside the output, since the system's own folder may lie in memory."""
     work = Workspace(machine)
     budget = within_budget(machine.memory, output and nearest_existing(output))
-    helpers = helped_by(work.processes if work.has_helpers else None)
-    with (
-        work.threads,
-        work.processes,
-        helpers,
-        budget,
-        on_compilation(lambda: work.say(_COMPILING)),
-    ):
+    compilers = Processes(work.threads.n_threads - 1)  # Reading must not wait behind them.
+    with ExitStack() as stack:
+        for context in (work.threads, budget, on_compilation(lambda: work.say(_COMPILING))):
+            stack.enter_context(context)
+        if work.has_helpers:
+            stack.enter_context(helped_by(stack.enter_context(work.processes)))
+            stack.enter_context(compiling_on(stack.enter_context(compilers)))
         yield work
 
 

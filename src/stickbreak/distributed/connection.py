@@ -8,6 +8,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 from distributed import Client, KilledWorker
@@ -18,7 +19,7 @@ from stickbreak.distributed.shards import gathered, submitted, worker_addresses
 from stickbreak.distributed.sweeper import DaskSweeper
 from stickbreak.errors import InputError
 from stickbreak.inference.topics.sweeper import Backend
-from stickbreak.parallel.processes import attempt
+from stickbreak.parallel.processes import Pending, attempt
 
 PATIENCE = 10.0  # Seconds to wait for the scheduler, and then for a first worker.
 
@@ -36,10 +37,10 @@ class Cluster:
     def backend(self, n_shards: int | None) -> Backend:
         return partial(DaskSweeper, self.client, n_shards or self.size)
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Callable[[], list[Any]]:
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Pending:
         # Packed, or Dask would search a long list of texts for tasks.
         future = submitted(self.client, _unpacked_attempt, pickle.dumps((function, *arguments)))
-        return lambda: gathered(self.client, [future])[0]
+        return SimpleNamespace(result=lambda: gathered(self.client, [future])[0])
 
 
 def _unpacked_attempt(task: bytes) -> list[Any]:

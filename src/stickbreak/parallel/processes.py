@@ -4,6 +4,7 @@ A helper only saves time. What it fails at, or would warn of, is done again by t
 errors and warnings come as they would without it.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -11,7 +12,7 @@ import sys
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, Protocol, Self, TypeVar
@@ -23,11 +24,15 @@ _MOST_PROCESSES = 16  # Each costs memory, and the caller could not keep more of
 _SERVE = "from stickbreak.parallel.processes import serve; serve()"
 
 
+class Pending(Protocol):
+    def result(self) -> list[Any]: ...
+
+
 class Helpers(Protocol):
     size: int
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Callable[[], list[Any]]:
-        """Start an `attempt`, and return a way to wait for it."""
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Pending:
+        """Start an `attempt`."""
 
 
 _helpers: ContextVar[Helpers | None] = ContextVar("helpers", default=None)
@@ -51,11 +56,12 @@ def spread(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iter
     if (helpers := _helpers.get()) is None:
         yield from map(function, items)
         return
-    under_way: deque[tuple[_Item, Callable[[], list[_Result]]]] = deque()
+    under_way: deque[tuple[_Item, Pending]] = deque()
 
     def oldest() -> _Result:
-        item, wait = under_way.popleft()
-        return done[0] if (done := wait()) else function(item)
+        item, pending = under_way.popleft()
+        done: list[_Result] = pending.result()
+        return done[0] if done else function(item)
 
     for item in items:
         under_way.append((item, helpers.submit(function, item)))
@@ -81,7 +87,7 @@ class Processes:
     """
 
     def __init__(self, n_processes: int) -> None:
-        self.size = min(n_processes, _MOST_PROCESSES)
+        self.size = min(max(n_processes, 1), _MOST_PROCESSES)
         self._callers = ThreadPoolExecutor(self.size, "stickbreak")
         self._started: list[subprocess.Popen[bytes]] = []
         self._idle: list[subprocess.Popen[bytes]] = []
@@ -97,8 +103,8 @@ class Processes:
         self._callers.shutdown(cancel_futures=True)
         self.dismiss()
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Callable[[], list[Any]]:
-        return self._callers.submit(self._call, (function, *arguments)).result
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[list[Any]]:
+        return self._callers.submit(self._call, (function, *arguments))
 
     def dismiss(self) -> None:
         """Free the memory of those that are idle."""
@@ -147,6 +153,7 @@ class Processes:
 
 def serve() -> None:
     """A helper process's life. Whatever a task prints must not get among the results."""
+    gc.set_threshold(200_000)  # Tasks make objects by the million, and keep them.
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as results, suppress(EOFError):
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         while True:

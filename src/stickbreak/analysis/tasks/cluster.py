@@ -14,6 +14,7 @@ from stickbreak.analysis.data.numbers import NumberColumns
 from stickbreak.analysis.data.reading import Intake, read_any
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.data.tables import TableColumns
+from stickbreak.analysis.data.text import Text
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import (
     AreaOptions,
@@ -28,6 +29,7 @@ from stickbreak.analysis.run import run
 from stickbreak.analysis.tasks.screening import structure_doubts, with_structure, with_weighing
 from stickbreak.analysis.tasks.task import Task
 from stickbreak.fitted.items import as_points
+from stickbreak.inference.dp_mixture.compiling import expect_word_mixture
 from stickbreak.inference.em.ngram_models import MAX_ORDER
 from stickbreak.inference.held_out.groups import LEAST_TESTED_ROWS
 from stickbreak.models.base import AnyEstimator
@@ -81,6 +83,8 @@ class FindClusters(Task[ClusterOptions]):
         # The test for structure is blind to word order, and to groups of one-word answers.
         if in_order:
             return intake
+        if type(intake.data) is Text and not (options.k or reader.is_dry_run):
+            expect_word_mixture()
         tokens = intake.batch.tokens
         if np.median(tokens[tokens > 0]) > 1:
             intake = with_structure(intake, reader.work)

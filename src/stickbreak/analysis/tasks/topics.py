@@ -29,6 +29,7 @@ from stickbreak.analysis.tasks.seed_words import (
     strayed_seeds,
 )
 from stickbreak.analysis.tasks.task import Task
+from stickbreak.inference.topics.compiling import expect_sampling
 from stickbreak.inference.topics.counts import KERNELS, MAX_TOPICS
 from stickbreak.models.hdp import HDP
 from stickbreak.models.lda import LDA, METHODS
@@ -71,6 +72,8 @@ class FindTopics(Task[TopicOptions]):
     rank_words = staticmethod(by_count)  # For a model without a survey.
 
     def read(self, reader: Reader, options: TopicOptions) -> Intake:
+        if options.method in (None, "gibbs", "direct") and not reader.is_dry_run:
+            expect_sampling(is_hierarchical=not options.k)
         intake = read_for_topics("topics", reader, options)
         if (usual := np.median(intake.batch.tokens[intake.batch.usable])) < _SHORT:
             reader.work.say(

@@ -11,6 +11,7 @@ from scipy.special import gammaln
 from stickbreak.arrays import Array, Counts, Floats, Ints
 from stickbreak.corpus import stable_order
 from stickbreak.inference.concentrations import resample_concentration
+from stickbreak.inference.dp_mixture.compiling import expect_moves
 from stickbreak.inference.dp_mixture.many_documents import ManyDocuments
 from stickbreak.inference.schedule import Measures, Stage, Step
 from stickbreak.kernels.mixtures import partition_moves, partition_search
@@ -104,6 +105,7 @@ class PartitionSampler:
     def __post_init__(self) -> None:
         self.samples = deque(maxlen=int(np.clip(_KEPT_LABELS // len(self.labels), *_KEPT_SAMPLES)))
         self._recount()
+        expect_moves(self.family, self.moves)
 
     @property
     def n_clusters(self) -> int:

@@ -37,6 +37,7 @@ def fold_in(
 ) -> FoldedIn:
     n_topics, width = len(doc_prior), padded(len(doc_prior))
     columns = counts.indices.astype(np.int32, copy=False)
+    values = counts.data.astype(np.float32, copy=False)  # So that the kernel is compiled once.
     word_topic = aligned_zeros((counts.shape[1], width), np.float32)
     word_topic[:, :n_topics] = topic_word.T
     prior = aligned_zeros((width,), np.float32)
@@ -46,9 +47,7 @@ def fold_in(
 
     def run(docs: tuple[int, int]) -> None:
         starts, part = row_starts[docs[0] : docs[1] + 1], slice(*docs)
-        kernels.fold_in(
-            starts, columns, counts.data, word_topic, prior, shares[part], log_fits[part]
-        )
+        kernels.fold_in(starts, columns, values, word_topic, prior, shares[part], log_fits[part])
         shares[part] += doc_prior
         shares[part] /= shares[part].sum(axis=1, keepdims=True)
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from stickbreak.arrays import Ints, TopicIds
 from stickbreak.inference.tokens import Tokens
+from stickbreak.inference.topics.compiling import expect_independent_sweeps
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.independent import DocumentRange, FrozenTopics, SweepPlan
 from stickbreak.inference.topics.token_sweep import NewTopics, sweep_tokens
@@ -65,6 +66,10 @@ class ThreadSweeper:
     tokens: Tokens
     topics: TopicIds  # (n_tokens,)
     is_local = True
+
+    def __post_init__(self) -> None:
+        if self.tokens.is_large:
+            expect_independent_sweeps()
 
     def assignments(self) -> TopicIds:
         return self.topics

@@ -51,7 +51,7 @@ class VariationalState:
         self._prior[:, : len(self.anchors)] += self.anchors.counts[:, self.batch.words].T.toarray()
         self._prior_totals = np.full(n_topics, n_words * self.word_prior)
         self._prior_totals[: len(self.anchors)] += self.anchors.totals
-        self._prior_digammas = digamma(self._prior)
+        self._prior_digammas, self._prior_log_gammas = digamma(self._prior), gammaln(self._prior)
         if (pins := self.anchors.pins) is not None:  # No other topic may take a seed's tokens.
             slots, rows = pins[:, self.batch.words].nonzero()
             barred = np.zeros(self._prior.shape, bool)
@@ -72,7 +72,8 @@ class VariationalState:
         totals = self._prior_totals + self.word_counts.sum(axis=0)
         cells = self.held(self.word_counts)
         counts, prior = self.word_counts.take(cells), self._prior.take(cells)
-        by_cell = gammaln(prior) - gammaln(prior + counts) + counts * expected_logs.take(cells)
+        by_cell = self._prior_log_gammas.take(cells) - gammaln(prior + counts)
+        by_cell += counts * expected_logs.take(cells)
         return float((gammaln(totals) - gammaln(self._prior_totals)).sum() + by_cell.sum())
 
     def held(self, counts: Floats) -> Ints:
@@ -173,8 +174,9 @@ def _starting_counts(
     counts = batch.counts[np.diff(batch.counts.indptr) > 0].astype(np.float64)
     n_candidates = max(_CANDIDATES_A_TOPIC * n_topics, _LEAST_CANDIDATES)
     candidates = rng.permutation(counts.shape[0])[:n_candidates]
+    directions = sklearn.preprocessing.normalize(counts[candidates].sqrt())
     _, picks = sklearn.cluster.kmeans_plusplus(
-        sklearn.preprocessing.normalize(counts[candidates].sqrt()),
+        directions.tocsc(),  # It multiplies by the transpose, which is then in the quick layout.
         min(n_topics, len(candidates)),
         random_state=int(rng.integers(2**31)),
     )

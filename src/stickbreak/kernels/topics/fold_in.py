@@ -27,7 +27,7 @@ _SETTLED = 2e-3  # The share of a document's tokens that may still move in its l
 def fold_in(
     row_starts: Ints,
     columns: Counts,
-    counts: Counts | Singles,
+    counts: Singles,
     word_topic: Singles,
     prior: Singles,
     doc_topic_counts: Floats,

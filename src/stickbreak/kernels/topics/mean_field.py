@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy import uint64
 
 from stickbreak.arrays import Counts, Floats, Ints, Singles
 from stickbreak.kernels.compiler import inlined, kernel, signed
@@ -62,15 +63,21 @@ def _ascend(
         for k in range(len(prior)):
             weights[k] = exp_digamma(prior[k] + expected[k])
         sums[:] = 0
-        for cell in range(len(words)):
-            row, lane_totals = words[cell] * width, broadcast(np.float32(0))
+        for cell in range(0, len(words), 2):  # In pairs, which share their loads and stores.
+            this, other = uint64(cell), uint64(min(cell + 1, len(words) - 1))
+            row, other_row = words[this] * width, words[other] * width
+            own_totals = other_totals = broadcast(np.float32(0))
             for k in range(0, width, LANES):
-                lane_totals = multiply_add(load(weights, k), load(word_topic, row + k), lane_totals)
-            scales[cell] = np.float32(repeats[cell]) / total(lane_totals)
-        for cell in range(len(words)):
-            row, scale = words[cell] * width, broadcast(scales[cell])
+                some = load(weights, k)
+                own_totals = multiply_add(some, load(word_topic, row + k), own_totals)
+                other_totals = multiply_add(some, load(word_topic, other_row + k), other_totals)
+            scales[this] = np.float32(repeats[this]) / total(own_totals)
+            scales[other] = np.float32(repeats[other]) / total(other_totals)
+            scale = broadcast(scales[this])
+            other_scale = broadcast(scales[other] * np.float32(other > this))
             for k in range(0, width, LANES):
-                store(sums, k, multiply_add(scale, load(word_topic, row + k), load(sums, k)))
+                some = multiply_add(scale, load(word_topic, row + k), load(sums, k))
+                store(sums, k, multiply_add(other_scale, load(word_topic, other_row + k), some))
         moved = 0.0
         for k in range(len(prior)):
             moved += abs(weights[k] * sums[k] - expected[k])
