@@ -69,6 +69,33 @@ def test_the_hdp_splits_and_merges_across_shards(client):
     assert_counted_once(model)
 
 
+@pytest.mark.parametrize(
+    "model", [sb.LDA(6, seed_words=[[3]]), sb.HDP(n_components_init=9)], ids=str
+)
+@pytest.mark.parametrize("is_large", [False, True])
+def test_the_number_of_shards_changes_nothing(client, model, is_large, monkeypatch):
+    monkeypatch.setattr("stickbreak.inference.tokens._LARGE", 1 if is_large else np.inf)
+    model = clone(model).set_params(max_iter=22, random_state=0)
+    ways = [{"scheduler": client, "n_shards": n} for n in (1, 2, 16)] + [{}] * is_large
+    first, *others = (clone(model).set_params(**way).fit(COUNTS) for way in ways)
+    for other in others:
+        assert np.array_equal(other.components_, first.components_)
+        assert other.trace_.equals(first.trace_)
+
+
+def test_workers_read_and_prepare_the_files(client, tmp_path, monkeypatch):
+    for module in ("text_store", "sources.archives"):
+        monkeypatch.setattr(f"stickbreak.{module}.WORTH_HELPERS", 20_000)
+    for number in range(3):
+        rows = as_texts(COUNTS[200 * number : 200 * number + 200])
+        (tmp_path / f"{number}.csv").write_text("text\n" + "\n".join(rows))
+    local = sb.topics(tmp_path, k=2, sweeps=1, jobs=1).documents
+    for name in ("sources.loading.read_table", "text.prose.residue.repair"):
+        monkeypatch.setattr(f"stickbreak.{name}", None)  # Here, but not on the workers.
+    remote = sb.topics(tmp_path, k=2, sweeps=1, scheduler=client).documents
+    assert remote[["id", "tokens", "file"]].equals(local[["id", "tokens", "file"]])
+
+
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
 def test_killing_a_worker_changes_nothing(client):
     victim = min(client.run(os.getpid).values())

@@ -58,6 +58,18 @@ def test_a_plateau_ends_the_search_and_the_rest_follows_in_proportion(monkeypatc
     assert chain.stages == ["search"] * 190 + ["settle"] * 31 + ["sample"] * 95
 
 
+def test_a_search_for_the_major_components_does_not_wait_for_the_tail(monkeypatch):
+    def search_end(**major):
+        chain = Recorder(monkeypatch)
+        usual = chain.measure
+        chain.measure = lambda t: usual(t) | {n: f(len(chain.stages)) for n, f in major.items()}
+        return chain.run(Budget(5000, 1e-3, heeds_tail=False)).search_end
+
+    assert search_end(major_fit=lambda n: -7 - n / 100, n_major=lambda n: 9) == 100
+    assert search_end(major_fit=lambda n: min(n, 50) - 99, n_major=lambda n: 9) == 140
+    assert search_end(major_fit=lambda n: -7, n_major=lambda n: min(n, 70)) == 150
+
+
 def test_an_optimiser_is_measured_at_every_step_and_ends_at_the_top(monkeypatch):
     chain = Recorder(monkeypatch)
     position = chain.run(Budget(5000, 1e-6, optimises=True))

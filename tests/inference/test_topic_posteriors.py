@@ -56,7 +56,9 @@ def test_hdp_is_exact_when_sweeps_open_many_topics_and_pause_for_room(kernel):
     assert_posterior(hdp_draws(20, 15, kernel=kernel), exact_hdp(20, 15))
 
 
-@pytest.mark.parametrize(("n_groups", "sizes"), [(4, [30]), (9, [5, 0, 12, 1, 7])])
+@pytest.mark.parametrize(
+    ("n_groups", "sizes"), [(4, [30]), (9, [5, 0, 12, 1, 7]), (11, [3, 0, 2, 4, 1, 4])]
+)
 def test_concentrations_match_quadrature(n_groups, sizes):
     grid, sizes = np.linspace(1e-4, 80, 40_000), np.array(sizes)
     log_density = (concentrations.SHAPE - 1 + n_groups) * np.log(grid) - concentrations.RATE * grid

@@ -82,13 +82,8 @@ def inlined(function: _Function) -> _Function:
     return cast(_Function, njit(**INLINED)(function))
 
 
-def allocating(function: _Function) -> _Function:
-    """Likewise, but it may make arrays. A way in from Python would take longer to compile."""
-    return cast(_Function, njit(**OPTIONS, no_cpython_wrapper=True)(function))
-
-
 def subroutine(function: _Function) -> _Function:
-    """As `inlined`, but too large to be worth copying."""
+    """Likewise, but too large to be worth copying."""
     return cast(_Function, njit(**INLINED | {"forceinline": False})(function))
 
 

@@ -16,7 +16,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 from stickbreak.arrays import Singles
-from stickbreak.kernels.compiler import allocating
+from stickbreak.kernels.compiler import kernel
 from stickbreak.memory import CACHE_LINE
 
 LANES = 16
@@ -35,7 +35,7 @@ def padded(n: int) -> int:
     return -(-n // LANES) * LANES
 
 
-@allocating
+@kernel
 def aligned_floats(n: int) -> Singles:
     """Return zeros that start on a cache line, for a kernel's scratch space."""
     buffer = np.zeros(n + LANES, np.float32)

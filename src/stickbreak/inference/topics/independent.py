@@ -5,6 +5,7 @@ APPROXIMATION. Against topics that are drawn from their posterior it is exact, a
 slowly (Magnusson, Jonsson, Villani and Broman 2018).
 """
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from stickbreak.kernels.vectors import padded
 from stickbreak.parallel.threads import Threads
 
 _LEAST_OPEN = 0.25  # A topic's prior, summed over the documents. That of one table is about 0.4.
-_BREAKS = 4096  # Of the unused weight, in a sweep. About γ ln γ are needed.
+_MOST_BREAKS = 100_000
 _LEAST_TOTAL = 1e-15
 
 
@@ -128,6 +129,8 @@ def heaviest_pieces(
     weight: float, concentration: float, least: float, rng: np.random.Generator
 ) -> Floats:
     """Break a weight as a stick, and return the pieces of at least `least`, largest first."""
-    logs = rng.exponential(1 / concentration, _BREAKS).cumsum()
+    # Each break takes 1 / concentration off the log of the rest, on average. These are ample.
+    n_breaks = 2 * concentration * math.log(max(weight / least, 1)) + 64
+    logs = rng.exponential(1 / concentration, int(min(n_breaks, _MOST_BREAKS))).cumsum()
     pieces = -np.diff(weight * np.exp(-np.r_[0, logs]))
     return np.asarray(-np.sort(-pieces[pieces >= least]))

@@ -38,7 +38,7 @@ def draw_labels(
         for k in range(len(weights)):
             chances[k] *= weights[k]
         if concentration:
-            own = math.exp(min(_log_left_out(family, item, old) - log_scale, 0))
+            own = math.exp(_log_left_out(family, item, old) - log_scale)
             chances[old] = own * (weights[old] - 1 if weights[old] > 1 else concentration)
             chances[vacant] = fresh if weights[old] > 1 else 0
         new = choose(chances, len(weights), old, uniform(seed, item)) if weights[old] else old

@@ -19,7 +19,7 @@ import numpy as np
 from numpy import float32, uint64
 
 from stickbreak.arrays import Counts, Floats, Ints, Singles, TopicIds, WordIds
-from stickbreak.kernels.compiler import allocating, inlined, kernel
+from stickbreak.kernels.compiler import inlined, kernel
 from stickbreak.kernels.randomness import uniform, uniform_pair
 from stickbreak.kernels.topics.draws import draw, weigh
 from stickbreak.kernels.vectors import LANES, aligned_floats, broadcast, load, store
@@ -168,7 +168,7 @@ def break_unused(unused: float, priors: Priors, chance: float, more: bool) -> tu
     return max(unused * (1 - kept), LEAST_PRIOR), unused * kept if more else 0.0
 
 
-@allocating
+@kernel
 def _set_up(priors: Priors, totals: Counts) -> tuple[_DenseWorkspace, int]:
     stride, width = len(totals), 0
     work = _DenseWorkspace(

@@ -112,8 +112,9 @@ def resample_sparse(
             factor_sum += _recount(old, -1, prior, own_inverses, doc_counts, factors, 0)
             start, size = lists.starts[word], width_to_hold(lists.lengths[word] - 1)
             weigh_list(lists, start, size, factors, old if own_count else -1, running)
-            position = 3 * (first_position + i)
-            place, listed = draw(running, size, uniform_pair(seed, position))
+            position, place, listed = 3 * (first_position + i), 0, float32(0)
+            if size:  # The table may be of other documents, which lack the word.
+                place, listed = draw(running, size, uniform_pair(seed, position))
             if uniform(seed, position + 1) * (listed + word_prior * max(factor_sum, 0)) < listed:
                 new = signed(lists.topics[uint64(start + place)])
             else:

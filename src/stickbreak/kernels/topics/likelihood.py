@@ -10,7 +10,7 @@ import numpy as np
 from numpy import float32
 
 from stickbreak.arrays import Counts, Floats, Ints, Singles
-from stickbreak.kernels.compiler import allocating, inlined, kernel, signed
+from stickbreak.kernels.compiler import inlined, kernel, signed
 from stickbreak.kernels.randomness import random_bits, uniform, uniform_pair
 from stickbreak.kernels.vectors import (
     LANES,
@@ -66,7 +66,7 @@ def _draw(counts: Singles, start: int, running: Singles, uniforms: Singles, lane
     store(uniforms, lane, topics)
 
 
-@allocating
+@kernel
 def _resample(counts: Singles, weights: Singles, offset: float) -> None:
     """Systematic resampling, in place: copies of heavy particles replace those that die."""
     n, n_topics = len(weights), len(counts) // len(weights)
@@ -90,7 +90,7 @@ def _resample(counts: Singles, weights: Singles, offset: float) -> None:
     weights[:] = 1
 
 
-@allocating
+@kernel
 def _filter(
     tokens: Counts, n_given: int, word_topic: Singles, prior: Singles, n_particles: int, seed: int
 ) -> float:
@@ -125,7 +125,7 @@ def _filter(
     return log_probability
 
 
-@allocating
+@kernel
 def _left_to_right(
     words: Counts,
     repeats: Counts,
@@ -146,7 +146,7 @@ def _left_to_right(
         runs[run] = _filter(tokens, n_given, word_topic, prior, n_particles, stream)
 
 
-@allocating
+@kernel
 def _anneal(
     words: Counts,
     repeats: Counts,
