@@ -20,7 +20,7 @@ def sampler_memory(data):
         for corpus in (counts[:100], counts, 2 * counts):  # The first loads the kernels.
             tracemalloc.start()
             with warnings.catch_warnings(action="ignore"):
-                model.set_params(max_iter=20, n_blocks=4).fit(corpus)
+                model.set_params(max_iter=20).fit(corpus)
             peaks.append(tracemalloc.get_traced_memory()[1])
             tracemalloc.stop()
         per_token = (peaks[2] - peaks[1]) / counts.sum()
@@ -37,7 +37,10 @@ def startup(_):
         def seconds(*arguments):
             return command_seconds("-m", "stickbreak", *arguments, env=environment)
 
+        alone = environment | {"NUMBA_CACHE_DIR": f"{folder}/alone"}
+        one_job = command_seconds("-m", "stickbreak", "topics", tiny, "--jobs", 1, env=alone)
         yield {
+            "first run, one job": f"{one_job:.1f}",
             "--help": f"{min(seconds('--help') for _ in range(3)):.2f}",
             "first run": f"{seconds('topics', tiny):.1f}",
             "second run": f"{seconds('topics', tiny):.1f}",

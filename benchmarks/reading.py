@@ -10,6 +10,8 @@ from tempfile import TemporaryDirectory
 from sklearn.feature_extraction.text import CountVectorizer
 
 from benchmarks.rivals import timed
+from stickbreak.analysis.options import MachineOptions
+from stickbreak.analysis.workspace import working
 from stickbreak.errors import StickbreakWarning
 from stickbreak.sources import read_documents
 from stickbreak.text import describe, learn_preparation
@@ -18,7 +20,13 @@ from stickbreak.text.prose.residue import repaired
 
 def ours(path):
     with warnings.catch_warnings(action="ignore", category=StickbreakWarning):
-        learn_preparation(repaired(read_documents(path).texts), passage_words=300)
+        return learn_preparation(repaired(read_documents(path).texts), passage_words=300)
+
+
+def with_helpers(path):
+    with working(MachineOptions.parse({})) as work:
+        work.expect_text([path])
+        return ours(path)
 
 
 def count_vectorizer(path):
@@ -36,14 +44,17 @@ def peak_bytes(path):
 
 
 def reading_speed(data):
-    """from 20ng.jsonl.gz to a corpus, best of three; target: 1.5 times CountVectorizer's time"""
-    path = data.path("20ng.jsonl.gz")
-    own, rival = (min(timed(read, path) for _ in range(3)) for read in (ours, count_vectorizer))
-    yield {
-        "seconds": f"{own:.1f}",
-        "CountVectorizer": f"{rival:.1f}",
-        "ratio": f"{own / rival:.2f}",
-    }
+    """from 20ng.jsonl.gz to a corpus, best of three; target: 1.5 µs a token on two cores"""
+    path, removed = data.path("20ng.jsonl.gz"), ours(data.path("20ng.jsonl.gz"))[2]
+    n_kept = removed.tokens_read - removed.function_tokens - removed.rare_tokens
+    for read in (with_helpers, ours, count_vectorizer):
+        seconds = min(timed(read, path) for _ in range(3))
+        yield {
+            "reader": {"ours": "one core"}.get(read.__name__, read.__name__),
+            "seconds": f"{seconds:.1f}",
+            "µs a token kept": f"{1e6 * seconds / n_kept:.2f}",
+            "µs a word read": f"{1e6 * seconds / removed.tokens_read:.2f}",
+        }
 
 
 def reading_growth(data):

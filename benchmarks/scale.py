@@ -105,15 +105,17 @@ def two_workers(data):
         LocalCluster(**workers, dashboard_address="127.0.0.1:0") as cluster,
         Client(cluster) as client,
     ):
-        local = None
-        for n_shards in (None, 2, 16):
+        local = expected = None
+        for n_shards in (None, 1, 2, 16):
             model = sb.LDA(100, tol=0, n_jobs=1, random_state=0, n_shards=n_shards)
             model.set_params(scheduler=n_shards and client, max_iter=30).fit(train[:50])
             seconds = timed(model.set_params(max_iter=100).fit, train)
-            local = local or seconds
+            local, found = local or seconds, model.components_.tobytes()
+            expected = expected or found
             yield {
                 "shards": n_shards or "local",
                 "seconds": round(seconds),
+                "same as local": found == expected,
                 "speed": f"{local / seconds:.2f}×",
                 "perplexity": round(perplexity(model.topic_word_, train, test)),
             }

@@ -37,28 +37,6 @@ def sweep_speed(data, n_topics, threads=1, sweeps=200):
         }
 
 
-def scaling(data):
-    """LDA with 100 topics: two threads against one on 20ng, and the serial share on ungd"""
-    train, _ = data.split("20ng")
-    one, two = (min(rivals.stickbreak(train, 100, 100, n)[1] for _ in range(2)) for n in (1, 2))
-    shared, usual = [], Threads.map
-
-    def noting(self, function, items):
-        items, started = list(items), time.perf_counter()
-        results = usual(self, function, items)
-        shared.append((time.perf_counter() - started) * (len(items) > 1))
-        return results
-
-    model, counts = sb.LDA(100, max_iter=100, tol=0, n_jobs=1), data.counts("ungd")
-    model.fit(counts[:10])
-    Threads.map = noting
-    try:
-        seconds = timed(model.fit, counts)
-    finally:
-        Threads.map = usual
-    yield {"speed-up": f"{one / two:.2f}×", "serial share": f"{1 - sum(shared) / seconds:.1%}"}
-
-
 def time_to_quality(data, name):
     """our time to each rival's document-completion perplexity after 1000 sweeps, 100 topics"""
     train, test = data.split(name)

@@ -75,18 +75,21 @@ class ChosenTexts:
         return map(self.texts.__getitem__, self.rows.tolist())
 
 
-def shared_out(texts: Texts) -> Iterator[list[str]] | None:
+def shared_out(texts: Texts, effort: int = 1) -> Iterator[list[str]] | None:
     """Cut texts into runs for the helpers, unless sending them would take longer than it saves.
 
-    The runs are long, since each has to learn the common words afresh.
+    The runs are long, since each has to learn the common words afresh. `effort` a character is 1
+    for finding the words.
     """
     if not (n_parts := n_helpers()):
         return None
     probed = range(0, len(texts), len(texts) // _PROBED + 1)
     size = len(texts) * (_A_TEXT + sum(len(texts[row]) for row in probed) // max(len(probed), 1))
-    if size < WORTH_HELPERS or len(texts) < 2:
+    if effort * size < WORTH_HELPERS or len(texts) < 2:
         return None
-    n_parts = min(n_parts * math.ceil(size / n_parts / _LONGEST_RUN), 8 * size // WORTH_HELPERS)
+    n_parts = min(
+        n_parts * math.ceil(size / n_parts / _LONGEST_RUN), 8 * effort * size // WORTH_HELPERS
+    )
     return _runs(texts, size / n_parts)
 
 

@@ -42,6 +42,7 @@ from stickbreak.analysis.output.report_tables import (
 from stickbreak.analysis.tasks.task import Task, TaskOptions
 from stickbreak.analysis.workspace import Workspace, working
 from stickbreak.errors import InputError, StickbreakWarning
+from stickbreak.memory import is_large
 from stickbreak.sources.archives import as_path
 from stickbreak.storage import reading_archive
 from stickbreak.wording import plural
@@ -69,7 +70,8 @@ def run(
             reader = replace(reader, is_dry_run=dry_run, kept_vectors=kept)
             intake, index = task.read(reader, options), reader.table.index
         del reader  # Its table may be large.
-        work.processes.dismiss()
+        if is_large(intake.batch.corpus.words.nbytes):  # Otherwise they wait, for the quotations.
+            work.processes.dismiss()
         if dry_run:
             return task.account(intake)
         _require_content(intake)

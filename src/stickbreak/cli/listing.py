@@ -103,6 +103,8 @@ def show(analysis: "Analysis", as_json: bool, everything: bool = False) -> None:
             say(f"{row['r_hat']:5.2f}  {row['ess']:17.0f}  {row['quantity']}")
         say(diagnosed_draws(summary))
     why = _STOPS.get(summary["stop_reason"], "it was interrupted")
+    if summary["stop_reason"] == "plateau" and summary["settings"].get("stop_on") == "major":
+        why = "the major topics had reached a plateau"
     if summary["stop_reason"] == "max_iter" and summary["settings"]["tol"] == 0:
         why = "that many were asked for"
     if summary["stop_reason"] == "max_time" and summary["input"]["options"].get("no_text"):

@@ -126,7 +126,7 @@ focusing = _together(
 )
 seed = whole("--seed", "The random seed. Default: 0.")
 machine = _together(
-    whole("--jobs", "Threads. Default: all cores."),
+    whole("--jobs", "Cores to use. Default: all."),
     text("--memory", "SIZE", "Large arrays go to disk to stay near this. Default: 2GB."),
 )
 running = _together(

@@ -15,6 +15,7 @@ Reason = Literal["plateau", "max_iter", "max_time", "interrupt"]
 Measures = dict[str, float]
 
 MEASURE_EVERY = 10
+STALE_SEARCH = {"stale_search": 1}  # Among the measures of such a fit, so that reports can say so.
 _SEARCH, _BURN_IN, _WHOLE = 6, 7, 10  # Tenths of a fit.
 _WINDOW = 5  # Measurements. A plateau is two windows whose means agree.
 _COUNT_LEEWAY = 30  # The number of components wanders this much more than the likelihood.

@@ -81,16 +81,17 @@ class LDA(TopicModel[Topics]):
     batch_size, learning_offset, learning_decay : int, float, float
         Online step t takes this many documents, at the rate (offset + t) ** -decay.
     n_blocks : int or None
-        How many Gibbs blocks can run at once; by default it grows with the corpus. 1 is exact. With
-        more, a block sees topic totals that are stale within a round.
+        Run every Gibbs sweep in this many blocks. 1 is exact; with more, a block sees topic totals
+        that are stale within a round. By default a corpus under 80,000 tokens has one. A larger
+        one is searched against the last sweep's counts, an approximation, on any number of threads.
     kernel : "auto", "dense" or "sparse"
         Two layouts of the same exact Gibbs step. With many topics the second is the better.
     n_jobs : int or None
         Threads; -1 is all cores. It never changes the result.
     scheduler : str, dask.distributed.Client or None
-        Sweep on this cluster. Shards then see each other's counts a sweep late, an approximation.
+        Sweep on this cluster.
     n_shards : int or None
-        By default one for each worker.
+        By default one for each worker. It never changes the result.
     random_state : int, Generator, RandomState or None
 
     Attributes

@@ -95,8 +95,9 @@ def stop(summary: dict[str, Any]) -> str | None:
     # An update has settings of its own, which are not kept.
     updated = bool(summary.get("input", {}).get("updates"))
     as_asked = not updated and summary.get("settings", {}).get("tol") == 0
+    is_of_major = summary.get("settings", {}).get("stop_on") == "major"
     why = {
-        "plateau": "once the likelihood had levelled off",
+        "plateau": f"once the likelihood{' of the major topics' * is_of_major} had levelled off",
         "max_iter": "the number that was asked for"
         if as_asked
         else "at its limit, without having detected a plateau in the likelihood",
@@ -254,6 +255,8 @@ def _fit(summary: dict[str, Any], kind: str) -> Iterator[str]:
             yield "The clusters that it found were then cut or joined to the number asked for."
     if model == "HDP":
         yield "The opening sweeps included an inexact search that splits and merges whole topics."
+    if "stale_search" in summary.get("trace", {}):
+        yield "The opening sweeps weighed documents against stale counts, an approximation."
     if reason := stop(summary):
         yield reason
     if settings.get("average") and "sample" in summary.get("trace", {}).get("stage", ()):

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from dataclasses import asdict, dataclass, field, fields, replace
-from functools import cached_property
-from itertools import compress
+from functools import cached_property, partial
+from itertools import chain, compress
 from numbers import Integral
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.corpus import Corpus
+from stickbreak.parallel.processes import spread
 from stickbreak.text.forms import by_stem, cut_elisions, cut_endings, is_stemmer, merge_stems
 from stickbreak.text.phrases import join_phrases
 from stickbreak.text.prose.boilerplate import Boilerplate
@@ -20,8 +21,9 @@ from stickbreak.text.prose.passages import UNITS, Passages
 from stickbreak.text.prose.residue import repaired
 from stickbreak.text.tokens import RawTokens, located, tokenise
 from stickbreak.text.words import WordRules
-from stickbreak.text_store import Texts
+from stickbreak.text_store import Texts, shared_out
 
+_LOCATING_EFFORT = 6
 _FORMAT_1: dict[str, Any] = {"passage_unit": "long", "boilerplate": [], "non_answers": []}
 _FORMAT_1 |= {
     "word_rules": asdict(WordRules(repairs=False)),
@@ -99,6 +101,11 @@ class Preparation:
         places = zip(tokens.spans.tolist(), tokens.corpus.words.tolist(), strict=True)
         ids = [self._ids.get(word) for word in tokens.spellings]
         return [(a, b, index) for (a, b), word in places if (index := ids[word]) is not None]
+
+    def locate_all(self, texts: list[str]) -> list[list[tuple[int, int, int]]]:
+        if parts := shared_out(texts, _LOCATING_EFFORT):
+            return list(chain.from_iterable(spread(partial(_located, self), parts)))
+        return _located(self, texts)
 
     def tokenise(self, texts: Texts | BagsOfWords) -> RawTokens:
         """Return every word and phrase of some texts, before any is removed."""
@@ -192,6 +199,10 @@ class Preparation:
         words = [*self.stop_words, *self.vocabulary, *self.too_common, *in_phrases]
         kept = set(self.keep_words)
         return by_stem((word for word in words if word not in kept), self.stemmer)
+
+
+def _located(preparation: Preparation, texts: list[str]) -> list[list[tuple[int, int, int]]]:
+    return list(map(preparation.locate, texts))
 
 
 def is_count(value: object) -> bool:

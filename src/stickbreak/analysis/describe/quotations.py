@@ -57,9 +57,12 @@ class Quoter:
         shown, sources = [phrasing(row[3]) for row in table], defaultdict(set)
         for id, source, *_ in table:
             sources[id].add(source)  # One a row, which an update may read again.
-        for id, candidates in zip(self._ids, self._best.T, strict=True):
+        by_id = [candidates[candidates[:, 0] > 0] for candidates in self._best.T]
+        likely = [self._text(*place) for each in by_id for place in each[:_QUOTATIONS, 2:]]
+        located = dict(zip(likely, self._preparation.locate_all(likely), strict=True))
+        for id, candidates in zip(self._ids, by_id, strict=True):
             repeats = []
-            for source, share, text, marks in self._excerpts(id, candidates):
+            for source, share, text, marks in self._excerpts(id, candidates, located):
                 if source in sources[id]:
                     continue
                 if is_repeat(phrases := phrasing(text), shown):
@@ -75,13 +78,17 @@ class Quoter:
         return both.sort_values("id", kind="stable")
 
     def _excerpts(
-        self, id: int, candidates: Floats
+        self, id: int, candidates: Floats, located: dict[str, list[tuple[int, int, int]]]
     ) -> Iterator[tuple[str, float, str, list[Span]]]:
-        words, preparation = set(self._ranked[id].tolist()), self._preparation
-        for _, share, row, start, end in candidates[candidates[:, 0] > 0]:
-            text = shown_passage(self._batch.prose[int(row)], int(start), int(end), preparation)
-            marks = [place[:2] for place in preparation.locate(text) if place[2] in words]
+        words = set(self._ranked[id].tolist())
+        for _, share, row, start, end in candidates:
+            text = self._text(row, start, end)
+            places = located.get(text) or self._preparation.locate(text)
+            marks = [place[:2] for place in places if place[2] in words]
             yield self._batch.rows["id"].iloc[int(row)], round(share, 3), *excerpt(text, marks)
+
+    def _text(self, row: float, start: float, end: float) -> str:
+        return shown_passage(self._batch.prose[int(row)], int(start), int(end), self._preparation)
 
 
 def shown_passage(

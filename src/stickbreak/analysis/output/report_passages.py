@@ -29,6 +29,7 @@ from stickbreak.report.payload.passages import Library, Match, Passage
 from stickbreak.sources import match_column
 from stickbreak.sources.cells.columns import each_string
 from stickbreak.table.columns import Role
+from stickbreak.validation import n_threads
 
 _CANDIDATES = 3  # Pages' worth of rows whose passages are weighed.
 _CAPTION, _CELL = 60, 20  # Characters: beside each row's text, and for each cell of a table.
@@ -110,7 +111,8 @@ class PassageChooser:
         if len(corpus.passage_spans) == corpus.n_rows:
             matches = self._row_matches(rows)
         else:
-            shares = file.passage_shares(batch, Threads()).tocoo()
+            with Threads(n_threads(file.estimator.n_jobs)) as threads:
+                shares = file.passage_shares(batch, threads).tocoo()
             items, ids = shares.row, shares.col
             kept = file.pools.live[ids] & (corpus.passage_lengths[items] > 0)
             table = {"item": items, "id": ids, "share": shares.data, "score": shares.data}

@@ -13,7 +13,7 @@ from stickbreak.corpus import stable_order
 from stickbreak.inference.concentrations import resample_concentration
 from stickbreak.inference.dp_mixture.compiling import expect_moves
 from stickbreak.inference.dp_mixture.many_documents import ManyDocuments
-from stickbreak.inference.schedule import Measures, Stage, Step
+from stickbreak.inference.schedule import STALE_SEARCH, Measures, Stage, Step
 from stickbreak.kernels.mixtures import partition_moves, partition_search
 from stickbreak.kernels.mixtures.partition_moves import Partition
 from stickbreak.major import is_major
@@ -277,6 +277,7 @@ class PartitionSampler:
             "n_components": len(sizes),
             "n_major": int(is_major(sizes).sum()),
             "concentration": alpha,
+            **(STALE_SEARCH if isinstance(self.components, ManyDocuments) else {}),
         }
 
     def collect(self, threads: Threads) -> None:

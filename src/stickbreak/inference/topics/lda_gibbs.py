@@ -5,7 +5,7 @@ Learned priors are optimised in every stage, which makes the fit stochastic EM.
 
 import numpy as np
 
-from stickbreak.inference.schedule import Measures, Stage, Step
+from stickbreak.inference.schedule import STALE_SEARCH, Measures, Stage, Step
 from stickbreak.inference.topics.polya import Polya, log_joint
 from stickbreak.inference.topics.sampler import TopicSampler
 from stickbreak.inference.topics.token_sweep import NewTopics
@@ -33,4 +33,5 @@ class LDAGibbs(TopicSampler):
             "n_components": self.counts.n_topics,
             "doc_concentration": float(self.counts.doc_prior.sum()),
             "topic_word_prior": self.counts.word_prior,
+            **(STALE_SEARCH if self.counts.tokens.is_large else {}),
         }

@@ -12,7 +12,7 @@ import numpy as np
 
 from stickbreak.arrays import Array, Flags, Floats, Ints
 from stickbreak.inference.concentrations import resample_concentration
-from stickbreak.inference.schedule import MEASURE_EVERY, Measures, Stage, Step
+from stickbreak.inference.schedule import MEASURE_EVERY, STALE_SEARCH, Measures, Stage, Step
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.hdp import search
 from stickbreak.inference.topics.independent import DocumentRange
@@ -140,6 +140,9 @@ class HDPDirect(HDPSampler):
     def move_tokens(self, stage: Stage, rng: np.random.Generator, threads: Threads) -> None:
         new = NewTopics(self.unused, self.corpus_concentration, self.max_topics)
         self.sweeper.sweep(self.counts, new, rng, threads, may_be_stale=stage is Stage.SEARCH)
+
+    def measure(self, threads: Threads) -> Measures:
+        return {**super().measure(threads), **(STALE_SEARCH if self.counts.tokens.is_large else {})}
 
     def count_tables(self, rng: np.random.Generator, threads: Threads) -> Ints:
         seed = int(rng.integers(2**62))

@@ -1,0 +1,117 @@
+"""How well the cores are used, and what the approximations that allow it cost."""
+
+import io
+import os
+import subprocess
+import sys
+import tarfile
+from contextlib import nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import numpy as np
+
+import stickbreak as sb
+from benchmarks.rivals import clocked, command_seconds, timed
+from benchmarks.schedule import Schedule
+from benchmarks.scoring import perplexity
+from stickbreak.inference.topics import sample_first
+from stickbreak.parallel.threads import Threads
+
+FIRST_RELEASE = "d35f544"
+ROOT = Path(__file__).parents[1]
+
+
+def _first_release(folder):
+    """Return an environment in which `stickbreak` is that commit's."""
+    archive = subprocess.check_output(["git", "archive", FIRST_RELEASE, "src"], cwd=ROOT)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    return os.environ | {"PYTHONPATH": f"{folder}/src"}
+
+
+def _topics(source, output, *options, **keywords):
+    arguments = "topics", source, "-o", output, "--force", *options
+    return command_seconds("-m", "stickbreak", *arguments, **keywords)
+
+
+def beside_first_release(data):
+    """`topics` on 20ng from the file to the report, with warm caches; target: 4 times as fast"""
+    with TemporaryDirectory() as folder:
+        seconds = []
+        for environment in (_first_release(folder), None):
+            _topics(data.path("bbc.csv.gz"), f"{folder}/warm", "--sweeps", 30, env=environment)
+            output = f"{folder}/{len(seconds)}"
+            seconds.append(_topics(data.path("20ng.jsonl.gz"), output, env=environment))
+    first, now = seconds
+    yield {"first release": round(first), "now": f"{now:.1f}", "faster by": f"{first / now:.2f}×"}
+
+
+def command(data):
+    """`topics` on 20ng by its jobs; targets: 1.8 times on two, and an estimate of 8 on 16"""
+    source = data.path("20ng.jsonl.gz")
+    with TemporaryDirectory() as folder:
+        _topics(data.path("bbc.csv.gz"), f"{folder}/warm", "--sweeps", 30)
+        one, two = (_topics(source, f"{folder}/{n}", "--jobs", n) for n in (1, 2))
+        tables = [Path(folder, str(n), "documents.csv").read_bytes() for n in (1, 2)]
+        row = {"one": f"{one:.1f} s", "two": f"{one / two:.2f}×", "same": tables[0] == tables[1]}
+        for n in (2, 16):
+            line = "-m", "benchmarks.schedule", str(n), "topics", source, "-o", f"{folder}/e{n}"
+            printed, seconds = clocked(subprocess.check_output, [sys.executable, *line, "--quiet"])
+            row[f"estimate for {n}"] = f"{seconds / (seconds - float(printed.split()[-1])):.2f}×"
+    yield row | {"two on any work": _machine_speed_up()}
+
+
+def lda(data):
+    """200 sweeps of LDA on 20ng, 100 topics; target: an estimate of 12 times on 16 workers"""
+    train = data.split("20ng")[0]
+    model = sb.LDA(100, max_iter=20, tol=0, random_state=0).fit(train).set_params(max_iter=200)
+    one, two = (timed(model.set_params(n_jobs=n).fit, train) for n in (1, 2))
+    row = {"one": f"{one:.1f} s", "two": f"{one / two:.2f}×"}
+    for n in (2, 16):
+        with (schedule := Schedule(n)).recording():
+            seconds = timed(model.set_params(n_jobs=n).fit, train)
+        row[f"estimate for {n}"] = f"{seconds / (seconds - schedule.saved):.2f}×"
+    yield row | {"two on any work": _machine_speed_up()}
+
+
+def _machine_speed_up():
+    """What two threads give for sorts that share nothing. Virtual cores often give under 2."""
+    rows = np.random.default_rng(0).random((400, 100_000))
+    with Threads(2) as threads:
+        one, two = (
+            timed(lambda pool=pool: [pool.map(np.argsort, rows) for _ in range(4)])
+            for pool in (Threads(), threads)
+        )
+    return f"{one / two:.2f}×"
+
+
+def equal_sweeps(data):
+    """document-completion perplexity after 300 sweeps, over that of blocks; target: within 1%"""
+    for name in ("ap", "kos", "20ng"):
+        train, test = data.split(name)
+        for model in (sb.LDA(100), sb.HDP()):
+            model.set_params(max_iter=300, tol=0, random_state=0)
+            now, blocks = (
+                perplexity(model.set_params(n_blocks=n).fit(train).topic_word_, train, test)
+                for n in (None, 4)
+            )
+            row = {"corpus": name, "model": type(model).__name__, "default": round(now)}
+            yield row | {"blocks": round(blocks), "change": f"{now / blocks - 1:+.1%}"}
+
+
+def sample_search(data):
+    """100 sweeps of ungd, with a search on a sample and without; document-completion perplexity"""
+    train, test = data.split("ungd")
+    for model in (sb.LDA(100), sb.HDP()):
+        model.set_params(max_iter=100, tol=0, random_state=0)
+        for is_sampled in (True, False):
+            with nullcontext() if is_sampled else patch.object(sample_first, "_SAMPLE", 1e9):
+                seconds = timed(model.fit, train)
+            yield {
+                "model": type(model).__name__,
+                "sample first": is_sampled,
+                "seconds": round(seconds),
+                "perplexity": round(perplexity(model.topic_word_, train, test)),
+            }
