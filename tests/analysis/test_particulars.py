@@ -13,7 +13,7 @@ from generated import CENTRES, SUBJECTS, as_texts, embedded, planted, points, te
 import stickbreak as sb
 from stickbreak.analysis.options import MachineOptions
 from stickbreak.cli import main
-from stickbreak.models.support.cross_validation import Candidate
+from stickbreak.models.support.cross_validation import CrossValidation
 
 
 def test_centres_and_spreads_are_in_the_users_units():
@@ -178,7 +178,7 @@ def test_sizes_of_memory(size, n_bytes):
 def test_a_classifier_resumes_from_the_round_in_which_it_was_interrupted(
     tmp_path, monkeypatch, capsys
 ):
-    options, fit, rounds = {"label": "subject", "sweeps": 20}, Candidate.fit, []
+    options, sweep, rounds = {"label": "subject", "sweeps": 20}, CrossValidation.sweep, []
     sb.classify(texts(), output=tmp_path / "whole", **options)
     assert "Round 1 of 13: 3 classes" in capsys.readouterr().err  # 4 candidates, 3 folds.
 
@@ -186,9 +186,9 @@ def test_a_classifier_resumes_from_the_round_in_which_it_was_interrupted(
         rounds.append(arguments)
         if len(rounds) == 6:
             signal.raise_signal(signal.SIGINT)
-        return fit(*arguments)
+        return sweep(*arguments)
 
-    monkeypatch.setattr(Candidate, "fit", interrupt_the_sixth)
+    monkeypatch.setattr(CrossValidation, "sweep", interrupt_the_sixth)
     with pytest.raises(KeyboardInterrupt, match="stickbreak resume"):
         sb.classify(texts(), output=tmp_path / "parts", **options)
     assert [path.name for path in (tmp_path / "parts").glob("[!.]*")] == ["checkpoint.sbk"]

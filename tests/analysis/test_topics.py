@@ -138,7 +138,7 @@ def test_a_failed_save_leaves_the_folder_as_it_was(analysis, tmp_path, monkeypat
     def full_disk(*_, **__):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("csv.writer", full_disk)
+    monkeypatch.setattr("stickbreak.analysis.output.spreadsheet.spelled_rows", full_disk)
     with pytest.raises(OSError, match="No space"):
         analysis.save(tmp_path, force=True)
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
