@@ -11,8 +11,11 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
 
 import stickbreak as sb
+from benchmarks.datasets import write_texts
 from benchmarks.rivals import clocked, command_seconds, timed
 from benchmarks.schedule import Schedule
 from benchmarks.scoring import perplexity
@@ -101,13 +104,16 @@ def equal_sweeps(data):
             yield row | {"blocks": round(blocks), "change": f"{now / blocks - 1:+.1%}"}
 
 
-def sample_search(data):
-    """100 sweeps of ungd, with a search on a sample and without; document-completion perplexity"""
-    train, test = data.split("ungd")
+def sample_search(_):
+    """40 sweeps of 12 million tokens from 100 known topics; document-completion perplexity"""
+    with TemporaryDirectory() as folder:
+        write_texts(source := Path(folder, "texts.txt"), 121_000, 100, 100, 3)
+        counts = sparse.csr_matrix(CountVectorizer().fit_transform(source.read_text().splitlines()))
+    train, test = counts[1000:].sorted_indices(), counts[:1000].sorted_indices()
     for model in (sb.LDA(100), sb.HDP()):
-        model.set_params(max_iter=100, tol=0, random_state=0)
+        model.set_params(max_iter=40, tol=0, random_state=0)
         for is_sampled in (True, False):
-            with nullcontext() if is_sampled else patch.object(sample_first, "_SAMPLE", 1e9):
+            with nullcontext() if is_sampled else patch.object(sample_first, "_TOKENS", 10**9):
                 seconds = timed(model.fit, train)
             yield {
                 "model": type(model).__name__,

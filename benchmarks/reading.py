@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from sklearn.feature_extraction.text import CountVectorizer
 
 from benchmarks.rivals import timed
+from stickbreak.analysis.data.source import expect_text
 from stickbreak.analysis.options import MachineOptions
 from stickbreak.analysis.workspace import working
 from stickbreak.errors import StickbreakWarning
@@ -24,8 +25,8 @@ def ours(path):
 
 
 def with_helpers(path):
-    with working(MachineOptions.parse({})) as work:
-        work.expect_text([path])
+    with working(MachineOptions.parse({})):
+        expect_text([path])
         return ours(path)
 
 

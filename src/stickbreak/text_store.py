@@ -1,6 +1,5 @@
 """Texts laid end to end as bytes, which can lie in a file where strings cannot."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Protocol, Self
@@ -10,12 +9,9 @@ import numpy as np
 from stickbreak.arrays import Array, Ints
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.memory import STRETCH, Spool
-from stickbreak.parallel.processes import n_helpers
 from stickbreak.storage import checked, checked_starts
 
-WORTH_HELPERS = 6_000_000  # Characters, or bytes. They take as long as a helper takes to start.
-_LONGEST_RUN, _PROBED = 20_000_000, 2000
-_A_TEXT = 50  # What a text costs beside its characters.
+TEXT_OVERHEAD = 50  # What handling a text costs, in characters.
 
 
 class Texts(Protocol):
@@ -36,7 +32,7 @@ class PackedTexts:
         if isinstance(texts, cls):
             return texts
         spool, lengths = Spool(), [0]
-        for run in _runs(texts, STRETCH):
+        for run in runs_of(texts, STRETCH):
             packed = [text.encode(errors="surrogatepass") for text in run]
             spool.write(b"".join(packed))
             lengths += map(len, packed)
@@ -75,29 +71,11 @@ class ChosenTexts:
         return map(self.texts.__getitem__, self.rows.tolist())
 
 
-def shared_out(texts: Texts, effort: int = 1) -> Iterator[list[str]] | None:
-    """Cut texts into runs for the helpers, unless sending them would take longer than it saves.
-
-    The runs are long, since each has to learn the common words afresh. `effort` a character is 1
-    for finding the words.
-    """
-    if not (n_parts := n_helpers()):
-        return None
-    probed = range(0, len(texts), len(texts) // _PROBED + 1)
-    size = len(texts) * (_A_TEXT + sum(len(texts[row]) for row in probed) // max(len(probed), 1))
-    if effort * size < WORTH_HELPERS or len(texts) < 2:
-        return None
-    n_parts = min(
-        n_parts * math.ceil(size / n_parts / _LONGEST_RUN), 8 * effort * size // WORTH_HELPERS
-    )
-    return _runs(texts, size / n_parts)
-
-
-def _runs(texts: Iterable[str], size: float) -> Iterator[list[str]]:
+def runs_of(texts: Iterable[str], size: float) -> Iterator[list[str]]:
     run, filled = [], 0
     for text in texts:
         run.append(text)
-        if (filled := filled + _A_TEXT + len(text)) >= size:
+        if (filled := filled + TEXT_OVERHEAD + len(text)) >= size:
             yield run
             run, filled = [], 0
     yield from [run] if run else []

@@ -84,8 +84,7 @@ def test_the_number_of_shards_changes_nothing(client, model, is_large, monkeypat
 
 
 def test_workers_read_and_prepare_the_files(client, tmp_path, monkeypatch):
-    for module in ("text_store", "sources.archives"):
-        monkeypatch.setattr(f"stickbreak.{module}.WORTH_HELPERS", 20_000)
+    monkeypatch.setattr("stickbreak.parallel.processes._WORTH_A_START", 20_000)
     for number in range(3):
         rows = as_texts(COUNTS[200 * number : 200 * number + 200])
         (tmp_path / f"{number}.csv").write_text("text\n" + "\n".join(rows))

@@ -167,7 +167,8 @@ def test_planted_topics_are_found_alike_on_any_threads_and_after_resuming(
     model, is_sampled, monkeypatch
 ):
     if is_sampled:
-        monkeypatch.setattr(sample_first, "_SAMPLE", 2000)
+        monkeypatch.setattr(sample_first, "_TOKENS", 2000)
+        monkeypatch.setattr(sample_first, "_DOCUMENTS", 100)
         monkeypatch.setattr(sample_first, "_LEAST_RATIO", 2)
         monkeypatch.setattr(sample_first, "_SAMPLE_SWEEPS", 60)
     model = clone(model).set_params(max_iter=120, n_jobs=1, random_state=0).fit(COUNTS)

@@ -36,8 +36,7 @@ class Counted(Processes):
 
 @pytest.fixture
 def helpers(monkeypatch):
-    for module in (text_store, archives):
-        monkeypatch.setattr(module, "WORTH_HELPERS", 100)
+    monkeypatch.setattr("stickbreak.parallel.processes._WORTH_A_START", 100)
     with Counted() as processes, helped_by(processes):
         yield processes
 

@@ -15,9 +15,6 @@ from stickbreak.kernels.compiler import compiling_on, on_compilation
 from stickbreak.memory import within_budget
 from stickbreak.parallel.processes import Processes, helped_by
 from stickbreak.parallel.threads import Threads
-from stickbreak.sources.archives import StoredFile
-from stickbreak.text.prose.residue import repair
-from stickbreak.text_store import WORTH_HELPERS
 from stickbreak.validation import n_threads
 from stickbreak.wording import counted, harmless
 
@@ -29,18 +26,9 @@ class Workspace:
     def __init__(self, machine: MachineOptions) -> None:
         n_cores, quiet = n_threads(machine.jobs), bool(machine.quiet)
         self.threads, self.processes = Threads(n_cores), Processes(n_cores)
-        # In a packaged application `sys.executable` is that application, and no interpreter.
-        self.has_helpers = n_cores > 1 and not hasattr(sys, "frozen")
         self._console = Console(
             stderr=True, quiet=quiet, markup=False, emoji=False, highlight=False, soft_wrap=True
         )
-
-    def expect_text(self, paths: list[Path]) -> None:
-        """Have the helpers start while the files are read, if there will be work for them."""
-        size = sum(stamp[0] for path in paths if (stamp := StoredFile.at(path).stamp))
-        if self.has_helpers and size >= WORTH_HELPERS:
-            for _ in range(min(8 * size // WORTH_HELPERS, self.processes.size)):
-                self.processes.submit(repair, "")  # It imports all of `text`.
 
     def say(self, sentence: str) -> None:
         self._console.print(harmless(sentence))
@@ -95,8 +83,10 @@ def working(machine: MachineOptions, output: Path | None = None) -> Iterator[Wor
     with ExitStack() as stack:
         for context in (work.threads, budget, on_compilation(lambda: work.say(_COMPILING))):
             stack.enter_context(context)
-        if work.has_helpers:
-            stack.enter_context(helped_by(stack.enter_context(work.processes)))
+        stack.enter_context(work.processes)
+        # In a packaged application `sys.executable` is that application, and no interpreter.
+        if work.threads.n_threads > 1 and not hasattr(sys, "frozen"):
+            stack.enter_context(helped_by(work.processes))
             stack.enter_context(compiling_on(stack.enter_context(compilers)))
         yield work
 

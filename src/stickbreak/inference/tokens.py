@@ -16,7 +16,7 @@ from stickbreak.parallel.threads import equal_ranges
 _LEAST_BLOCK = 20_000  # Tokens. Handing a smaller block to a thread costs more than it saves.
 _MOST_BLOCKS = 32
 _LARGE = 4 * _LEAST_BLOCK  # Tokens. Below this there is one block.
-_RUN_SCALE = 256  # A million tokens make 63 runs, and a hundred million 626.
+_LEAST_RUN = 4000  # Runs grow with the corpus: a million tokens make 126, a hundred million 1,251.
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ class Tokens:
     @cached_property
     def runs(self) -> list[tuple[int, int]]:
         """Ranges of documents, none without tokens: the tasks of any pass that needs no blocks."""
-        starts = self.doc_starts
-        ranges = equal_ranges(starts, 1 + math.isqrt(len(self.words) // _RUN_SCALE))
+        starts, n_tokens = self.doc_starts, len(self.words)
+        ranges = equal_ranges(starts, 1 + n_tokens // max(_LEAST_RUN, 8 * math.isqrt(n_tokens)))
         return [(first, end) for first, end in ranges if starts[first] < starts[end]]
 
     @property

@@ -21,6 +21,8 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _MOST_PROCESSES = 16  # Each costs memory, and the caller could not keep more of them busy.
+_WORTH_A_START = 6_000_000  # Characters. Helpers take as long to start as these take to read.
+_SHARES_A_START = 8  # They start together, so each may get far less.
 _SERVE = "from stickbreak.parallel.processes import serve; serve()"
 
 
@@ -47,8 +49,18 @@ def helped_by(helpers: Helpers | None) -> Iterator[None]:
         _helpers.reset(token)
 
 
-def n_helpers() -> int:
-    return helpers.size if (helpers := _helpers.get()) else 0
+def useful_helpers(n_characters: int) -> int:
+    """How many to use for as much work as finding the words of so much text. It may be none."""
+    if (helpers := _helpers.get()) is None or n_characters < _WORTH_A_START:
+        return 0
+    return min(helpers.size, _SHARES_A_START * n_characters // _WORTH_A_START)
+
+
+def start_helpers(n_characters: int, function: Callable[..., Any], *arguments: Any) -> None:
+    """Give each of the `useful_helpers` a small task, for the sake of its imports."""
+    if isinstance(helpers := _helpers.get(), Processes):
+        for _ in range(useful_helpers(n_characters)):
+            helpers.submit(function, *arguments)
 
 
 def spread(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:

@@ -14,7 +14,7 @@ from stickbreak.arrays import Array
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
-_GROUPS_A_THREAD = 4
+_GROUPS_A_THREAD = 2
 
 
 class Threads:

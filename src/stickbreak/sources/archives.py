@@ -19,9 +19,8 @@ from typing import IO, Self, TypeAlias, TypeVar
 
 from stickbreak.errors import InputError
 from stickbreak.memory import Spool
-from stickbreak.parallel.processes import n_helpers, spread
+from stickbreak.parallel.processes import spread, useful_helpers
 from stickbreak.storage import MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO
-from stickbreak.text_store import WORTH_HELPERS
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 _Result = TypeVar("_Result")
@@ -71,7 +70,7 @@ def read_each(
     """Helpers take the files if there is enough to do. `effort` a byte is 1 for plain text."""
     stored = [read for read in reads if isinstance(read, StoredFile) and read.stamp]
     size = sum(read.stamp[0] for read in stored if read.stamp)
-    if n_helpers() and len(stored) == len(reads) > 1 and effort * size >= WORTH_HELPERS:
+    if len(stored) == len(reads) > 1 and useful_helpers(effort * size):
         return spread(partial(_on_stored, function), stored)
     return (function(read()) for read in reads)
 

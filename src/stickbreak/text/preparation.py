@@ -19,9 +19,10 @@ from stickbreak.text.prose.boilerplate import Boilerplate
 from stickbreak.text.prose.markup import as_shown
 from stickbreak.text.prose.passages import UNITS, Passages
 from stickbreak.text.prose.residue import repaired
+from stickbreak.text.sharing import shared_out
 from stickbreak.text.tokens import RawTokens, located, tokenise
 from stickbreak.text.words import WordRules
-from stickbreak.text_store import Texts, shared_out
+from stickbreak.text_store import Texts
 
 _LOCATING_EFFORT = 6
 _FORMAT_1: dict[str, Any] = {"passage_unit": "long", "boilerplate": [], "non_answers": []}

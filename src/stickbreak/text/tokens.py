@@ -18,8 +18,9 @@ from stickbreak.parallel.processes import spread
 from stickbreak.text.prose.boilerplate import Boilerplate
 from stickbreak.text.prose.markup import blank_markup
 from stickbreak.text.prose.passages import Passages
+from stickbreak.text.sharing import shared_out
 from stickbreak.text.words import WordRules
-from stickbreak.text_store import Texts, shared_out
+from stickbreak.text_store import Texts
 
 BREAK = ""  # stands for punctuation or a number, which no phrase may span
 

@@ -24,7 +24,9 @@ from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.errors import InputError
 from stickbreak.fitted.subspace import WIDE
+from stickbreak.parallel.processes import start_helpers
 from stickbreak.sources import Documents, Numbers, read_documents, read_numbers
+from stickbreak.sources.archives import StoredFile
 from stickbreak.sources.cells.columns import find_columns, guess_id_column, listed, match_column
 from stickbreak.sources.cells.vectors import as_vectors
 from stickbreak.sources.counts import PLAUSIBLE, SignsOfCounts, with_counts_as_bags
@@ -33,6 +35,7 @@ from stickbreak.sources.records import Records, read_records
 from stickbreak.sources.table import Table
 from stickbreak.table.prose import is_mainly_text
 from stickbreak.table.roles import Choices
+from stickbreak.text.prose.residue import repair
 from stickbreak.wording import counted
 
 # It takes more where the numbers could also be modelled as a table.
@@ -50,7 +53,7 @@ def open_source(
         if not fitted.facts.get("tokenised"):
             options.refuse("This model finds the words of a text itself", "tokenised")
         settings["tokenised"] = bool(fitted.facts.get("tokenised"))
-    work.expect_text(paths := as_paths(source) or [])
+    expect_text(paths := as_paths(source) or [])
     table = load(source, **settings)
     options = options.naming(table.questions)
     if fitted and "embeddings" not in options.given:  # They may have been in a column.
@@ -63,6 +66,12 @@ def open_source(
     tokenised = bool(settings.get("tokenised"))
     is_demo = isinstance(source, pd.DataFrame) and "stickbreak demo" in source.attrs
     return Reader(table, paths, options, work, tokenised, *usual, is_demo), options
+
+
+def expect_text(paths: list[Path]) -> None:
+    """Have the helpers start while the files are read, if there may be work for them."""
+    size = sum(stamp[0] for path in paths if (stamp := StoredFile.at(path).stamp))
+    start_helpers(size, repair, "")  # That imports all of `text`.
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,16 @@ from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.independent import DocumentRange
 from stickbreak.inference.topics.sweeper import Sweeper
 from stickbreak.inference.topics.word_tables import n_cell_tasks
-from stickbreak.kernels.topics.tallies import cell_histogram, doc_count_histogram
+from stickbreak.kernels.topics.tallies import (
+    cell_histogram,
+    doc_count_histogram,
+    largest_doc_counts,
+)
 from stickbreak.parallel.threads import ONE_THREAD, Threads
 
 LEARNED_RANGE = 1e-5, 1e4  # An unused topic's prior falls to zero, and with no signal none stops.
 _FIXED_POINT_STEPS = 10
+_SMALL_HISTOGRAM, _POWERS = 50_000, 2 ** np.arange(32)
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,11 @@ class Polya:
     def of_documents(cls, counts: TopicCounts, sweeper: Sweeper, threads: Threads) -> Self:
         """The documents' topic counts, with a prior for each slot."""
         lengths = counts.tokens.lengths
-        ends = np.minimum(counts.topic_totals, lengths.max()).cumsum(dtype=np.int64)
+        sizes = np.minimum(counts.topic_totals, lengths.max(), dtype=np.int64)
+        if sizes.sum() > _SMALL_HISTOGRAM:  # Every run has one, and a few long documents size it.
+            is_reached = sweeper.total(_powers_reached, threads, counts.width) > 0
+            sizes = np.minimum(sizes, _POWERS[is_reached.sum(axis=1)])
+        ends = sizes.cumsum()
         starts = np.r_[0, ends[:-1]]
         histogram = sweeper.total(_doc_histogram, threads, starts, ends[-1])
         cells = np.flatnonzero(histogram)
@@ -71,6 +80,12 @@ class Polya:
             down = (self.total_times * (digamma(mass + self.totals) - digamma(mass))).sum()
             prior = np.clip(prior * up / (self.group_size * down), *LEARNED_RANGE)
         return prior
+
+
+def _powers_reached(docs: DocumentRange, width: int) -> Ints:
+    """A sweeper only sums, so each topic's largest count goes as the powers of two up to it."""
+    largest = largest_doc_counts(docs.doc_starts, docs.topics, width)
+    return np.asarray(largest[:, None] >= _POWERS, np.int64)
 
 
 def _doc_histogram(docs: DocumentRange, starts: Ints, size: int) -> Array:

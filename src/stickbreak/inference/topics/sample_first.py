@@ -17,18 +17,19 @@ from stickbreak.inference.topics.token_sweep import NewTopics
 from stickbreak.parallel.threads import ONE_THREAD, Threads
 from stickbreak.storage import nested, within
 
-_SAMPLE, _LEAST_RATIO = 1_000_000, 5  # Tokens; and how many times as many the corpus must have.
-_SAMPLE_SWEEPS, _FOLDING_SWEEPS = 200, 3
+# A sample needs both. The topics of a few long documents are their own, and hold the rest back.
+_TOKENS, _DOCUMENTS = 1_000_000, 10_000
+_LEAST_RATIO = 10  # Of the corpus to the sample.
+_SAMPLE_SWEEPS, _FOLDING_SWEEPS = 100, 3
 
 
 def sample_of(counts: CountMatrix, tokens: Tokens) -> Tokens | None:
     """None unless the corpus is very large."""
-    if not tokens.is_large or len(tokens.words) < _LEAST_RATIO * _SAMPLE:
+    n_tokens = len(tokens.words)
+    wanted = max(_TOKENS, _DOCUMENTS * n_tokens // int(np.count_nonzero(tokens.lengths)))
+    if not tokens.is_large or n_tokens < _LEAST_RATIO * wanted:
         return None
-    docs = sampled(tokens.lengths, _SAMPLE)
-    if _LEAST_RATIO * tokens.lengths[docs].sum() > len(tokens.words):  # A few huge documents.
-        return None
-    return Tokens.from_counts(counts[docs])
+    return Tokens.from_counts(counts[sampled(tokens.lengths, wanted)])
 
 
 @dataclass

@@ -119,6 +119,18 @@ def doc_count_histogram(
 
 
 @kernel
+def largest_doc_counts(doc_starts: Ints, topics: TopicIds, width: int) -> Counts:
+    """Return the most tokens that one document has of each topic."""
+    largest, seen = np.zeros(width, np.int32), np.zeros(width, np.int32)
+    for doc in range(len(doc_starts) - 1):
+        for i in range(uint64(doc_starts[doc]), uint64(doc_starts[doc + 1])):
+            seen[topics[i]] += 1
+        for k in range(width):
+            largest[k], seen[k] = max(largest[k], seen[k]), 0
+    return largest
+
+
+@kernel
 def cell_histogram(cells: Counts, size: int) -> Ints:
     """Count, at n > 0, the cells that hold n."""
     histogram = np.zeros(size, np.int64)

@@ -7,7 +7,8 @@ from itertools import chain, islice
 
 from stickbreak.bags_of_words import BagsOfWords
 from stickbreak.parallel.processes import spread
-from stickbreak.text_store import PackedTexts, Texts, shared_out
+from stickbreak.text.sharing import shared_out
+from stickbreak.text_store import PackedTexts, Texts
 
 _BYTES_LITERAL = re.compile(r"""\s*b(['"])(.*)\1\s*""", re.DOTALL)
 _QUOTING_ESCAPE = re.compile(r"""\\([nrt'"\\])""")
