@@ -21,13 +21,14 @@ from stickbreak.kernels.mixtures.partition_search import split_greedily
 from stickbreak.kernels.topics.drawn_topics import ROUNDING
 from stickbreak.parallel.threads import Threads
 
-_MANY, _TOKENS_A_WORD = 50_000, 20  # With fewer of the second, drawing costs more than it saves.
+_MANY = 50_000
+_TOKENS_A_WORD = 50  # With fewer, drawn clusters hold on to their documents, and mix too slowly.
 _ROUNDS, _DOCUMENTS_A_TASK = 8, 512
 _LEAST_OPEN = 0.25  # A cluster's weight, in documents.
 
 
 def are_many(tokens: Tokens) -> bool:
-    return tokens.n_docs >= _MANY and len(tokens.words) >= _TOKENS_A_WORD * len(tokens.frequencies)
+    return tokens.n_docs >= _MANY
 
 
 @dataclass
@@ -35,6 +36,10 @@ class ManyDocuments(WordComponents):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.search_budget = max(self.tokens.n_docs // 4, 2 * _MANY)
+
+    @property
+    def is_worth_drawing(self) -> bool:
+        return len(self.tokens.words) >= _TOKENS_A_WORD * len(self.least_prior)
 
     def stale_step(
         self,

@@ -148,7 +148,8 @@ class PartitionSampler:
                 self._split(rng, threads)
                 if isinstance(self.components, Composite):  # The merges undo what the rest rejects.
                     self._split(rng, threads, self.components.part)
-            self._merge(rng, thrifty=isinstance(self.components, ManyDocuments))
+            are_many = isinstance(self.components, ManyDocuments)
+            self._merge(rng, thrifty=are_many and step.stage is Stage.SEARCH)
         if self.learn_priors and not self.keeps_concentration:
             n_items = np.array([self.partition.sizes.sum()])
             self.concentration = resample_concentration(
@@ -208,12 +209,13 @@ class PartitionSampler:
     ) -> None:
         if stage is Stage.SEARCH:
             documents.stale_step(*self._state, rng, threads)
-            return
-        weights = documents.weights(
-            self.partition.sizes[: self.n_clusters], self.concentration, rng
-        )
-        self._make_room(len(weights) - self.n_clusters)
-        documents.drawn_step(self.family, self.partition, weights, rng, threads)
+        elif documents.is_worth_drawing:
+            sizes = self.partition.sizes[: self.n_clusters]
+            weights = documents.weights(sizes, self.concentration, rng)
+            self._make_room(len(weights) - self.n_clusters)
+            documents.drawn_step(self.family, self.partition, weights, rng, threads)
+        else:
+            self._reseat(_seed(rng))
 
     def _split(
         self,
@@ -236,7 +238,7 @@ class PartitionSampler:
         members, starts = self._members()
         slots = np.argsort(self.partition.sizes, kind="stable")
         slots = slots[(self.partition.sizes[slots] > 0) & (slots >= self.partition.n_anchored)]
-        if thrifty:  # Each round tries the small ones and some others. `polish` tries all.
+        if thrifty:  # The round tries the small ones, and only some others.
             sizes = np.diff(starts)
             slots = slots[
                 np.isin(slots, self._affordable(slots, sizes, rng)) | (sizes[slots] < _SMALL)
