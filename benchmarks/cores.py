@@ -91,11 +91,11 @@ def _machine_speed_up():
 
 
 def equal_sweeps(data):
-    """document-completion perplexity after 300 sweeps, over that of blocks; target: within 1%"""
+    """document-completion perplexity after 200 sweeps, over that of blocks; target: within 1%"""
     for name in ("ap", "kos", "20ng"):
         train, test = data.split(name)
         for model in (sb.LDA(100), sb.HDP()):
-            model.set_params(max_iter=300, tol=0, random_state=0)
+            model.set_params(max_iter=200, tol=0, random_state=0)
             now, blocks = (
                 perplexity(model.set_params(n_blocks=n).fit(train).topic_word_, train, test)
                 for n in (None, 4)

@@ -40,6 +40,7 @@ DETAIL = {"coarse": 0.8, "normal": 0.2, "fine": 0.05}  # The HDP's topic_word_pr
 
 _DIVIDING_SWEEPS = 200  # A topic's few large parts are clear long before its tail settles.
 _SHORT = 12  # Tokens. So few can hardly show a mixture of topics.
+_TOLERANCE = 3e-3  # The major topics go on gaining less than this for hundreds of sweeps.
 _AMPLE_LENGTH, _LEAST_FACTOR = 20, 0.2  # Of a passage, in tokens; and of a named level of detail.
 
 
@@ -93,6 +94,7 @@ class FindTopics(Task[TopicOptions]):
                 topic_word_prior=word_prior(options.detail, options, intake),
                 max_components=options.max_components,
                 stop_on="major",
+                tol=_TOLERANCE,
             )
         estimator.set_params(
             method=options.method or estimator.method,

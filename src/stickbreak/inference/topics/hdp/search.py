@@ -26,6 +26,7 @@ _NEIGHBOURS = 2  # Each topic is tested against this many that are most like it.
 _LEAST_SHARE_TO_SPLIT, _LEAST_TOKENS_TO_SPLIT = 0.002, 8
 _WANTED_SPLITS = 16  # A topic's chance of being split aims at this many in a round,
 _SPLIT_CHANCE = 0.3, 0.8  # within this range.
+_OUTSIZE = 2  # Times an equal share.
 _UNITS_A_NAT = 2**20  # Evidence is summed in whole units, so that the order cannot matter.
 _MOST_CELLS = 1 << 24  # In the partial sums of a pass over the words.
 
@@ -59,6 +60,8 @@ def split_topics(
     picked = large & (
         rng.random(counts.width) < np.clip(_WANTED_SPLITS / max(large.sum(), 1), *_SPLIT_CHANCE)
     )
+    # The outsize ones are the likeliest to hold two subjects, so they are tried every time.
+    picked |= large & (counts.own_totals * large.sum() >= _OUTSIZE * len(counts.tokens.words))
     taken_over = _taken_over(counts)
     slots = rng.permutation(np.flatnonzero(picked | taken_over))[:room]
     seeds = rng.integers(2**62, size=len(slots))
