@@ -10,8 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-import numpy as np
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer
 
 import stickbreak as sb
@@ -63,7 +63,7 @@ def command(data):
             line = "-m", "benchmarks.schedule", str(n), "topics", source, "-o", f"{folder}/e{n}"
             printed, seconds = clocked(subprocess.check_output, [sys.executable, *line, "--quiet"])
             row[f"estimate for {n}"] = f"{seconds / (seconds - float(printed.split()[-1])):.2f}×"
-    yield row | {"two on any work": _machine_speed_up()}
+    yield row | {"two separate fits": _two_fits_at_once(data)}
 
 
 def lda(data):
@@ -76,15 +76,16 @@ def lda(data):
         with (schedule := Schedule(n)).recording():
             seconds = timed(model.set_params(n_jobs=n).fit, train)
         row[f"estimate for {n}"] = f"{seconds / (seconds - schedule.saved):.2f}×"
-    yield row | {"two on any work": _machine_speed_up()}
+    yield row | {"two separate fits": _two_fits_at_once(data)}
 
 
-def _machine_speed_up():
-    """What two threads give for sorts that share nothing. Virtual cores often give under 2."""
-    rows = np.random.default_rng(0).random((400, 100_000))
+def _two_fits_at_once(data):
+    """What a second core gives fits that share nothing. Virtual cores often give far under 2."""
+    train, model = data.split("20ng")[0], sb.LDA(100, max_iter=25, tol=0, n_jobs=1)
+    model.fit(train)
     with Threads(2) as threads:
         one, two = (
-            timed(lambda pool=pool: [pool.map(np.argsort, rows) for _ in range(4)])
+            timed(pool.map, lambda _: clone(model).fit(train), range(4))
             for pool in (Threads(), threads)
         )
     return f"{one / two:.2f}×"

@@ -75,6 +75,7 @@ def test_the_hdp_splits_and_merges_across_shards(client):
 @pytest.mark.parametrize("is_large", [False, True])
 def test_the_number_of_shards_changes_nothing(client, model, is_large, monkeypatch):
     monkeypatch.setattr("stickbreak.inference.tokens._LARGE", 1 if is_large else np.inf)
+    monkeypatch.setattr("stickbreak.inference.topics.sweeper._LEAST_TO_DRAW", 1)
     model = clone(model).set_params(max_iter=22, random_state=0)
     ways = [{"scheduler": client, "n_shards": n} for n in (1, 2, 16)] + [{}] * is_large
     first, *others = (clone(model).set_params(**way).fit(COUNTS) for way in ways)

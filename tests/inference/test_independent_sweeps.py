@@ -38,6 +38,7 @@ COUNTS, TOPICS = planted(6)
 def everything_is_large(monkeypatch):
     monkeypatch.setattr(token_module, "_LARGE", 1)
     monkeypatch.setattr(sweeper, "_MOST_CELLS_A_TOKEN", np.inf)
+    monkeypatch.setattr(sweeper, "_LEAST_TO_DRAW", 1)
     monkeypatch.setattr(word_tables, "_TOKENS_A_RUN", 1000)  # Several runs, in several waves.
     monkeypatch.setattr(word_tables, "_RUNS_AT_ONCE", 7)
 

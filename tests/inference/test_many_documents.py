@@ -67,3 +67,13 @@ def test_planted_clusters_are_found_alike_on_any_threads(start, monkeypatch):
     )
     assert adjusted_rand_score(truth, alone.labels_) > 0.99
     assert np.array_equal(alone.components_, shared.components_)
+
+
+def test_a_long_document_that_is_alone_can_join_its_like():
+    counts = np.random.default_rng(0).poisson(0.5, (21, 6000))
+    chain = first_chain(sb.DPMultinomialMixture(**FIXED | {"word_prior": 0.01}), counts)
+    labels, drawn = np.int32([0] * 20 + [1]), np.empty(21, np.int32)
+    family = chain.components.family(labels, 3)
+    family = family._replace(totals=family.totals.astype(float))
+    draw_labels(family, labels, np.array([20.0, 1, 0]), ALPHA, 0, 21, drawn, 0)
+    assert not drawn.any()

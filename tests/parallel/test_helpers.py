@@ -119,6 +119,7 @@ def test_the_kernels_that_are_ordered_ahead_are_those_that_are_used(monkeypatch)
     for home in ("topics", "dp_mixture"):
         monkeypatch.setattr(f"stickbreak.inference.{home}.compiling.compile_ahead", note)
     monkeypatch.setattr("stickbreak.inference.tokens._LARGE", 1)
+    monkeypatch.setattr("stickbreak.inference.topics.sweeper._LEAST_TO_DRAW", 1)
     sb.topics(texts(), sweeps=40, quiet=True)
     sb.cluster(texts(), sweeps=20, quiet=True)
     assert len(set(ordered)) > 15

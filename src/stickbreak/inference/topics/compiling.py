@@ -37,8 +37,9 @@ def expect_sampling(is_hierarchical: bool) -> None:
     )
 
 
-def expect_independent_sweeps() -> None:
-    compile_ahead(*_moving(), (drawn_topics.draw_weights, _TABLE, 0, 0, _FLOATS, _TABLE, 0))
+def expect_independent_sweeps(may_draw: bool) -> None:
+    drawing = drawn_topics.draw_weights, _TABLE, 0, 0, _FLOATS, _TABLE, 0
+    compile_ahead(*_moving(), *[drawing] * may_draw)
 
 
 def _moving() -> list[tuple[object, ...]]:

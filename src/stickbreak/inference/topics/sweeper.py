@@ -23,6 +23,7 @@ from stickbreak.memory import scratch, stretches
 from stickbreak.parallel.threads import ONE_THREAD, Threads
 
 _MOST_CELLS_A_TOKEN = 4  # With more, drawing the topics costs more than sweeping in blocks.
+_LEAST_TO_DRAW = 1_000_000  # Tokens. Blocks mix faster, and for fewer a few threads will do.
 
 
 class Sweeper(Protocol):
@@ -69,7 +70,7 @@ class ThreadSweeper:
 
     def __post_init__(self) -> None:
         if self.tokens.is_large:
-            expect_independent_sweeps()
+            expect_independent_sweeps(may_draw=len(self.topics) >= _LEAST_TO_DRAW)
 
     def assignments(self) -> TopicIds:
         return self.topics
@@ -128,4 +129,5 @@ class ThreadSweeper:
 
 def _is_worth_drawing(counts: TopicCounts) -> bool:
     n_cells, n_tokens = counts.n_words * padded(counts.n_topics), len(counts.tokens.words)
-    return isinstance(counts.table, DenseTable) and n_cells <= _MOST_CELLS_A_TOKEN * n_tokens
+    is_ample = n_tokens >= max(_LEAST_TO_DRAW, n_cells / _MOST_CELLS_A_TOKEN)
+    return is_ample and isinstance(counts.table, DenseTable)

@@ -12,6 +12,7 @@ from stickbreak.kernels.mixtures.partition_moves import Partition, choose, join,
 from stickbreak.kernels.randomness import uniform
 
 NEW = -1  # In place of a label: a cluster of its own.
+_MOST_NATS = 500
 
 
 @kernel
@@ -34,15 +35,32 @@ def draw_labels(
     for item in range(first, end):
         old = signed(labels[item])
         log_scale = family.predictives(item, chances)
-        fresh = concentration * chances[vacant]
+        if concentration:
+            _leave_out(family, item, old, log_scale, chances)
+        own, fresh = chances[old], concentration * chances[vacant]
         for k in range(len(weights)):
             chances[k] *= weights[k]
         if concentration:
-            own = math.exp(_log_left_out(family, item, old) - log_scale)
             chances[old] = own * (weights[old] - 1 if weights[old] > 1 else concentration)
             chances[vacant] = fresh if weights[old] > 1 else 0
         new = choose(chances, len(weights), old, uniform(seed, item)) if weights[old] else old
         drawn[item] = NEW if concentration and new == vacant else new
+
+
+@inlined
+def _leave_out(family: Multinomial, item: int, own: int, log_scale: float, chances: Floats) -> None:
+    """Correct the `predictives` of an item that is still in its own slot."""
+    log_own = _log_left_out(family, item, own)
+    if log_own > log_scale - _MOST_NATS:
+        chances[own] = math.exp(log_own - log_scale)
+        return
+    # A long document predicts itself so well that all other slots have been rounded to zero.
+    largest = log_own
+    for k in range(len(chances)):
+        chances[k] = log_own if k == own else family.log_predictive(item, k)
+        largest = max(largest, chances[k])
+    for k in range(len(chances)):
+        chances[k] = math.exp(chances[k] - largest)
 
 
 @inlined

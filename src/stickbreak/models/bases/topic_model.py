@@ -126,7 +126,7 @@ class TopicModel(
         """Yield, without end, every token's topic after each sweep, with no greedy moves.
 
         Tokens come by row, and within a row by ascending column. The estimator is not changed.
-        The chain is exact, but for LDA's learned priors, and any totals that are stale in blocks.
+        The chain is exact with `n_blocks=1` and, for LDA, with `learn_priors=False`.
         """
         request = self._request(X)
         return base.endless_sweeps(self._samplers(request, ThreadSweeper)[0], request)
