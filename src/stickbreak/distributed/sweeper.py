@@ -11,17 +11,19 @@ import numpy as np
 from stickbreak.arrays import Ints, TopicIds
 from stickbreak.distributed.shards import Shards
 from stickbreak.inference.tokens import Tokens
+from stickbreak.inference.topics.averages import Averages
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.independent import SweepPlan
+from stickbreak.inference.topics.passes import RunPasses
 from stickbreak.inference.topics.token_sweep import NewTopics
 from stickbreak.inference.topics.word_tables import DenseTable, WordTable
 from stickbreak.parallel.threads import Threads
 
 
-class DaskSweeper:
+class DaskSweeper(RunPasses):
     """Its counts must have the dense table."""
 
-    is_local = False
+    collects_documents = False
 
     def __init__(self, client: Any, n_shards: int, tokens: Tokens, topics: TopicIds) -> None:
         self._shards = Shards(client, tokens, n_shards)
@@ -51,6 +53,10 @@ class DaskSweeper:
         is_exact = not (may_be_stale and counts.tokens.is_large)
         plan = SweepPlan.opening(counts, new, is_exact, rng, threads)
         counts.add(self._shards.sweep(plan, cast(DenseTable, counts.table)))
+
+    def collect(self, averages: Averages, counts: TopicCounts, threads: Threads) -> Averages:
+        averages.add(counts.table, counts.doc_prior, threads)
+        return averages
 
     def total(self, function: Callable[..., Ints], threads: Threads, *arguments: Any) -> Ints:
         return self._shards.total(function, None, *arguments)

@@ -62,6 +62,11 @@ class Tokens:
     def lengths(self) -> Ints:
         return np.diff(self.doc_starts)
 
+    @cached_property
+    def length_counts(self) -> tuple[Ints, Ints]:
+        """The distinct lengths, and how many documents have each."""
+        return np.unique(self.lengths, return_counts=True)
+
     @property
     def n_blocks(self) -> int:
         return len(self.doc_ranges)

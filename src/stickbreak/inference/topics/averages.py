@@ -7,8 +7,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from stickbreak.arrays import Array, CountMatrix, Flags, Floats, Ints, Singles
+from stickbreak.arrays import Array, CountMatrix, Flags, Floats, Ints, Singles, TopicIds
+from stickbreak.inference.tokens import Tokens
 from stickbreak.inference.topics.word_tables import DenseTable, WordTable
+from stickbreak.kernels.topics.tallies import add_doc_counts
 from stickbreak.memory import copied, scratch, stretches
 from stickbreak.parallel.threads import Threads
 from stickbreak.storage import checked, counts_from_arrays, counts_to_arrays
@@ -40,16 +42,35 @@ class Averages:
     def add(self, table: WordTable, doc_prior: Floats, threads: Threads) -> None:
         """Add a sample. Its documents are for the caller to add, afterwards."""
         self._widen(len(doc_prior))
-        restarted, sums = (self.n_samples == 0) & (self.prior_sums > 0), self.word_sums
-        self.doc_sums[:, np.flatnonzero(restarted)] = self.prior_sums[restarted] = 0
+        if (restarted := (self.n_samples == 0) & (self.prior_sums > 0)).any():
+            self.prior_sums[restarted] = 0
+            self._clear(restarted)
         self.prior_sums += doc_prior
         self.n_samples += doc_prior > 0
+        self._add_words(table, threads)
+
+    def keep(self, slots: Ints, width: int) -> None:
+        """Move `slots` to the front of sums of a new width."""
+        self.n_samples = moved(self.n_samples, slots, width)
+        self.prior_sums = moved(self.prior_sums, slots, width)
+        self._move(slots, width)
+
+    def on_host(self) -> "Averages":
+        """The same, in this machine's memory."""
+        return self
+
+    def _clear(self, slots: Flags) -> None:
+        self.doc_sums[:, np.flatnonzero(slots)] = 0
+        if isinstance(sums := self.word_sums, np.ndarray):
+            sums[:, np.flatnonzero(slots)] = 0
+        else:
+            sums.data[slots[sums.indices]] = 0
+
+    def _add_words(self, table: WordTable, threads: Threads) -> None:
+        sums = self.word_sums
         if not isinstance(sums, np.ndarray):
-            if restarted.any():
-                sums.data[restarted[sums.indices]] = 0
             self.word_sums = sparse.csr_array(sums + table.to_sparse().astype(np.float32))
             return
-        sums[:, np.flatnonzero(restarted)] = 0
         counts = table.layout if isinstance(table, DenseTable) else table.to_sparse().toarray()
         threads.map(
             lambda rows: np.add(
@@ -58,11 +79,8 @@ class Averages:
             stretches(len(sums), 4 * sums.shape[1]),
         )
 
-    def keep(self, slots: Ints, width: int) -> None:
-        """Move `slots` to the front of sums of a new width."""
-        self.n_samples, self.prior_sums, self.doc_sums = (
-            moved(sums, slots, width) for sums in (self.n_samples, self.prior_sums, self.doc_sums)
-        )
+    def _move(self, slots: Ints, width: int) -> None:
+        self.doc_sums = moved(self.doc_sums, slots, width)
         if isinstance(self.word_sums, np.ndarray):
             self.word_sums = moved(self.word_sums, slots, width)
         else:
@@ -96,6 +114,14 @@ class Averages:
             checked(arrays["doc_sums"], np.float32, (n_docs, width)),
             checked(arrays["prior_sums"], np.float64, (width,)),
         )
+
+
+def add_documents(tokens: Tokens, topics: TopicIds, sums: Singles, threads: Threads) -> None:
+    starts = tokens.doc_starts
+    threads.map(
+        lambda docs: add_doc_counts(starts[docs[0] : docs[1] + 1], topics, sums[slice(*docs)]),
+        tokens.runs,
+    )
 
 
 def moved(table: Array, slots: Ints, width: int) -> Array:

@@ -91,6 +91,11 @@ class TopicCounts:
         return np.asarray(self.tokens.frequencies + self.anchors.counts.sum(axis=0))
 
     @property
+    def masses(self) -> Floats:
+        """Each slot's total, with the prior's."""
+        return self.topic_totals.astype(np.float64) + self.n_words * self.word_prior
+
+    @property
     def own_totals(self) -> Ints:
         """Each slot's tokens, without its anchor."""
         return np.pad(-self.anchors.totals, (0, self.width - len(self.anchors))) + self.topic_totals

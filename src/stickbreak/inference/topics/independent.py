@@ -87,9 +87,8 @@ class SweepPlan(NamedTuple):
         width = padded(np.flatnonzero(counts.doc_prior)[-1] + 1)
         prior = counts.doc_prior[:width]
         prior = prior * (prior >= (least if is_exact else 0))
-        totals = counts.topic_totals[:width].astype(float) + counts.n_words * counts.word_prior
         seeds = rng.integers(2**63, size=2).tolist()
-        return cls(is_exact, prior, counts.word_prior, totals, *seeds)
+        return cls(is_exact, prior, counts.word_prior, counts.masses[:width], *seeds)
 
     def freeze(self, table: WordTable, threads: Threads) -> FrozenTopics:
         """An exact sweep needs a dense table."""

@@ -12,19 +12,12 @@ from scipy.special import digamma, gammaln
 
 from stickbreak.arrays import Array, Floats, Ints
 from stickbreak.inference.topics.counts import TopicCounts
-from stickbreak.inference.topics.independent import DocumentRange
 from stickbreak.inference.topics.sweeper import Sweeper
-from stickbreak.inference.topics.word_tables import n_cell_tasks
-from stickbreak.kernels.topics.tallies import (
-    cell_histogram,
-    doc_count_histogram,
-    largest_doc_counts,
-)
 from stickbreak.parallel.threads import ONE_THREAD, Threads
 
 LEARNED_RANGE = 1e-5, 1e4  # An unused topic's prior falls to zero, and with no signal none stops.
 _FIXED_POINT_STEPS = 10
-_SMALL_HISTOGRAM, _POWERS = 50_000, 2 ** np.arange(32)
+_SMALL_HISTOGRAM = 50_000
 
 
 @dataclass(frozen=True)
@@ -44,22 +37,19 @@ class Polya:
         lengths = counts.tokens.lengths
         sizes = np.minimum(counts.topic_totals, lengths.max(), dtype=np.int64)
         if sizes.sum() > _SMALL_HISTOGRAM:  # Every run has one, and a few long documents size it.
-            is_reached = sweeper.total(_powers_reached, threads, counts.width) > 0
-            sizes = np.minimum(sizes, _POWERS[is_reached.sum(axis=1)])
+            sizes = np.minimum(sizes, sweeper.largest_counts(counts.width, threads))
         ends = sizes.cumsum()
         starts = np.r_[0, ends[:-1]]
-        histogram = sweeper.total(_doc_histogram, threads, starts, ends[-1])
+        histogram = sweeper.doc_histogram(starts, ends[-1], threads)
         cells = np.flatnonzero(histogram)
         groups = np.searchsorted(ends, cells, side="right")
-        totals = np.unique(lengths, return_counts=True)
+        totals = counts.tokens.length_counts
         return cls(groups, cells - starts[groups], histogram[cells], 1, *totals)
 
     @classmethod
     def of_topics(cls, counts: TopicCounts, threads: Threads = ONE_THREAD) -> Self:
         """The topics' word counts, with one prior for all words."""
-        cells, size = counts.table.cells, counts.word_totals.max() + 1
-        parts = np.array_split(cells, min(n_cell_tasks(len(cells)), 1 + len(cells) // size))
-        histogram = threads.total(lambda part: cell_histogram(part, size), parts)
+        histogram = counts.table.histogram(counts.word_totals.max() + 1, threads)
         times = np.trim_zeros(histogram[:0:-1].cumsum()[::-1], "b")
         steps, totals = np.arange(len(times)), np.unique(counts.topic_totals, return_counts=True)
         return cls(np.zeros_like(steps), steps, times, counts.n_words, *totals)
@@ -80,18 +70,6 @@ class Polya:
             down = (self.total_times * (digamma(mass + self.totals) - digamma(mass))).sum()
             prior = np.clip(prior * up / (self.group_size * down), *LEARNED_RANGE)
         return prior
-
-
-def _powers_reached(docs: DocumentRange, width: int) -> Ints:
-    """A sweeper only sums, so each topic's largest count goes as the powers of two up to it."""
-    largest = largest_doc_counts(docs.doc_starts, docs.topics, width)
-    return np.asarray(largest[:, None] >= _POWERS, np.int64)
-
-
-def _doc_histogram(docs: DocumentRange, starts: Ints, size: int) -> Array:
-    histogram = np.zeros(size, np.int32)
-    doc_count_histogram(docs.doc_starts, docs.topics, starts, histogram)
-    return histogram
 
 
 def log_joint(

@@ -9,12 +9,11 @@ from scipy import sparse
 
 from stickbreak.arrays import Array, Floats, Ints, Singles
 from stickbreak.inference.schedule import Measures, Step
-from stickbreak.inference.topics.averages import Averages, moved
+from stickbreak.inference.topics.averages import Averages, add_documents, moved
 from stickbreak.inference.topics.chain import TopicEstimate
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.sweeper import Sweeper
-from stickbreak.inference.topics.word_tables import DenseTable
-from stickbreak.kernels.topics.tallies import add_doc_counts
+from stickbreak.inference.topics.word_tables import SparseTable
 from stickbreak.memory import copied, scratch, stretches
 from stickbreak.parallel.threads import Threads
 from stickbreak.storage import checked
@@ -45,18 +44,16 @@ class TopicSampler(ABC):
     def collect(self, threads: Threads) -> None:
         counts = self.counts
         if self.averages is None:
-            dense = isinstance(counts.table, DenseTable)
+            dense = not isinstance(counts.table, SparseTable)
             self.averages = Averages.initialise(*self._shape_of_averages(), dense)
-        self.averages.add(counts.table, counts.doc_prior, threads)
-        if self.sweeper.is_local:
-            self._add_documents(self.averages.doc_sums, threads)
+        self.averages = self.sweeper.collect(self.averages, counts, threads)
 
     def estimate(self, average: bool) -> TopicEstimate:
         if not average:
             self.averages = None
             self.collect(Threads())
-        counts, sums = self.counts, self.averages
-        assert sums is not None, "the driver collects the last sample"
+        assert self.averages is not None, "the driver collects the last sample"
+        counts, sums = self.counts, self.averages.on_host()
         slots = np.flatnonzero(counts.doc_prior)
 
         # Topics that died are missing, so the means are scaled up to the known totals.
@@ -87,7 +84,7 @@ class TopicSampler(ABC):
             "topics": copied(self.sweeper.assignments()),
             "doc_prior": self.counts.doc_prior.copy(),
             "word_prior": np.array(self.counts.word_prior),
-            **(self.averages.to_arrays() if self.averages else {}),
+            **(self.averages.on_host().to_arrays() if self.averages else {}),
         }
 
     def restore(self, snapshot: Mapping[str, Array]) -> None:
@@ -107,24 +104,17 @@ class TopicSampler(ABC):
             self.averages = Averages.from_arrays(snapshot, n_words, n_docs, width)
 
     def _shape_of_averages(self) -> tuple[int, int, int]:
-        n_docs = self.counts.tokens.n_docs if self.sweeper.is_local else 0
+        n_docs = self.counts.tokens.n_docs if self.sweeper.collects_documents else 0
         return self.counts.n_words, n_docs, self.counts.width
 
     def _doc_sums(self, averages: Averages) -> Singles:
         """With a remote sweeper the last sample stands for all, so that topics need not travel."""
-        if self.sweeper.is_local:
+        if self.sweeper.collects_documents:
             return averages.doc_sums
         sums = scratch((self.counts.tokens.n_docs, self.counts.width), np.float32)
-        self._add_documents(sums, Threads())
+        add_documents(self.counts.tokens, self.sweeper.assignments(), sums, Threads())
         sums *= averages.n_samples.astype(np.float32)
         return sums
-
-    def _add_documents(self, sums: Singles, threads: Threads) -> None:
-        starts, topics = self.counts.tokens.doc_starts, self.sweeper.assignments()
-        threads.map(
-            lambda docs: add_doc_counts(starts[docs[0] : docs[1] + 1], topics, sums[slice(*docs)]),
-            self.counts.tokens.runs,
-        )
 
 
 def _scales(found: Floats, totals: Ints) -> Singles:

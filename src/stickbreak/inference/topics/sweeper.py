@@ -10,11 +10,14 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from stickbreak.arrays import Ints, TopicIds
+from stickbreak.arrays import Floats, Ints, TopicIds
 from stickbreak.inference.tokens import Tokens
+from stickbreak.inference.topics.averages import Averages, add_documents
 from stickbreak.inference.topics.compiling import expect_independent_sweeps
 from stickbreak.inference.topics.counts import TopicCounts
+from stickbreak.inference.topics.hdp.splits import SplitProposal
 from stickbreak.inference.topics.independent import DocumentRange, FrozenTopics, SweepPlan
+from stickbreak.inference.topics.passes import Links, RunPasses
 from stickbreak.inference.topics.token_sweep import NewTopics, sweep_tokens
 from stickbreak.inference.topics.word_tables import DenseTable, WordTable
 from stickbreak.kernels.topics import tallies
@@ -27,7 +30,7 @@ _LEAST_TO_DRAW = 1_000_000  # Tokens. Blocks mix faster, and for fewer a few thr
 
 
 class Sweeper(Protocol):
-    is_local: bool  # Whether `assignments` is cheap enough to read for every sample.
+    collects_documents: bool  # Otherwise the last sample stands for all of theirs.
 
     def assignments(self) -> TopicIds:
         """Every token's present topic."""
@@ -48,25 +51,35 @@ class Sweeper(Protocol):
     ) -> None:
         """Redraw every token's topic once, and update the counts."""
 
-    def total(self, function: Callable[..., Ints], threads: Threads, *arguments: Any) -> Ints:
-        """Sum the whole numbers `function(documents, *arguments)` over `Tokens.runs`."""
+    def collect(self, averages: Averages, counts: TopicCounts, threads: Threads) -> Averages:
+        """Add the present state, and return the sums, which may have moved to where it lies."""
 
-    def total_with_table(
-        self, function: Callable[..., Ints], table: WordTable, threads: Threads, *arguments: Any
-    ) -> Ints:
-        """Likewise for `function(documents, first_word, slab, *arguments)`, and over the slabs."""
+    def largest_counts(self, width: int, threads: Threads) -> Ints:
+        """For each slot, a close bound on the most tokens that one document has of it."""
+
+    def doc_histogram(self, starts: Ints, size: int, threads: Threads) -> Ints:
+        """Count, at `starts[k] + n`, the documents with more than n tokens of topic k."""
+
+    def count_tables(self, prior: Floats, seed: int, threads: Threads) -> Ints:
+        """Draw each slot's number of tables."""
+
+    def token_evidence(self, counts: TopicCounts, links: Links, threads: Threads) -> Floats:
+        """Terms by link, whose sum over a pair's two is that of `topic_pairs.token_terms`."""
+
+    def split(self, counts: TopicCounts, proposals: list[SplitProposal], threads: Threads) -> None:
+        """Move each proposal's second half to its spare slot, in the counts too."""
 
 
 Backend: TypeAlias = Callable[[Tokens, TopicIds], Sweeper]  # Makes one, given the first topics.
 
 
 @dataclass
-class ThreadSweeper:
+class ThreadSweeper(RunPasses):
     """Sweeps in this process."""
 
     tokens: Tokens
     topics: TopicIds  # (n_tokens,)
-    is_local = True
+    collects_documents = True
 
     def __post_init__(self) -> None:
         if self.tokens.is_large:
@@ -104,6 +117,11 @@ class ThreadSweeper:
         after = self._other_topics
         threads.map(lambda run: frozen.resample(self._documents(run), after), self.tokens.runs)
         self.topics, self._other_topics = after, self.topics
+
+    def collect(self, averages: Averages, counts: TopicCounts, threads: Threads) -> Averages:
+        averages.add(counts.table, counts.doc_prior, threads)
+        add_documents(self.tokens, self.topics, averages.doc_sums, threads)
+        return averages
 
     def total(self, function: Callable[..., Ints], threads: Threads, *arguments: Any) -> Ints:
         threads = threads if self.tokens.n_blocks > 1 else ONE_THREAD  # Waking them takes longer.

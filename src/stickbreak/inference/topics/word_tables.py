@@ -38,17 +38,12 @@ class WordTable(ABC):
     @abstractmethod
     def shape(self) -> tuple[int, int]: ...
 
-    @property
-    @abstractmethod
-    def cells(self) -> Counts:
-        """Every count, among some zeros."""
-
     @abstractmethod
     def to_sparse(self, threads: Threads = ONE_THREAD) -> CountMatrix: ...
 
     @abstractmethod
-    def slabs(self) -> Iterator[tuple[int, Counts]]:
-        """Yield dense runs of rows, each with its first word."""
+    def histogram(self, size: int, threads: Threads) -> Ints:
+        """Count, at n > 0, the cells that hold n."""
 
     @abstractmethod
     def add(self, changes: CountMatrix) -> None: ...
@@ -56,6 +51,12 @@ class WordTable(ABC):
     @abstractmethod
     def regroup(self, targets: Ints, width: int, threads: Threads = ONE_THREAD) -> None:
         """Move each slot's counts to its target, in a table of this width."""
+
+    def slabs(self) -> Iterator[tuple[int, Counts]]:
+        """Yield dense runs of rows, each with its first word."""
+        counts, step = self.to_sparse(), _SLAB_CELLS // self.shape[1]
+        for first in range(0, self.shape[0], step):
+            yield first, counts[first : first + step].toarray()
 
     def tidy(self, threads: Threads) -> None:  # noqa: B027 - only lists need it
         """Called after each sweep."""
@@ -111,10 +112,6 @@ class DenseTable(WordTable):
         return len(self.layout), self.layout.shape[1]
 
     @property
-    def cells(self) -> Counts:
-        return self.layout.ravel()
-
-    @property
     def word_ranges(self) -> list[slice]:
         """For passes over the table on threads."""
         n_words, n_tasks = len(self.layout), n_cell_tasks(self.layout.size)
@@ -124,6 +121,9 @@ class DenseTable(WordTable):
         parts = threads.map(lambda rows: tallies.nonzero_cells(self.layout[rows]), self.word_ranges)
         values, columns, lengths = map(np.concatenate, zip(*parts, strict=True))
         return sparse.csr_array((values, columns, offsets(lengths).astype(np.int32)), self.shape)
+
+    def histogram(self, size: int, threads: Threads) -> Ints:
+        return _histogram(self.layout.ravel(), size, threads)
 
     def copy(self) -> Self:
         table = self.empty(self.shape)
@@ -168,20 +168,14 @@ class SparseTable(WordTable):
     def shape(self) -> tuple[int, int]:
         return self._shape
 
-    @property
-    def cells(self) -> Counts:
-        return self.layout.counts
-
     def to_sparse(self, threads: Threads = ONE_THREAD) -> CountMatrix:
         starts, _, topics, counts = self.layout
         held = np.flatnonzero(counts)
         cells = counts[held], topics[held].astype(np.int32), held.searchsorted(starts)
         return sparse.csr_array(cells, self._shape).sorted_indices()
 
-    def slabs(self) -> Iterator[tuple[int, Counts]]:
-        counts, step = self.to_sparse(), _SLAB_CELLS // self._shape[1]
-        for first in range(0, self._shape[0], step):
-            yield first, counts[first : first + step].toarray()
+    def histogram(self, size: int, threads: Threads) -> Ints:
+        return _histogram(self.layout.counts, size, threads)
 
     def add(self, changes: CountMatrix) -> None:
         self._fill(sparse.csr_array(self.to_sparse() + changes))
@@ -213,6 +207,11 @@ def count_word_topics(words: WordIds, topics: TopicIds, shape: tuple[int, int]) 
         cells = words[part].astype(np.int32), topics[part].astype(np.int32)
         total = sparse.csr_array(total + sparse.csr_array((np.ones_like(cells[0]), cells), shape))
     return total
+
+
+def _histogram(cells: Counts, size: int, threads: Threads) -> Ints:
+    parts = np.array_split(cells, min(n_cell_tasks(len(cells)), 1 + len(cells) // size))
+    return threads.total(lambda part: tallies.cell_histogram(part, size), parts)
 
 
 def n_cell_tasks(n_cells: int) -> int:

@@ -15,12 +15,10 @@ from stickbreak.inference.concentrations import resample_concentration
 from stickbreak.inference.schedule import MEASURE_EVERY, STALE_SEARCH, Measures, Stage, Step
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.hdp import search
-from stickbreak.inference.topics.independent import DocumentRange
 from stickbreak.inference.topics.polya import log_joint
 from stickbreak.inference.topics.sampler import TopicSampler
 from stickbreak.inference.topics.token_sweep import NewTopics, wanted_spares
 from stickbreak.kernels.topics.dense_sweep import LEAST_PRIOR
-from stickbreak.kernels.topics.tallies import count_tables
 from stickbreak.kernels.vectors import LANES, padded
 from stickbreak.major import is_major
 from stickbreak.parallel.threads import Threads
@@ -145,8 +143,7 @@ class HDPDirect(HDPSampler):
         return {**super().measure(threads), **(STALE_SEARCH if self.counts.tokens.is_large else {})}
 
     def count_tables(self, rng: np.random.Generator, threads: Threads) -> Ints:
-        seed = int(rng.integers(2**62))
-        return self.sweeper.total(_tables, threads, self.counts.doc_prior, seed)
+        return self.sweeper.count_tables(self.counts.doc_prior, int(rng.integers(2**62)), threads)
 
 
 def _fit_of(counts: TopicCounts, slots: Flags, threads: Threads) -> float:
@@ -156,7 +153,3 @@ def _fit_of(counts: TopicCounts, slots: Flags, threads: Threads) -> float:
     words = cells @ np.log(cells - 1 + counts.word_prior)
     sizes = totals @ np.log(totals - 1 + counts.n_words * counts.word_prior)
     return float((words - sizes) / totals.sum())
-
-
-def _tables(docs: DocumentRange, prior: Floats, seed: int) -> Ints:
-    return count_tables(docs.doc_starts, docs.topics, docs.first_position, prior, seed)

@@ -15,11 +15,11 @@ from scipy.special import gammaln
 from stickbreak.arrays import Array, CountMatrix, Flags, Floats, Ints
 from stickbreak.inference import anchors
 from stickbreak.inference.topics.counts import TopicCounts
-from stickbreak.inference.topics.hdp.splits import SplitProposal, split_tokens
-from stickbreak.inference.topics.independent import DocumentRange
+from stickbreak.inference.topics.hdp.splits import SplitProposal
+from stickbreak.inference.topics.passes import Links
 from stickbreak.inference.topics.sweeper import Sweeper
 from stickbreak.inference.topics.word_tables import n_cell_tasks, parts_of
-from stickbreak.kernels.topics.topic_pairs import shared_word_terms, token_terms, word_overlaps
+from stickbreak.kernels.topics.topic_pairs import shared_word_terms, word_overlaps
 from stickbreak.parallel.threads import Threads, equal_ranges
 
 _NEIGHBOURS = 2  # Each topic is tested against this many that are most like it.
@@ -27,7 +27,6 @@ _LEAST_SHARE_TO_SPLIT, _LEAST_TOKENS_TO_SPLIT = 0.002, 8
 _WANTED_SPLITS = 16  # A topic's chance of being split aims at this many in a round,
 _SPLIT_CHANCE = 0.3, 0.8  # within this range.
 _OUTSIZE = 2  # Times an equal share.
-_UNITS_A_NAT = 2**20  # Evidence is summed in whole units, so that the order cannot matter.
 _MOST_CELLS = 1 << 24  # In the partial sums of a pass over the words.
 
 
@@ -67,8 +66,7 @@ def split_topics(
     seeds = rng.integers(2**62, size=len(slots))
     spares = counts.spare_slots(len(slots), threads)
     proposals = list(map(SplitProposal, slots, spares, taken_over[slots], seeds))
-    split_tokens(counts, topics := sweeper.assignments(), proposals, threads)
-    sweeper.assign(topics)
+    sweeper.split(counts, proposals, threads)
     for slot, spare, _, _ in proposals:  # The halves share the prior by their sizes.
         share = counts.topic_totals[spare] / counts.topic_totals[[slot, spare]].sum()
         counts.doc_prior[[slot, spare]] = counts.doc_prior[slot] * np.array([1 - share, share])
@@ -85,36 +83,20 @@ def evidence_apart(
     """
     order = np.argsort(pairs.ravel(), kind="stable")
     link_starts = np.searchsorted(pairs.ravel()[order], np.arange(counts.width + 1))
-    links = link_starts, pairs[:, ::-1].ravel()[order]  # Each pair, in both directions.
+    links = Links(link_starts, pairs[:, ::-1].ravel()[order])
     by_link = _word_evidence(counts, table, links, threads) / 2
-    by_link += _token_evidence(counts, sweeper, links, threads)
+    by_link += sweeper.token_evidence(counts, links, threads)
     mass, totals = counts.n_words * counts.word_prior, counts.topic_totals[pairs].astype(int)
     by_size = gammaln(mass + totals.sum(axis=1)) + gammaln(mass) - gammaln(mass + totals).sum(1)
     return np.asarray(np.bincount(order // 2, by_link, len(pairs)) + by_size)
 
 
 def _word_evidence(
-    counts: TopicCounts, table: CountMatrix, links: tuple[Ints, Ints], threads: Threads
+    counts: TopicCounts, table: CountMatrix, links: Links, threads: Threads
 ) -> Floats:
     prior, largest = counts.word_prior, min(2 * table.data.max(), counts.word_totals.max())
     terms = gammaln(np.arange(largest + 1) + prior) - gammaln(prior)
-    return _sum_over_words(shared_word_terms, table, len(links[1]), threads, *links, terms)
-
-
-def _token_evidence(
-    counts: TopicCounts, sweeper: Sweeper, links: tuple[Ints, Ints], threads: Threads
-) -> Floats:
-    denominators = counts.topic_totals.astype(np.float64) + counts.n_words * counts.word_prior
-    priors = counts.doc_prior, counts.word_prior
-    units = sweeper.total_with_table(
-        _token_terms, counts.table, threads, denominators, *priors, *links
-    )
-    return units / _UNITS_A_NAT
-
-
-def _token_terms(docs: DocumentRange, *arguments: Any) -> Ints:
-    nats = token_terms(docs.doc_starts, docs.words, docs.topics, *arguments)
-    return np.rint(nats * _UNITS_A_NAT).astype(np.int64)
+    return _sum_over_words(shared_word_terms, table, len(links.partners), threads, *links, terms)
 
 
 def _sum_over_words(

@@ -10,7 +10,7 @@ from stickbreak.kernels.topics.drawn_topics import PIN
 from stickbreak.kernels.topics.topic_pairs import halve
 from stickbreak.parallel.threads import Threads
 
-_SWEEPS, _DOC_PRIOR = 10, 0.5  # Of the two-topic LDA that finds the halves.
+_SWEEPS, HALVES_PRIOR = 10, 0.5  # Of the two-topic LDA that finds the halves; its document prior.
 
 
 class SplitProposal(NamedTuple):
@@ -50,5 +50,5 @@ def _second_half(counts: TopicCounts, topics: TopicIds, proposal: SplitProposal)
     docs = counts.tokens.doc_starts.searchsorted(members, side="right")
     doc_starts = np.flatnonzero(np.diff(docs, prepend=-1, append=-1))
     words = counts.tokens.words[members]
-    halve(doc_starts, words, sides, word_weights, totals, _DOC_PRIOR, _SWEEPS, seed)
+    halve(doc_starts, words, sides, word_weights, totals, HALVES_PRIOR, _SWEEPS, seed)
     return members.compress(sides == 1)
