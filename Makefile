@@ -10,7 +10,7 @@ QUICK := -m "not thorough" --dist loadfile --no-loadscope-reorder
 # tests' many processes spends seconds compiling pandas, SciPy and scikit-learn again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint test-thorough test-firefox test-floors installation benchmarks format lock browser
+.PHONY: demo test lint test-thorough test-firefox test-floors test-gpu compile-gpu installation benchmarks format lock browser
 
 demo: $(INSTALLED)
 	$(BIN)/stickbreak demo --force
@@ -26,6 +26,14 @@ lint: $(INSTALLED)
 # The long tests. Run them after any change to a sampler, or to how a folder is written.
 test-thorough: $(INSTALLED)
 	$(PYTEST) -m thorough
+
+# Needs an NVIDIA GPU. `make test` runs the smaller of these tests in Numba's simulator.
+test-gpu: $(INSTALLED)
+	NUMBA_ENABLE_CUDASIM=0 $(PYTEST) tests/gpu
+
+# Needs no device. CAPABILITY names the architecture; 9.0 is an H100's.
+compile-gpu: $(INSTALLED)
+	$(BIN)/python tests/gpu/compile_kernels.py $(or $(CAPABILITY),9.0)
 
 # Installing it takes root on Debian.
 test-firefox: $(INSTALLED)

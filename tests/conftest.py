@@ -1,3 +1,4 @@
+import os
 import signal
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from stickbreak.cli import main
 
 # A shell that starts the tests in the background has them ignore Ctrl-C, which some send.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+os.environ.setdefault("NUMBA_ENABLE_CUDASIM", "1")  # `make test-gpu` uses a real device.
 
 
 def pytest_collection_modifyitems(items):

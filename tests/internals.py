@@ -4,12 +4,12 @@ from stickbreak.inference.topics.sweeper import ThreadSweeper
 from stickbreak.models import catalogue
 
 
-def first_chain(estimator, X, previous=None):
+def first_chain(estimator, X, previous=None, backend=ThreadSweeper):
     """The sampler that a fit would start with."""
     request = estimator._request(X, previous=previous)
     with request.resources:
         if hasattr(estimator, "_samplers"):
-            return estimator._samplers(request, ThreadSweeper)[0]
+            return estimator._samplers(request, backend)[0]
         return estimator._start(request)
 
 

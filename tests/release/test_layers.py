@@ -18,6 +18,7 @@ FOLDERS = [
     "models",
     "fitted",
     "distributed",
+    "gpu",
     "inference",
     "kernels",
     "table",

@@ -23,7 +23,7 @@ from stickbreak.analysis.finding.find import FindOptions, find
 from stickbreak.analysis.finding.ids import checked_id
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import (
-    ApplyOptions,
+    AnswerOptions,
     AreaOptions,
     Options,
     PathLike,
@@ -163,14 +163,15 @@ class Analysis:
         """Settings, versions, sizes, edits, fitted priors and the trace."""
         return self._contents.summary()
 
-    @ApplyOptions.shown_on
+    @AnswerOptions.shown_on
     def apply(self, source: Any, **options: Any) -> pd.DataFrame:
         """Return the documents table for new input, prepared as the fitted input was.
 
         It has the index of a DataFrame or Series.
         """
-        asked = ApplyOptions.parse(options)
+        asked = AnswerOptions.parse(options)
         with working(asked.machine) as work:
+            work.use(asked.device, self._file.estimator)
             reader, _ = open_source(source, asked, work, self._file.provenance)
             batch, index = self._file.data.read(reader)[1], reader.table.index
             del reader  # Its table may be large.

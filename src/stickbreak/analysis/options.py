@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self, TypeAlias, TypeVar
 
 from stickbreak.errors import InputError
+from stickbreak.gpu import checked_device
 from stickbreak.sources import read_word_list
 from stickbreak.sources.archives import as_path
 from stickbreak.sources.cells.columns import by_name
@@ -18,6 +19,7 @@ from stickbreak.validation import number, whole_number
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Seed: TypeAlias = Annotated[int, partial(whole_number, least=0, most=2**64)]
+Device: TypeAlias = Annotated[str, checked_device]
 
 _SIZE = re.compile(r"(?i)\s*(\d+[.,]?\d*(?:e\+?\d+)?)\s*(?:([kmgt])i?)?(b?)\s*")
 _LEAST_MEMORY = 1e6
@@ -284,6 +286,11 @@ class SourceOptions(Options):
 class ApplyOptions(SourceOptions):
     numbers: NumberOptions
     encoder: EncoderOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnswerOptions(ApplyOptions):
+    device: Device = "cpu"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -22,6 +22,7 @@ from stickbreak.analysis.documents import indexed
 from stickbreak.analysis.job import Job, is_unfinished, readable_job
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import (
+    Device,
     Limits,
     MachineOptions,
     Options,
@@ -55,6 +56,7 @@ class ResumeOptions(Options):
     machine: MachineOptions
     limits: Limits
     scheduler: Any = None
+    device: Device = "cpu"
     force: bool = False
 
 
@@ -77,6 +79,7 @@ def run(
         _require_content(intake)
         estimator = task.estimator(intake, options)
         estimator.set_params(n_jobs=options.machine.jobs, random_state=options.seed)
+        work.use(options.given.get("device", "cpu"), estimator)
         job = task.limited(Job(task, estimator, intake), options.limits)
         inputs = input_paths(source, options.given)
         if output is None:
@@ -125,6 +128,9 @@ def resume(path: PathLike, **options: Any) -> Analysis:
             if "scheduler" not in job.estimator.get_params():
                 raise InputError("Only LDA and the HDP run on a cluster; drop --scheduler.")
             job.estimator.set_params(scheduler=asked.scheduler)
+        work.use(asked.device, job.estimator)
+        if asked.device != "cpu":
+            job.estimator.set_params(device=asked.device)
         job.estimator.set_params(n_jobs=asked.machine.jobs)
         job = job.task.limited(job, asked.limits)
         if saved and not asked.force:

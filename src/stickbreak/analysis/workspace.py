@@ -10,9 +10,11 @@ from rich.console import Console
 
 from stickbreak.analysis.options import MachineOptions
 from stickbreak.analysis.output.folder import nearest_existing
+from stickbreak.errors import InputError
 from stickbreak.inference.driver import Progress
 from stickbreak.kernels.compiler import compiling_on, on_compilation
 from stickbreak.memory import within_budget
+from stickbreak.models.base import AnyEstimator
 from stickbreak.parallel.processes import Processes, helped_by
 from stickbreak.parallel.threads import Threads
 from stickbreak.validation import n_threads
@@ -29,6 +31,12 @@ class Workspace:
         self._console = Console(
             stderr=True, quiet=quiet, markup=False, emoji=False, highlight=False, soft_wrap=True
         )
+
+    def use(self, device: str, estimator: AnyEstimator) -> None:
+        """Have a model give its answers on a device."""
+        if device != "cpu" and "device" not in estimator.get_params(deep=False):
+            raise InputError("Only LDA and the HDP run on a GPU; drop --device.")
+        self.threads.device = device
 
     def say(self, sentence: str) -> None:
         self._console.print(harmless(sentence))

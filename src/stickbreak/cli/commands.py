@@ -47,6 +47,7 @@ def stickbreak() -> None:
 @options.whole("--max-components", "A cap on the number of topics.")
 @options.text("--method", "NAME", "direct or franchise; with -k, gibbs, variational or online.")
 @options.text("--kernel", "NAME", "auto (default), dense or sparse.")
+@options.device
 @options.scheduler
 @options.whole("--shards", "Parts of the corpus on a cluster. Default: one a worker.")
 @options.cutting
@@ -107,6 +108,7 @@ def classify(source: list[Path], json: bool, **keywords: Any) -> None:
 @options.encoder
 @options.measuring
 @options.machine
+@options.device
 @options.printing
 def apply(
     folder: str, source: list[Path], output: str | None, force: bool, json: bool, **keywords: Any
@@ -124,6 +126,7 @@ def apply(
 @options.measuring
 @options.seed
 @options.running
+@options.device
 @options.printing
 def update(folder: str, source: list[Path], json: bool, **keywords: Any) -> None:
     """Learn from more rows, keeping every id and name."""
@@ -201,6 +204,7 @@ for command in curating.COMMANDS:
 @stickbreak.command()
 @options.folder
 @options.running
+@options.device
 @options.scheduler
 @click.option("--force", is_flag=True, help="Go on although given names are lost.")
 @options.printing

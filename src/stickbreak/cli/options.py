@@ -135,6 +135,7 @@ running = _together(
     machine,
 )
 scheduler = text("--scheduler", "ADDRESS", "Sweep on the workers of this Dask scheduler.")
+device = text("--device", "NAME", "cpu (default), or cuda for topics on an NVIDIA GPU.")
 force = option("--force", is_flag=True, help="Replace what the output already holds.")
 saving = _together(option("-o", "--output", metavar="FOLDER", help="Save the results here."), force)
 table_output = _together(

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from stickbreak.inference.schedule import FitPosition
 
-_MACHINE_PARAMETERS = "n_jobs", "scheduler"  # Where a fit ran is no part of the model.
+_MACHINE_PARAMETERS = "n_jobs", "scheduler", "device"  # Where a fit ran is no part of the model.
 
 
 @dataclass(frozen=True, eq=False)

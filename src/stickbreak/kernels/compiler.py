@@ -31,7 +31,7 @@ INLINED = OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
 signed = cast(Callable[[Any], int], np.int64)  # Numba's `int` leaves an integer's type as it is.
 
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
+DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
 
 
 _compilers: ContextVar[Processes | None] = ContextVar("compilers", default=None)
@@ -70,7 +70,7 @@ def kernel(function: _Function) -> _Function:
     """Compile on first use, release the interpreter lock, and keep the machine code on disk."""
     # Numba notices edits only to a function's own file, but names cache entries after the
     # function. With every kernel source in the name, a changed helper leaves nothing stale.
-    function.__qualname__ += f"_{_DIGEST}"
+    function.__qualname__ += f"_{DIGEST}"
     compiled = njit(**OPTIONS)(function)
     with suppress(RuntimeError):  # No folder is writable.
         compiled._cache = _ForgivingCache(function)  # noqa: SLF001 - as `cache=True` sets its own

@@ -17,6 +17,7 @@ from stickbreak.arrays import Array, Counts, Floats, Ints
 from stickbreak.errors import StickbreakWarning
 from stickbreak.fitted.items import Items
 from stickbreak.fitted.protocol import Explanation, FittedModel, Scoring
+from stickbreak.gpu import checked_device
 from stickbreak.inference import driver
 from stickbreak.inference.driver import Hooks, Run, Sampler
 from stickbreak.inference.held_out.likelihood import Likelihoods
@@ -39,6 +40,7 @@ class RunSettings:
     max_time: float | None = None
     n_jobs: int | None = None
     random_state: validation.RandomState = None
+    device: str = "cpu"
 
     @classmethod
     def of(cls, estimator: BaseEstimator) -> Self:
@@ -46,6 +48,9 @@ class RunSettings:
         return cls(
             **{field.name: given[field.name] for field in fields(cls) if field.name in given}
         )
+
+    def threads(self) -> Threads:
+        return Threads(validation.n_threads(self.n_jobs), checked_device("device", self.device))
 
     def budget(self, **schedule: Any) -> Budget:
         return Budget(
@@ -148,7 +153,7 @@ class Estimator(BaseEstimator, ABC, Generic[Fitted]):  # type: ignore[misc]
             return self._fitted.likelihoods(items, threads, scoring)
 
     def _threads(self) -> Threads:
-        return Threads(validation.n_threads(self.n_jobs))
+        return RunSettings.of(self).threads()
 
     def _generator(self, random_state: validation.RandomState = None) -> np.random.Generator:
         return validation.generator(self.random_state if random_state is None else random_state)
@@ -164,7 +169,7 @@ class Estimator(BaseEstimator, ABC, Generic[Fitted]):  # type: ignore[misc]
         form, items = self._form.learn(X, self) if previous else self._fresh_form().learn(X)
         settings, resources = settings or RunSettings.of(self), ExitStack()
         rng = validation.generator(settings.random_state)
-        threads = resources.enter_context(Threads(validation.n_threads(settings.n_jobs)))
+        threads = resources.enter_context(settings.threads())
         screening = screening or Screening()
         return FitRequest(items, y, form, previous, settings, rng, threads, resources, screening)
 

@@ -62,7 +62,7 @@ class HDP(TopicModel[HDPTopics]):
         Whose fit and number must level off, within `tol`, to end the search. The major topics
         settle far sooner; the tail still improves prediction a little.
     seed_words, average, n_chains, max_iter, tol, max_time, n_blocks, kernel
-    n_jobs, scheduler, n_shards, random_state
+    n_jobs, scheduler, n_shards, device, random_state
         As for `LDA`.
 
     Attributes
@@ -98,6 +98,7 @@ class HDP(TopicModel[HDPTopics]):
     n_jobs: int | None = -1
     scheduler: Any = None
     n_shards: int | None = None
+    device: str = "cpu"
     random_state: validation.RandomState = None
 
     @property

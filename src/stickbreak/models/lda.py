@@ -92,6 +92,8 @@ class LDA(TopicModel[Topics]):
         Sweep on this cluster.
     n_shards : int or None
         By default one for each worker. It never changes the result.
+    device : "cpu" or "cuda"
+        Where to sweep and to `transform`. A GPU makes other draws, and a saved model forgets it.
     random_state : int, Generator, RandomState or None
 
     Attributes
@@ -144,6 +146,7 @@ class LDA(TopicModel[Topics]):
     n_jobs: int | None = -1
     scheduler: Any = None
     n_shards: int | None = None
+    device: str = "cpu"
     random_state: validation.RandomState = None
 
     @property

@@ -20,8 +20,9 @@ _GROUPS_A_THREAD = 2
 class Threads:
     """Maps a function over items. How work is cut into items must never depend on `n_threads`."""
 
-    def __init__(self, n_threads: int = 1) -> None:
+    def __init__(self, n_threads: int = 1, device: str = "cpu") -> None:
         self.n_threads = n_threads
+        self.device = device  # Where a topic model sweeps and folds in, in place of the threads.
         # The caller works too, and each helper has a queue of its own.
         self._helpers = [ThreadPoolExecutor(1, "stickbreak") for _ in range(n_threads - 1)]
 

@@ -13,7 +13,7 @@ from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.describe.by_words import by_count
 from stickbreak.analysis.documents import AnswerColumns
 from stickbreak.analysis.model_file import ModelFile
-from stickbreak.analysis.options import AreaOptions, FitOptions, Options, level
+from stickbreak.analysis.options import AreaOptions, Device, FitOptions, Options, level
 from stickbreak.analysis.run import run
 from stickbreak.analysis.tasks.screening import (
     TopicTextOptions,
@@ -56,6 +56,7 @@ class TopicOptions(TopicTextOptions, FitOptions):
     kernel: Annotated[str, partial(one_of, choices=KERNELS)] = "auto"
     scheduler: Any = None
     shards: int | None = None
+    device: Device = "cpu"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -73,7 +74,8 @@ class FindTopics(Task[TopicOptions]):
     rank_words = staticmethod(by_count)  # For a model without a survey.
 
     def read(self, reader: Reader, options: TopicOptions) -> Intake:
-        if options.method in (None, "gibbs", "direct") and not reader.is_dry_run:
+        is_on_threads = options.method in (None, "gibbs", "direct") and options.device == "cpu"
+        if is_on_threads and not reader.is_dry_run:
             expect_sampling(is_hierarchical=not options.k)
         intake = read_for_topics("topics", reader, options)
         if (usual := np.median(intake.batch.tokens[intake.batch.usable])) < _SHORT:
@@ -103,6 +105,7 @@ class FindTopics(Task[TopicOptions]):
             kernel=options.kernel,
             scheduler=options.scheduler,
             n_shards=options.shards,
+            device=options.device,
         )
         return estimator
 

@@ -19,6 +19,7 @@ def updated(contents: Contents, source: Any, options: UpdateOptions) -> Contents
     """None if there is nothing new. Its report's state holds what changed."""
     old = contents.file
     with working(options.machine) as work:
+        work.use(options.device, old.estimator)
         reader, options = open_source(source, options, work, old.provenance)
         if (update := learn_more(old, contents.ledger, reader, options)) is None:
             return None

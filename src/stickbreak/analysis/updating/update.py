@@ -20,7 +20,7 @@ from stickbreak.analysis.data.kind import DataKind
 from stickbreak.analysis.data.source import Reader
 from stickbreak.analysis.data.text import Text
 from stickbreak.analysis.model_file import ModelFile
-from stickbreak.analysis.options import ApplyOptions, Limits, Seed
+from stickbreak.analysis.options import AnswerOptions, Limits, Seed
 from stickbreak.analysis.provenance import Provenance, recorded
 from stickbreak.analysis.updating.ledger import Ledger, OpenRows
 from stickbreak.analysis.updating.seen_rows import SeenRows
@@ -40,7 +40,7 @@ _OUTGROWN = 2.5  # Times the fitted rows, from which a fresh fit is advised.
 
 
 @dataclass(frozen=True, kw_only=True)
-class UpdateOptions(ApplyOptions):
+class UpdateOptions(AnswerOptions):
     limits: Limits
     seed: Seed = 0
 
@@ -137,7 +137,11 @@ def _learned(
     screening = Screening(full_lengths=base.data.full_lengths(fitted), least_new=least_new)
     usual = RunSettings.of(type(estimator)())  # The first fit's limits were for that fit alone.
     settings = replace(
-        usual, n_jobs=options.machine.jobs, random_state=options.seed, **options.limits.parameters()
+        usual,
+        n_jobs=options.machine.jobs,
+        random_state=options.seed,
+        device=options.device,
+        **options.limits.parameters(),
     )
     with work.progress(base.task.kind) as show:
         previous, hooks = fitted_model(estimator), Hooks(show)

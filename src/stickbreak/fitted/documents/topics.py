@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -168,8 +168,11 @@ class Topics(WordCounts):
     def _fold_in(
         self, counts: CountMatrix, probabilities: Callable[[Ints], Floats], threads: Threads
     ) -> Explanation:
+        fold: Callable[..., fold_in.FoldedIn] = partial(fold_in.fold_in, threads=threads)
+        if threads.device == "cuda":
+            from stickbreak.gpu.fold_in import fold_in as fold
         parts = [
-            fold_in.fold_in(part, probabilities(words), self.doc_prior, threads)
+            fold(part, probabilities(words), self.doc_prior)
             for part, words in fold_in.pieces(counts, self.n_components)
         ]
         return Explanation(*map(np.concatenate, zip(*parts, strict=True)))

@@ -14,13 +14,12 @@ from stickbreak.arrays import Counts, Floats, Ints, Singles, TopicIds, WordIds
 from stickbreak.inference.topics.counts import TopicCounts
 from stickbreak.inference.topics.token_sweep import NewTopics
 from stickbreak.inference.topics.word_tables import DenseTable, WordTable
-from stickbreak.kernels.topics.drawn_topics import ROUNDING, draw_weights
+from stickbreak.kernels.topics.drawn_topics import LEAST_TOTAL, ROUNDING, draw_weights
 from stickbreak.kernels.vectors import padded
 from stickbreak.parallel.threads import Threads
 
 _LEAST_OPEN = 0.25  # A topic's prior, summed over the documents. That of one table is about 0.4.
 _MOST_BREAKS = 100_000
-_LEAST_TOTAL = 1e-15
 
 
 class DocumentRange(NamedTuple):
@@ -101,7 +100,7 @@ class SweepPlan(NamedTuple):
             )
             word_prior, own_count = ROUNDING, 0
         inverses = (
-            ((self.doc_prior > 0) / np.maximum(mass, _LEAST_TOTAL)).astype(np.float32)
+            ((self.doc_prior > 0) / np.maximum(mass, LEAST_TOTAL)).astype(np.float32)
             for mass in (totals, totals - own_count)
         )
         scalars = np.float32(word_prior), np.float32(own_count)
@@ -121,7 +120,7 @@ def drawn_weights(
     def draw(words: slice) -> Floats:
         return draw_weights(counts, words.start, words.stop, word_prior, drawn.layout, seed)
 
-    return drawn, np.maximum(np.sum(threads.map(draw, drawn.word_ranges), axis=0), _LEAST_TOTAL)
+    return drawn, np.maximum(np.sum(threads.map(draw, drawn.word_ranges), axis=0), LEAST_TOTAL)
 
 
 def heaviest_pieces(

@@ -38,6 +38,12 @@ class SampleFirst:
 
     whole: TopicSampler
     scout: TopicSampler | None  # Of the sample, until it has handed over.
+    only_resumes: bool = False  # A GPU sweeps the whole sooner, but a checkpoint may hold a sample.
+
+    def __post_init__(self) -> None:
+        self._first_scout = self.scout
+        if self.only_resumes:
+            self.scout = None
 
     def sweep(self, step: Step, threads: Threads) -> None:
         if scout := self.scout:
@@ -62,7 +68,8 @@ class SampleFirst:
         return nested("sample", self.scout.snapshot()) if self.scout else self.whole.snapshot()
 
     def restore(self, snapshot: Mapping[str, Array]) -> None:
-        if self.scout and (of_sample := within("sample", snapshot)):
+        if self._first_scout and (of_sample := within("sample", snapshot)):
+            self.scout = self._first_scout
             self.scout.restore(of_sample)
         else:
             self.scout = None
@@ -80,5 +87,5 @@ class SampleFirst:
                     plan = SweepPlan.opening(counts, NewTopics(), False, rng, threads)
                     sweeper.resample(plan.freeze(counts.table, threads).for_others(), threads)
             self.whole.restore(scout.snapshot() | {"topics": sweeper.topics})
-            self.scout = None
+            self.scout = self._first_scout = None
         return self.whole

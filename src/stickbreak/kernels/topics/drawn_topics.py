@@ -11,11 +11,12 @@ import numpy as np
 from numpy import float32, int32, uint64
 
 from stickbreak.arrays import Counts, Floats
-from stickbreak.kernels.compiler import inlined, kernel
+from stickbreak.kernels.compiler import inlined, kernel, signed
 from stickbreak.kernels.randomness import random_bits, stream
 
 PIN = 1 << 30  # Added to a cell whose word must take its topic.
 ROUNDING = 0.5  # What a drawn weight lost, on average, in being made a whole number.
+LEAST_TOTAL = 1e-15  # Of a topic's weights, so that its inverse is finite.
 
 _LARGEST = 2.0**30
 _ONE, _LN_2 = float32(1), float32(math.log(2))
@@ -66,6 +67,18 @@ def draw_weights(
     return totals
 
 
+@kernel
+def gamma_variate(shape: float32, seed: int, word: int, k: int, width: int) -> float32:
+    """One cell of `draw_weights`, for a GPU, where each has a thread of its own."""
+    random, position = stream(seed, word), signed(k)
+    while True:
+        radius, angle, test = _uniforms(random, position)
+        variate, wait = _propose(shape, _normal(radius, angle), test)
+        if wait >= 0:
+            return variate * _exp(-wait / shape)
+        position += width
+
+
 @inlined
 def _uniforms(seed: int, position: int) -> tuple[float32, float32, float32]:
     """The second has only 16 bits, which for an angle is ample. None is zero."""
@@ -79,7 +92,7 @@ def _uniforms(seed: int, position: int) -> tuple[float32, float32, float32]:
 @inlined
 def _normal(radius: float32, angle: float32) -> float32:
     """From two uniforms (Box and Muller 1958)."""
-    return float32(np.sqrt(float32(-2) * _log(radius)) * _sine(angle - float32(0.5)))
+    return float32(math.sqrt(float32(-2) * _log(radius)) * _sine(angle - float32(0.5)))
 
 
 @inlined
@@ -90,7 +103,7 @@ def _propose(shape: float32, normal: float32, test: float32) -> tuple[float32, f
     exp(-E / shape) then lowers the shape by one.
     """
     d = shape + float32(2 / 3)
-    step = normal / np.sqrt(float32(9) * d)
+    step = normal / float32(math.sqrt(float32(9) * d))
     margin = float32(3) * d * _beyond_cubic(step) - _log(test)
     return d * (_ONE + step) * (_ONE + step) * (_ONE + step), margin if step > -1 else -_ONE
 

@@ -19,8 +19,8 @@ from stickbreak.kernels.vectors import (
     total,
 )
 
-_MAX_PASSES = 60
-_SETTLED = 2e-3  # The share of a document's tokens that may still move in its last pass.
+MAX_PASSES = 60
+SETTLED = 2e-3  # The share of a document's tokens that may still move in its last pass.
 
 
 @kernel
@@ -50,7 +50,7 @@ def fold_in(
         first, end = row_starts[doc], row_starts[doc + 1]
         shares[: (end - first) * width] = 0
         expected[:] = 0
-        for done in range(_MAX_PASSES):
+        for done in range(MAX_PASSES):
             for k in range(width):
                 previous[k] = expected[k]
             # The first pass sees the prior alone, so that the first words set no trend.
@@ -73,7 +73,7 @@ def fold_in(
             for k in range(width):
                 moved += abs(expected[k] - previous[k])
                 length += expected[k]
-            if moved <= _SETTLED * length:
+            if moved <= SETTLED * length:
                 break
         for k in range(doc_topic_counts.shape[1]):
             doc_topic_counts[doc, k] = max(expected[k], 0)

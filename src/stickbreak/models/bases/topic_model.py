@@ -129,7 +129,7 @@ class TopicModel(
         The chain is exact with `n_blocks=1` and, for LDA, with `learn_priors=False`.
         """
         request = self._request(X)
-        return base.endless_sweeps(self._samplers(request, ThreadSweeper)[0], request)
+        return base.endless_sweeps(self._samplers(request, _local_backend(request))[0], request)
 
     def sample(
         self,
@@ -181,30 +181,40 @@ class TopicModel(
         if not (sample := may_sample and sample_of(as_counts(request.items), tokens)):
             return samplers
         return [
-            SampleFirst(whole, self._started(sample, start, whole.seed, ThreadSweeper, request))
+            SampleFirst(
+                whole,
+                self._started(sample, start, whole.seed, ThreadSweeper, request),
+                only_resumes=_is_on_gpu(request),
+            )
             for whole in samplers
         ]
 
     def _backend(self, request: FitRequest[_Topics]) -> Backend:
         if self.scheduler is None:
-            return ThreadSweeper
-        self._kernel()  # Refuses what no cluster can do, before any is called.
+            return _local_backend(request)
+        self._kernel(request)  # Refuses what no cluster can do, before any is called.
         if (n_shards := self.n_shards) is not None:
             n_shards = validation.whole_number("The number of shards", n_shards, most=4096)
         return request.resources.enter_context(distributed.connected(self.scheduler)).backend(
             n_shards
         )
 
-    def _kernel(self) -> str:
+    def _kernel(self, request: FitRequest[_Topics]) -> str:
         kernel = validation.one_of("kernel", self.kernel, KERNELS)
-        if self.method in _SWEEPER_METHODS and self.scheduler is None:
-            return kernel
-        if self.method not in _SWEEPER_METHODS and self.scheduler is not None:
+        is_on_gpu, is_on_cluster = _is_on_gpu(request), self.scheduler is not None
+        if is_on_gpu and is_on_cluster:
+            raise InputError("A fit runs on a GPU or on a cluster; drop the device or scheduler.")
+        if self.method in _SWEEPER_METHODS:
+            if not (is_on_gpu or is_on_cluster):
+                return kernel
+        elif is_on_gpu:
+            raise InputError(f"The method {self.method!r} does not run on a GPU; drop the device.")
+        elif is_on_cluster:
             raise InputError(f"The method {self.method!r} runs on one machine; drop the scheduler.")
         if kernel == "sparse":
             raise InputError(
                 f"The sparse kernel serves {' and '.join(_SWEEPER_METHODS)} sampling on one "
-                "machine; leave the kernel at auto."
+                "machine's processor; leave the kernel at auto."
             )
         return "dense"
 
@@ -216,8 +226,12 @@ class TopicModel(
         else:
             n_chains = validation.whole_number("n_chains", self.n_chains, most=100)
             prior = self._starting_prior(len(seeds))
-        is_sparse = uses_sparse_table(self._kernel(), len(prior))
+        is_sparse = uses_sparse_table(self._kernel(request), len(prior))
         _require_memory(counts, len(prior), n_chains, is_sparse, variational)
+        if _is_on_gpu(request):
+            from stickbreak.gpu.sweeper import require_room
+
+            require_room(counts, len(prior), n_chains)
         if previous:
             earlier = Anchors.rounding(previous.word_counts, tables).none_empty()
             earlier = earlier.for_batch(previous.n_docs, counts.shape[0])
@@ -251,7 +265,7 @@ class TopicModel(
         for part in stretches(len(topics)):
             topics[part] = rng.integers(len(prior), size=len(topics[part]), dtype=np.uint16)
             seed_words.plant(seeds, tokens.words[part], topics[part])
-        counts = TopicCounts.of(tokens, topics, prior, word_prior, anchors, self._kernel())
+        counts = TopicCounts.of(tokens, topics, prior, word_prior, anchors, self._kernel(request))
         return self._sampler(counts, backend(tokens, topics), seed, request.previous)
 
     def _is_pooled(self, estimate: TopicEstimate, request: FitRequest[_Topics], run: Run) -> bool:
@@ -324,6 +338,18 @@ class TopicModel(
     def _doc_pseudo_counts(self) -> Floats:
         counts, order = self._doc_counts
         return np.asarray(counts[:, order] + self.doc_topic_prior_)
+
+
+def _is_on_gpu(request: FitRequest[_Topics]) -> bool:
+    return request.threads.device == "cuda"
+
+
+def _local_backend(request: FitRequest[_Topics]) -> Backend:
+    if not _is_on_gpu(request):
+        return ThreadSweeper
+    from stickbreak.gpu.sweeper import CudaSweeper
+
+    return CudaSweeper
 
 
 def _require_memory(
