@@ -52,8 +52,9 @@ class TopicEstimate(NamedTuple):
         """Merge each topic that did not last into the one most like it that did."""
         if lasts.all():
             return self
-        roots = root_shares(self.word_counts)
-        return self._merged(np.where(lasts, lasts.cumsum() - 1, (roots @ roots[lasts].T).argmax(1)))
+        roots, targets = root_shares(self.word_counts), lasts.cumsum() - 1
+        targets[~lasts] = (roots[~lasts] @ roots[lasts].T).argmax(axis=1)
+        return self._merged(targets)
 
     def freeing(self, taken: Flags) -> Self:
         """Give the tokens of some anchored topics to new ones, after all the others."""

@@ -19,7 +19,8 @@ from stickbreak.kernels.topics.draws import draw, weigh
 from stickbreak.kernels.topics.topic_lists import TopicLists, draw_factor, look_ahead, weigh_list
 from stickbreak.kernels.vectors import LANES, aligned_floats, broadcast, load, store, total
 
-_STREAMS = 4  # Documents in hand at once, so that the processor can overlap their tokens.
+_STREAMS = 6  # Documents in hand at once, so that the processor can overlap their tokens.
+_AHEAD = 2  # A document's tokens between fetching a word's counts and using them.
 
 
 @kernel
@@ -69,7 +70,7 @@ def resample_dense(
             if cursors[s] < ends[s]:
                 i = uint64(cursors[s])
                 row = words[i] * stride
-                next_row = words[uint64(min(cursors[s] + 1, last_token))] * stride
+                next_row = words[uint64(min(cursors[s] + _AHEAD, last_token))] * stride
                 weigh(factors, s * width, running, width, cells, row, next_row, word_prior)
                 new = draw(running, width, uniform_pair(seed, first_position + cursors[s]))[0]
                 if inverses[before[i]] == 0:
