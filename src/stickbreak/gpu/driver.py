@@ -66,9 +66,11 @@ def zeros(shape: tuple[int, ...], dtype: DTypeLike) -> DeviceArray:
 
 
 def uploaded(array: Array, dtype: DTypeLike | None = None) -> DeviceArray:
-    array = np.require(array, dtype, "CW")
-    copy = empty(array.shape, array.dtype)
-    copy.copy_to_device(array)
+    array = np.ascontiguousarray(array, dtype)
+    if (copy := empty(array.shape, array.dtype)).nbytes:
+        driver.host_to_device(
+            copy, array, array.nbytes
+        )  # `copy_to_device` costs a tenth of a sweep.
     return copy
 
 

@@ -60,10 +60,11 @@ class CudaSweeper:
     ) -> None:
         table, is_stale = _resident(counts), may_be_stale and counts.tokens.is_large
         plan = SweepPlan.opening(counts, new, not is_stale, rng, threads)
-        table.freeze(plan.is_exact, plan.word_prior, plan.table_seed)
-        prior = np.zeros(len(table.totals), np.float32)
-        prior[: len(plan.doc_prior)] = plan.doc_prior
-        resampler(len(prior))(
+        width = len(table.totals)
+        prior = uploaded(np.pad(plan.doc_prior, (0, width - len(plan.doc_prior))), np.float32)
+        if plan.is_exact or not table.is_frozen:
+            table.freeze(plan.is_exact, plan.word_prior, plan.table_seed)
+        resampler(width)(
             len(self._order),
             self._order,
             self._doc_starts,
@@ -72,12 +73,12 @@ class CudaSweeper:
             table.layout,
             table.weights,
             table.totals,
-            uploaded(prior),
+            prior,
             np.float32(plan.word_prior * is_stale),  # Drawn weights include it.
             np.float32(is_stale),
             plan.token_seed,
         )
-        counts.topic_totals = table.topic_totals()
+        counts.topic_totals = table.recount()
 
     def collect(self, averages: Averages, counts: TopicCounts, threads: Threads) -> Averages:
         averages = DeviceAverages.of(averages)
@@ -122,7 +123,7 @@ class CudaSweeper:
             for seed in seeds:
                 table.freeze()
                 self._by_document(topic_pairs.halve, counts.width, *state, *frozen, *priors, seed)
-        counts.topic_totals = table.topic_totals()
+        counts.topic_totals = table.recount()
 
     def _by_document(self, kernel: Kernel, n_shared: int, *arguments: Any) -> None:
         kernel(len(self._order), self._doc_starts, *arguments, n_shared=n_shared)

@@ -31,9 +31,12 @@ class DeviceTable(WordTable):
         arguments = self.layout, is_drawn, float(word_prior), seed, self.weights
         sweep.freeze((n_stripes, width // WARP), *arguments, self._stripe_totals)
         sweep.sum_stripes(width // WARP, self._stripe_totals, self.totals)
+        self.is_frozen = False
 
-    def topic_totals(self) -> Counts:
+    def recount(self) -> Counts:
+        """Return the topics' totals, once kernels have moved tokens."""
         self.freeze()
+        self.is_frozen = True
         return downloaded(self.totals)[: self.shape[1]].astype(np.int32)
 
     def to_sparse(self, threads: Threads = ONE_THREAD) -> CountMatrix:
@@ -54,6 +57,7 @@ class DeviceTable(WordTable):
         cells = changes.tocoo()
         parts = (uploaded(part, np.int32) for part in (*cells.coords, cells.data))
         tables.add_cells(blocks_for(cells.nnz, WARP), self.layout, *parts)
+        self.is_frozen = False
 
     def regroup(self, targets: Ints, width: int, threads: Threads = ONE_THREAD) -> None:
         self._hold(regrouped(self.layout, targets, width))
@@ -63,6 +67,7 @@ class DeviceTable(WordTable):
         n_stripes = min(blocks_for(n_words, ROWS_A_BLOCK), _MOST_STRIPES)
         self.weights, self.totals = empty((n_words, width), np.float32), empty((width,), np.float64)
         self._stripe_totals = empty((n_stripes, width), np.float64)
+        self.is_frozen = False  # Whether `weights` are known to be the present counts.
 
 
 def regrouped(table: DeviceArray, targets: Ints, width: int) -> DeviceArray:

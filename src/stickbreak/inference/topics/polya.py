@@ -5,7 +5,7 @@ a + j over j < n. One pass over the counts therefore serves any number of evalua
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import digamma, gammaln
@@ -24,7 +24,7 @@ _SMALL_HISTOGRAM = 50_000
 class Polya:
     """Count vectors that share one Dirichlet prior, whose entries are tied in groups."""
 
-    groups: Ints  # In group `groups[i]`, `times[i]` counts are larger than `steps[i]`.
+    groups: Ints  # Ascending. In `groups[i]`, `times[i]` counts are larger than `steps[i]`.
     steps: Ints
     times: Array
     group_size: int
@@ -42,7 +42,7 @@ class Polya:
         starts = np.r_[0, ends[:-1]]
         histogram = sweeper.doc_histogram(starts, ends[-1], threads)
         cells = np.flatnonzero(histogram)
-        groups = np.searchsorted(ends, cells, side="right")
+        groups = np.arange(len(sizes)).repeat(sizes)[cells]
         totals = counts.tokens.length_counts
         return cls(groups, cells - starts[groups], histogram[cells], 1, *totals)
 
@@ -63,21 +63,35 @@ class Polya:
 
     def fit(self, prior: Floats) -> Floats:
         """Raise the probability by fixed-point steps on the prior (Minka 2000)."""
+        firsts = np.flatnonzero(np.diff(self.groups, prepend=-1))
+        used, sizes = self.groups[firsts], np.diff(firsts, append=len(self.groups))
+        steps, times, up = self.steps.astype(float), self.times.astype(float), np.zeros(len(prior))
         for _ in range(_FIXED_POINT_STEPS):
             mass = self.group_size * prior.sum()
-            terms = self.times / (prior[self.groups] + self.steps)
-            up = np.bincount(self.groups, terms, len(prior))
+            up[used] = np.add.reduceat(times / (prior[used].repeat(sizes) + steps), firsts)
             down = (self.total_times * (digamma(mass + self.totals) - digamma(mass))).sum()
             prior = np.clip(prior * up / (self.group_size * down), *LEARNED_RANGE)
         return prior
 
 
+class JointFactors(NamedTuple):
+    """Both factors of one state, under any priors."""
+
+    documents: Polya
+    topics: Polya
+
+    @classmethod
+    def of(cls, counts: TopicCounts, sweeper: Sweeper, threads: Threads) -> Self:
+        return cls(Polya.of_documents(counts, sweeper, threads), Polya.of_topics(counts, threads))
+
+    def log_joint(self, counts: TopicCounts, unused: float = 0.0) -> float:
+        """Return ln p(words, topics) per token, given the priors of `counts`."""
+        documents = self.documents.log_probability(counts.doc_prior, unused)
+        topics = self.topics.log_probability(np.array([counts.word_prior]))
+        return (documents + topics) / len(counts.tokens.words)
+
+
 def log_joint(
     counts: TopicCounts, sweeper: Sweeper, threads: Threads, unused: float = 0.0
 ) -> float:
-    """Return ln p(words, topics) per token, given the priors."""
-    documents = Polya.of_documents(counts, sweeper, threads).log_probability(
-        counts.doc_prior, unused
-    )
-    topics = Polya.of_topics(counts, threads).log_probability(np.array([counts.word_prior]))
-    return (documents + topics) / len(counts.tokens.words)
+    return JointFactors.of(counts, sweeper, threads).log_joint(counts, unused)
