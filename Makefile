@@ -33,7 +33,7 @@ test-gpu: $(INSTALLED)
 
 # Needs no device. CAPABILITY names the architecture; 9.0 is an H100's.
 compile-gpu: $(INSTALLED)
-	$(BIN)/python tests/gpu/compile_kernels.py $(or $(CAPABILITY),9.0)
+	$(BIN)/python tests/compile_for_gpu.py $(or $(CAPABILITY),9.0)
 
 # Installing it takes root on Debian.
 test-firefox: $(INSTALLED)

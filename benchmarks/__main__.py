@@ -92,6 +92,7 @@ BENCHMARKS = {
     "workers": (scale.two_workers,),
     "gpu-sweeps": (gpu.sweeps,),
     "gpu-fits": (gpu.whole_fits,),
+    "gpu-large": (gpu.large,),
     "memory": (footprint.sampler_memory,),
     "startup": (footprint.startup,),
     "apply": (footprint.apply_one,),

@@ -41,12 +41,12 @@ def _topics(source, output, *options, **keywords):
 
 def beside_first_release(data):
     """`topics` on 20ng from the file to the report, with warm caches; target: 4 times as fast"""
+    source = data.path("20ng.jsonl.gz")
     with TemporaryDirectory() as folder:
         seconds = []
         for environment in (_first_release(folder), None):
-            _topics(data.path("bbc.csv.gz"), f"{folder}/warm", "--sweeps", 30, env=environment)
-            output = f"{folder}/{len(seconds)}"
-            seconds.append(_topics(data.path("20ng.jsonl.gz"), output, env=environment))
+            _topics(source, f"{folder}/warm", "--sweeps", 30, env=environment)
+            seconds.append(_topics(source, f"{folder}/{len(seconds)}", env=environment))
     first, now = seconds
     yield {"first release": round(first), "now": f"{now:.1f}", "faster by": f"{first / now:.2f}×"}
 
@@ -55,7 +55,7 @@ def command(data):
     """`topics` on 20ng by its jobs; targets: 1.8 times on two, and an estimate of 8 on 16"""
     source = data.path("20ng.jsonl.gz")
     with TemporaryDirectory() as folder:
-        _topics(data.path("bbc.csv.gz"), f"{folder}/warm", "--sweeps", 30)
+        _topics(source, f"{folder}/warm", "--sweeps", 30)
         one, two = (_topics(source, f"{folder}/{n}", "--jobs", n) for n in (1, 2))
         tables = [Path(folder, str(n), "documents.csv").read_bytes() for n in (1, 2)]
         row = {"one": f"{one:.1f} s", "two": f"{one / two:.2f}×", "same": tables[0] == tables[1]}

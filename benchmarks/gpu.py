@@ -2,6 +2,7 @@
 
 import os
 
+from scipy import sparse
 from sklearn.base import clone
 
 import stickbreak as sb
@@ -12,12 +13,16 @@ from stickbreak.gpu import checked_device
 from stickbreak.models.base import fitted_model
 
 
-def _on_both(model, train):
-    """Yield the model fitted on each device, with its seconds once the kernels are loaded."""
+def _require_gpu():
     try:
         checked_device("device", "cuda")
     except sb.InputError as error:
         raise MissingError(error) from None
+
+
+def _on_both(model, train):
+    """Yield the model fitted on each device, with its seconds once the kernels are loaded."""
+    _require_gpu()
     for device, warming in (
         ("cpu", 30),
         ("cuda", model.max_iter),
@@ -61,3 +66,17 @@ def whole_fits(data):
                 "perplexity": round(perplexity(fitted.topic_word_, train, test)),
                 "transform, s": f"{timed(fitted.transform, train):.2f}",
             }
+
+
+def large(data):
+    """100 sweeps of a billion tokens, which are copies of ungd; document-completion perplexity"""
+    _require_gpu()
+    train, test = data.split("ungd")
+    copies = sparse.vstack([train] * (1 + 10**9 // train.sum()), "csr")
+    model = sb.LDA(100, max_iter=100, tol=0, device="cuda", random_state=0)
+    clone(model).fit(train)
+    yield {
+        "million tokens": round(copies.data.sum() / 1e6),
+        "seconds": round(timed(model.fit, copies)),
+        "perplexity": round(perplexity(model.topic_word_, train, test)),
+    }

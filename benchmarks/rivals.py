@@ -46,7 +46,8 @@ def stickbreak(train, n_topics, sweeps, threads, learn=False):
     if not learn:
         priors = {"doc_topic_prior": DOC_PRIOR, "topic_word_prior": WORD_PRIOR}
         model.set_params(**priors, learn_priors=False, average=False)
-    model.set_params(max_iter=30).fit(train[:10]).fit(train[:1500])  # Small and large differ.
+    model.set_params(max_iter=30).fit(train[:10])
+    model.set_params(max_iter=3).fit(train)  # A large corpus has kernels of its own.
     seconds = timed(model.set_params(max_iter=sweeps).fit, train)
     return model.topic_word_, seconds
 

@@ -47,7 +47,9 @@ class TwinSweeper(ThreadSweeper):
     def count_tables(self, prior, seed, threads):
         tables = np.zeros(len(prior), int)
         for doc in documents(self.tokens):
-            for k, n in zip(*np.unique(self.topics[doc], return_counts=True), strict=True):
+            for k, n in zip(
+                *np.unique(self.topics[doc].astype(int), return_counts=True), strict=True
+            ):
                 for earlier in range(n):
                     chance = prior[k] / (prior[k] + earlier)
                     tables[k] += uniform(seed, (doc.start + earlier) * len(prior) + k) <= chance

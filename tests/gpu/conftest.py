@@ -1,18 +1,17 @@
-import sys
+from contextlib import nullcontext
 from importlib.util import find_spec
 
 import pytest
+from gpu_simulator import steadied
+from numba import config
 
 collect_ignore_glob = [] if find_spec("numba_cuda") else ["*"]  # It has no build for macOS.
 
 
 @pytest.fixture(autouse=True)
-def quick_switching():
-    """The simulator's manager spins while it waits for its threads, and would starve them."""
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(1e-5)
-    yield
-    sys.setswitchinterval(usual)
+def steady_simulator():
+    with steadied() if config.ENABLE_CUDASIM else nullcontext():
+        yield
 
 
 @pytest.fixture

@@ -1,5 +1,9 @@
 """What only a real GPU is fast enough for, and what only its races could spoil."""
 
+import os
+import subprocess
+import sys
+
 import enumeration
 import numpy as np
 import pytest
@@ -86,3 +90,18 @@ def test_the_most_topics_fit():
 def test_memory_that_runs_out_later_is_explained():
     with pytest.raises(sb.InputError, match=r"4,000\.0 GB of the GPU's memory"):
         driver.zeros((10**12,), np.int32)
+
+
+def test_kernels_are_kept_on_disk_and_a_spoilt_file_is_forgiven(tmp_path):
+    script = """
+from stickbreak.gpu.driver import downloaded, uploaded
+from stickbreak.kernels.cuda.tables import relabel
+relabel(1, topics := uploaded([0, 1]), uploaded([7, 5]))
+print(*downloaded(topics), len(relabel._compiled.stats.cache_hits))
+"""
+    line, environment = [sys.executable, "-c", script], os.environ | {"NUMBA_CACHE_DIR": tmp_path}
+    printed = [subprocess.check_output(line, env=environment, text=True) for _ in range(2)]
+    for file in tmp_path.rglob("*.nb[ci]"):
+        file.write_bytes(file.read_bytes()[:20])
+    printed.append(subprocess.check_output(line, env=environment, text=True))
+    assert printed == ["7 5 0\n", "7 5 1\n", "7 5 0\n"]

@@ -115,7 +115,7 @@ def test_the_commands_take_a_device(run, launched):
     reading = "--format lines --tokenised"
     for line, n_sweeps in {
         f"topics a.txt -k 2 -o out --sweeps 2 {reading} --min-count 1 --max-share 1": 2,
-        "resume out --sweeps 3": 2,
+        "resume out --sweeps 4": 3,
         "apply out b.txt": 0,
         "update out b.txt --sweeps 1": 1,
     }.items():
@@ -124,6 +124,8 @@ def test_the_commands_take_a_device(run, launched):
         assert outcome.status == 0, outcome.err
         assert launched.count("resample") == n_sweeps
         assert "fold_in" in launched
+        if line.startswith("topics"):
+            assert "began on a GPU" in run("resume out --sweeps 3").err
 
     assert run(f"cluster a.txt -o other --sweeps 2 {reading} --min-count 1").status == 0
     for line in ("resume other --sweeps 3", "apply other b.txt", "update other b.txt"):

@@ -149,6 +149,6 @@ def test_few_widths_are_compiled_and_none_wastes_much():
 
 
 def test_every_kernel_compiles_for_a_real_device():
-    line = sys.executable, Path(__file__).with_name("compile_kernels.py"), "9.0"
+    line = sys.executable, Path(__file__).parents[1] / "compile_for_gpu.py", "9.0"
     environment = os.environ | {"NUMBA_ENABLE_CUDASIM": "0"}
     assert "resample: " in subprocess.check_output(line, env=environment, text=True)

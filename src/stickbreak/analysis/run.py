@@ -140,6 +140,8 @@ def resume(path: PathLike, **options: Any) -> Analysis:
         folder.check_names(output, _file_names(job, report), ())
         done = job.checkpoint.position.iteration if job.checkpoint else 0
         work.say(f"Resuming from {job.task.step} {done:,}.")
+        if job.intake.provenance.options.get("device") == "cuda" and "device" not in asked.given:
+            work.say("It began on a GPU, and goes on without one unless you add --device cuda.")
         return _finish(
             job, report, output, work, [], areas=saved.file.areas if saved and is_same else None
         )
@@ -176,7 +178,8 @@ def _finish(
 ) -> Analysis:
     """`areas` are those of an earlier result of this job, which say where to cut the tree."""
     with interrupts.advising() as advise:
-        advice = f"The work is saved; continue with `stickbreak resume {output}`."
+        device = " --device cuda" if work.threads.device == "cuda" else ""
+        advice = f"The work is saved; continue with `stickbreak resume {output}{device}`."
         if not job.intake.provenance.keeps_text:
             advice += f" Until then, {folder.CHECKPOINT} holds the texts."
         if job.checkpoint and not job.finished_at:

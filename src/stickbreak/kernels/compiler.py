@@ -37,9 +37,25 @@ DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
 _compilers: ContextVar[Processes | None] = ContextVar("compilers", default=None)
 
 
-class _ForgivingCache(FunctionCache):  # type: ignore[misc]
-    """A file that a crash or a full disk has spoilt costs a compilation, and nothing more."""
+class Forgiving:
+    """For a cache. A file that a crash or a full disk has spoilt costs only a compilation."""
 
+    def load_overload(self: Any, signature: Signature, context: Any) -> Any:
+        try:
+            loaded = super().load_overload(signature, context)  # type: ignore[misc]
+        except Exception:  # Unpickling can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+        # Two processes that save at once can give different signatures the same file.
+        return loaded if loaded and loaded.signature.args == tuple(signature) else None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):  # It reads the index too, which may be past mending.
+            super().save_overload(*arguments)  # type: ignore[misc]
+
+
+class _KernelCache(Forgiving, FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self.ordered: dict[Signature, Future[Any]] = {}  # From other processes.
@@ -52,18 +68,7 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Signature, context: Any) -> Any:
         if (order := self.ordered.pop(signature, None)) and not order.cancel():
             order.result()
-        try:
-            loaded = super().load_overload(signature, context)
-        except Exception:  # Unpickling can raise anything.
-            with suppress(OSError):
-                self.flush()
-            return None
-        # Two processes that save at once can give different signatures the same file.
-        return loaded if loaded and loaded.signature.args == tuple(signature) else None
-
-    def save_overload(self, *arguments: Any) -> None:
-        with suppress(Exception):  # It reads the index too, which may be past mending.
-            super().save_overload(*arguments)
+        return super().load_overload(signature, context)
 
 
 def kernel(function: _Function) -> _Function:
@@ -73,7 +78,7 @@ def kernel(function: _Function) -> _Function:
     function.__qualname__ += f"_{DIGEST}"
     compiled = njit(**OPTIONS)(function)
     with suppress(RuntimeError):  # No folder is writable.
-        compiled._cache = _ForgivingCache(function)  # noqa: SLF001 - as `cache=True` sets its own
+        compiled._cache = _KernelCache(function)  # noqa: SLF001 - as `cache=True` sets its own
     return cast(_Function, compiled)
 
 
@@ -97,7 +102,7 @@ def compile_ahead(*calls: tuple[Any, ...]) -> None:
         return
     for function, *arguments in reversed(calls):
         cache, signature = function._cache, tuple(map(typeof, arguments))  # noqa: SLF001
-        if not isinstance(cache, _ForgivingCache) or signature in function.overloads:
+        if not isinstance(cache, _KernelCache) or signature in function.overloads:
             continue
         if signature not in cache.ordered and not cache.holds(signature, function.targetctx):
             home = function.py_func.__module__, function.py_func.__name__

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numpy as np
 from numba import config, cuda
 
-from stickbreak.kernels.compiler import DIGEST
+from stickbreak.kernels.compiler import DIGEST, Forgiving
 
 DeviceArray: TypeAlias = Any
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -47,9 +47,12 @@ class Kernel:
     @cached_property
     def _compiled(self) -> Any:
         self.function.__qualname__ = f"{self.function.__name__}_{self.variant}_{DIGEST}"
-        with suppress(RuntimeError):  # No folder is writable.
-            return cuda.jit(self.function, cache=True)
-        return cuda.jit(self.function)
+        compiled = cuda.jit(self.function)
+        if not config.ENABLE_CUDASIM:
+            cache = type("Cache", (Forgiving, cuda.dispatcher.CUDACache), {})
+            with suppress(RuntimeError):  # No folder is writable.
+                compiled._cache = cache(self.function)  # noqa: SLF001
+        return compiled
 
 
 def device_function(function: _Function) -> _Function:

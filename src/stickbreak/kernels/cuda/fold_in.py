@@ -5,22 +5,11 @@ from functools import cache
 
 from numba import cuda, float32, float64
 
-from stickbreak.kernels.cuda.compiler import WARP, DeviceArray, Kernel, device_function
+from stickbreak.kernels.cuda.compiler import WARP, DeviceArray, Kernel
+from stickbreak.kernels.cuda.lane_sums import total
 from stickbreak.kernels.topics.fold_in import MAX_PASSES, SETTLED
 
 _ZERO = float32(0)
-
-
-@device_function
-def _total(mine: float32, lane_sums: DeviceArray) -> float32:
-    """Every lane gets the same sum of what they all give."""
-    lane_sums[cuda.threadIdx.x] = mine
-    cuda.syncthreads()
-    total = _ZERO
-    for other in range(WARP):
-        total += lane_sums[other]
-    cuda.syncthreads()
-    return total
 
 
 @cache
@@ -40,7 +29,6 @@ def folder(width: int) -> Kernel:
         """`shares` is room for those of one token of each cell, among the topics."""
         lane, doc = cuda.threadIdx.x, cuda.blockIdx.x
         first, end = row_starts[doc], row_starts[doc + 1]
-        lane_sums = cuda.shared.array(WARP, float32)
         prior = cuda.local.array(per_lane, float32)
         expected = cuda.local.array(per_lane, float32)
         previous = cuda.local.array(per_lane, float32)
@@ -61,7 +49,7 @@ def folder(width: int) -> Kernel:
                     others = max(expected[j] - old[j] * token, _ZERO) if done else _ZERO
                     weights[j] = (others + prior[j]) * word[j * WARP + lane]
                     mine += weights[j]
-                scale = float32(1) / _total(mine, lane_sums)
+                scale = float32(1) / total(mine)
                 for j in range(per_lane):
                     own[j * WARP + lane] = share = weights[j] * scale
                     expected[j] += (share - old[j]) * repeats
@@ -69,7 +57,7 @@ def folder(width: int) -> Kernel:
             for j in range(per_lane):
                 moved += abs(expected[j] - previous[j])
                 length += expected[j]
-            if _total(moved, lane_sums) <= SETTLED * _total(length, lane_sums):
+            if total(moved) <= SETTLED * total(length):
                 break
 
         mine = _ZERO
@@ -77,12 +65,12 @@ def folder(width: int) -> Kernel:
             doc_topic_counts[doc, j * WARP + lane] = count = max(expected[j], _ZERO)
             weights[j] = count + prior[j]
             mine += weights[j]
-        mass, log_fit = float64(_total(mine, lane_sums)), 0.0
+        mass, log_fit = float64(total(mine)), 0.0
         for cell in range(first, end):
             mine = _ZERO
             for j in range(per_lane):
                 mine += weights[j] * word_topic[columns[cell], j * WARP + lane]
-            log_fit += counts[cell] * math.log(_total(mine, lane_sums) / mass)
+            log_fit += counts[cell] * math.log(total(mine) / mass)
         if lane == 0:
             log_fits[doc] = log_fit
 

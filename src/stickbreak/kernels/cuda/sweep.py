@@ -10,6 +10,7 @@ from numba import cuda, float32, float64, int32, uint32
 
 from stickbreak.kernels.cuda.compiler import WARP, DeviceArray, Kernel
 from stickbreak.kernels.cuda.documents import count_topics
+from stickbreak.kernels.cuda.lane_sums import spans
 from stickbreak.kernels.randomness import random_bits
 from stickbreak.kernels.topics.drawn_topics import LEAST_TOTAL, PIN, gamma_variate
 
@@ -77,7 +78,6 @@ def resampler(width: int) -> Kernel:
         lane, doc = int32(cuda.threadIdx.x), order[cuda.blockIdx.x]
         start, end, mass = doc_starts[doc], doc_starts[doc + 1], len(weights) * float64(word_prior)
         in_doc = cuda.shared.array(width, float32)
-        lane_sums = cuda.shared.array(WARP, float32)
         # The next tokens, which the lanes fetch together.
         held_words = cuda.shared.array(WARP, uint32)
         held_topics = cuda.shared.array(WARP, int32)
@@ -114,15 +114,10 @@ def resampler(width: int) -> Kernel:
                         count, weight = count - float32(1), own
                     mine += (count + prior[j]) * weight
                     running[j] = mine
-                lane_sums[lane] = mine
-                cuda.syncthreads()
 
-                before, total = float32(0), float32(0)
-                for other in range(WARP):
-                    before = total if int32(other) == lane else before
-                    total += lane_sums[other]
+                before, after, total = spans(mine)
                 point = uniforms[n] * total
-                if before <= point < before + lane_sums[lane]:
+                if before <= point < after:
                     # Sums may round differently here, so only a topic with some weight is taken.
                     new = int32(-1)
                     for j in range(per_lane - 1, -1, -1):

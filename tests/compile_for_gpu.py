@@ -1,4 +1,4 @@
-"""Compile every kernel for a real GPU, with no device: `python compile_kernels.py 9.0`.
+"""Compile every kernel for a real GPU, with no device: `python compile_for_gpu.py 9.0`.
 
 A tiny job in the simulator, which is another process, shows the types that each is launched with.
 """
@@ -13,6 +13,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+from gpu_simulator import steadied
 from numba import cuda, typeof
 
 import stickbreak as sb
@@ -42,7 +43,6 @@ def launches():
         launch(kernel, n_blocks, *arguments, **more)
 
     Kernel.__call__ = noting
-    sys.setswitchinterval(1e-5)
     warnings.simplefilter("ignore", sb.StickbreakWarning)
     counts = np.array([[20, 9, 0], [0, 1, 2]])
     model = sb.HDP(n_components_init=2, max_iter=1, random_state=0, device="cuda")
@@ -77,4 +77,5 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         compile_all(tuple(map(int, sys.argv[1].split("."))))
     else:
-        sys.stdout.buffer.write(pickle.dumps(launches()))
+        with steadied():
+            sys.stdout.buffer.write(pickle.dumps(launches()))
