@@ -45,7 +45,7 @@ def launches():
     Kernel.__call__ = noting
     warnings.simplefilter("ignore", sb.StickbreakWarning)
     counts = np.array([[20, 9, 0], [0, 1, 2]])
-    model = sb.HDP(n_components_init=2, max_iter=1, random_state=0, device="cuda")
+    model = sb.HDP(n_components_init=2, seed_words=[[2]], max_iter=1, random_state=0, device="cuda")
     model.fit(counts).transform(counts)
     request = model._request(counts)
     chain, threads = model._samplers(request, CudaSweeper)[0], request.threads

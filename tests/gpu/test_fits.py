@@ -87,11 +87,10 @@ def test_a_fit_is_saved_and_resumed_like_any_other(model, launched, tmp_path, mo
 
 @pytest.mark.parametrize(("first", "then"), [("cpu", "cuda"), ("cuda", "cpu")])
 def test_a_checkpoint_resumes_on_the_other_device(first, then, launched):
-    model = sb.LDA(2, max_iter=10, **SHARED)
-    kernels = {"cpu": "sparse", "cuda": "auto"}
-    hooks = stopped_at(8, model.set_params(device=first, kernel=kernels[first]))
+    model = sb.LDA(2, max_iter=10, kernel="sparse", **SHARED)
+    hooks = stopped_at(8, model.set_params(device=first))
     launched.clear()
-    learn(model.set_params(device=then, kernel=kernels[then]), X, hooks=hooks)
+    learn(model.set_params(device=then), X, hooks=hooks)
     assert launched.count("resample") == (2 if then == "cuda" else 0)
     assert (model.components_ - model.topic_word_prior_).sum(0) == pytest.approx(X.sum(0))
 
@@ -135,10 +134,11 @@ def test_the_commands_take_a_device(run, launched):
 @pytest.mark.parametrize(
     ("model", "message"),
     [
-        (sb.LDA(method="variational", device="cuda"), "'variational' does not run on a GPU"),
-        (sb.LDA(method="online", device="cuda"), "'online' does not run on a GPU"),
-        (sb.HDP(method="franchise", device="cuda"), "'franchise' does not run on a GPU"),
-        (sb.LDA(kernel="sparse", device="cuda"), "leave the kernel at auto"),
+        (sb.LDA(method="variational", device="cuda"), "'variational' has no GPU form"),
+        (sb.LDA(method="online", device="cuda"), "'online' has no GPU form"),
+        (sb.HDP(method="franchise", device="cuda"), "'franchise' has no GPU form"),
+        (sb.GenerativeClassifier(sb.LDA(device="cuda")), "classifier has no GPU form"),
+        (sb.GenerativeClassifier(sb.LDA(), candidates={"device": ["cuda"]}), "no GPU form"),
         (sb.LDA(scheduler="unused", device="cuda"), "on a GPU or on a cluster"),
         (sb.LDA(7000, device="cuda"), "at most 6,144 topics"),
         (sb.LDA(device="gpu"), "device must be one of 'cpu', 'cuda', not 'gpu'"),
@@ -146,7 +146,7 @@ def test_the_commands_take_a_device(run, launched):
 )
 def test_what_has_no_gpu_path_is_refused(model, message, launched):
     with pytest.raises(sb.InputError, match=message):
-        model.fit(X)
+        model.fit(X, [0, 1])
     assert launched == []
 
 
@@ -155,6 +155,11 @@ def test_a_corpus_that_is_too_large_is_refused_with_the_estimate(monkeypatch):
     monkeypatch.setattr(DeviceTable, "__init__", None)
     with pytest.raises(sb.InputError, match=r"0\.6 GB of the GPU's memory and 0\.2 GB is free"):
         sb.LDA(2, device="cuda").fit(X * 10**7)
+
+
+def test_a_document_that_is_too_long_to_count_is_refused():
+    with pytest.raises(sb.InputError, match="up to 16,777,216 tokens"):
+        sb.LDA(2, device="cuda").fit([[2**24, 1]])
 
 
 def test_a_missing_extra_is_named(monkeypatch):

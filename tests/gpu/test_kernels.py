@@ -18,12 +18,14 @@ from stickbreak.gpu import fold_in as gpu_fold_in
 from stickbreak.gpu import sweeper
 from stickbreak.gpu.driver import downloaded, uploaded
 from stickbreak.gpu.sweeper import CudaSweeper
+from stickbreak.gpu.table import DeviceTable
 from stickbreak.inference.held_out.fold_in import fold_in
 from stickbreak.inference.schedule import Stage, Step
 from stickbreak.inference.topics.hdp.search import evidence_apart
 from stickbreak.inference.topics.hdp.splits import HALVES_PRIOR, SplitProposal
 from stickbreak.inference.topics.polya import log_joint
 from stickbreak.inference.topics.sweeper import ThreadSweeper
+from stickbreak.inference.topics.word_tables import DenseTable
 from stickbreak.kernels.cuda import sweep
 from stickbreak.kernels.cuda.compiler import WARP, compiled_width
 from stickbreak.kernels.randomness import random_bits, uniform
@@ -64,6 +66,20 @@ def test_stale_and_exact_sweeps_give_the_twins_topics(name):
         assert np.array_equal(ours.counts.doc_prior, twin.counts.doc_prior)  # So the tables agree.
         assert not np.array_equal(twin.assignments(), before)
         assert_counted(ours)
+
+
+def test_a_small_corpus_has_exact_sweeps_in_the_search_too(monkeypatch):
+    monkeypatch.setattr("stickbreak.inference.tokens._LARGE", X.sum() + 1)
+    ours, twin = chains("lda", TwinSweeper)
+    ours.sweep(Step(2, Stage.SEARCH), ONE_THREAD)
+    twin.sweep(Step(2, Stage.SAMPLE), ONE_THREAD)
+    assert np.array_equal(ours.assignments(), twin.assignments())
+
+
+def test_large_counts_are_totalled_exactly():
+    table = DenseTable.empty((2, 16))
+    table.layout[:, 0] = 2**24 + 1, 100_000_003
+    assert DeviceTable(table).recount()[0] == 2**24 + 100_000_004
 
 
 @pytest.mark.parametrize(("seed", "bits", "expected"), [(0, 0, 35), (4375518, 2**24 - 1, 9)])
@@ -128,6 +144,16 @@ def test_a_split_gives_the_twins_halves(monkeypatch):
         priors = HALVES_PRIOR, counts.word_prior
         topics = gpu_twin.halved(counts.tokens, topics, partners, *priors, seed)
     assert np.array_equal(chain.assignments(), topics)
+    assert_counted(chain)
+
+
+def test_a_split_leaves_seed_words_in_their_topic(monkeypatch):
+    monkeypatch.setattr(sweeper, "_HALVING_SWEEPS", 2)
+    chain = first_chain(
+        sb.HDP(n_components_init=1, seed_words=[[0]], random_state=0), X, backend=CudaSweeper
+    )
+    chain.sweeper.split(chain.counts, [SplitProposal(0, 5, False, 7)], ONE_THREAD)
+    assert not chain.assignments()[chain.counts.tokens.words == 0].any()
     assert_counted(chain)
 
 

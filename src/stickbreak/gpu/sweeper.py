@@ -4,11 +4,12 @@ The sampler keeps only a few numbers for each topic. Every sweep is one in which
 independent.
 """
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from stickbreak.arrays import CountMatrix, Floats, Ints, TopicIds
+from stickbreak.errors import InputError
 from stickbreak.gpu.averages import DeviceAverages
 from stickbreak.gpu.driver import checked_width, downloaded, require_device_memory, uploaded, zeros
 from stickbreak.gpu.table import DeviceTable
@@ -19,19 +20,29 @@ from stickbreak.inference.topics.hdp.splits import HALVES_PRIOR, SplitProposal
 from stickbreak.inference.topics.independent import SweepPlan
 from stickbreak.inference.topics.passes import Links
 from stickbreak.inference.topics.token_sweep import NewTopics
+from stickbreak.inference.topics.word_tables import DenseTable
 from stickbreak.kernels.cuda import documents, tables, topic_pairs
 from stickbreak.kernels.cuda.compiler import WARP, Kernel, blocks_for
 from stickbreak.kernels.cuda.sweep import resampler
+from stickbreak.kernels.topics.drawn_topics import PIN
 from stickbreak.parallel.threads import Threads
 
 _HALVING_SWEEPS = 20  # Tokens that all choose at once take twice as many as they do in turn.
+_LONGEST = 1 << 24  # A single counts no further.
 _EVIDENCE_ROWS = 64  # Documents that add to one row wait for each other.
 
 
 class CudaSweeper:
+    """Its counts must start with the dense table."""
+
     collects_documents = True
 
     def __init__(self, tokens: Tokens, topics: TopicIds) -> None:
+        if tokens.lengths.max() > _LONGEST or tokens.frequencies.max() >= PIN:
+            raise InputError(
+                f"On a GPU a document may have up to {_LONGEST:,} tokens, and a word fewer than "
+                f"{PIN:,}; cut the documents up, or use the processor."
+            )
         self._doc_starts, self._words = (
             uploaded(tokens.doc_starts, np.int64),
             uploaded(tokens.words),
@@ -136,9 +147,9 @@ class CudaSweeper:
 
 def _resident(counts: TopicCounts) -> DeviceTable:
     """A fit, or a resumed one, begins with its table on the host."""
-    if not isinstance(counts.table, DeviceTable):
+    if isinstance(counts.table, DenseTable):
         counts.table = DeviceTable(counts.table)
-    return counts.table
+    return cast(DeviceTable, counts.table)
 
 
 def require_room(counts: CountMatrix, n_topics: int, n_chains: int) -> None:

@@ -6,7 +6,7 @@ from scipy import sparse
 from stickbreak.arrays import CountMatrix, Counts, Ints
 from stickbreak.corpus import offsets
 from stickbreak.gpu.driver import checked_width, downloaded, empty, uploaded, zeros
-from stickbreak.inference.topics.word_tables import WordTable
+from stickbreak.inference.topics.word_tables import DenseTable, WordTable
 from stickbreak.kernels.cuda import sweep, tables
 from stickbreak.kernels.cuda.compiler import WARP, DeviceArray, blocks_for
 from stickbreak.parallel.threads import ONE_THREAD, Threads
@@ -18,9 +18,8 @@ _MOST_STRIPES = 512  # They fix the order of a topic's sum, so they must not dep
 class DeviceTable(WordTable):
     """Dense. `weights` and `totals` are as `freeze` left them, and as wide as a compiled kernel."""
 
-    def __init__(self, table: WordTable) -> None:
-        self._hold(zeros(table.shape, np.int32))
-        self.add(table.to_sparse())
+    def __init__(self, table: DenseTable) -> None:
+        self._hold(uploaded(table.layout))
 
     @property
     def shape(self) -> tuple[int, int]:

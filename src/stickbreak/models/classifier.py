@@ -162,6 +162,8 @@ class GenerativeClassifier(ClassifierMixin, Estimator[Classes]):  # type: ignore
             items = inputs.encode(request.items)
             for values in sklearn.model_selection.ParameterGrid(grid):
                 estimator = clone(template).set_params(**values | inputs.parameters)
+                if getattr(estimator, "device", "cpu") != "cpu":
+                    raise InputError("A classifier has no GPU form; drop its estimator's device.")
                 yield Candidate(values | inputs.described(), estimator, inputs, items)
 
     def _plan(self, request: FitRequest[Classes]) -> Plan[Classes]:

@@ -85,7 +85,7 @@ class LDA(TopicModel[Topics]):
         that are stale within a round. By default a corpus under 80,000 tokens has one. A larger
         one is searched against the last sweep's counts, an approximation, on any number of threads.
     kernel : "auto", "dense" or "sparse"
-        Two layouts of the same exact Gibbs step. With many topics the second is the better.
+        Two layouts of the processor's exact Gibbs step. With many topics the second is the better.
     n_jobs : int or None
         Threads; -1 is all cores. It never changes the result.
     scheduler : str, dask.distributed.Client or None

@@ -33,14 +33,14 @@ def freeze(
     stripe, k = cuda.blockIdx.x, cuda.blockIdx.y * WARP + cuda.threadIdx.x
     total, (n_words, width) = 0.0, table.shape
     for word in range(stripe, n_words, cuda.gridDim.x):
-        weight = float32(0)
+        weight = 0.0  # A double, so that the total of counts is exact.
         if k < width:
-            weight = float32(table[word, k] & (PIN - 1))
+            weight = float64(table[word, k] & (PIN - 1))
             if is_drawn:
-                weight = gamma_variate(weight + float32(word_prior), seed, word, k, width)
-            total += float64(weight)
+                weight = float64(gamma_variate(float32(weight + word_prior), seed, word, k, width))
+            total += weight
             if table[word, k] >= PIN:
-                weight *= float32(PIN)
+                weight *= PIN
         weights[word, k] = weight
     stripe_totals[stripe, k] = total
 
@@ -85,6 +85,7 @@ def resampler(width: int) -> Kernel:
         uniforms = cuda.shared.array(WARP, float32)
         prior = cuda.local.array(per_lane, float32)
         inverses = cuda.local.array(per_lane, float32)
+        ahead = cuda.local.array(per_lane, float32)  # A word's weights, asked for a token early.
         running = cuda.local.array(per_lane, float32)
 
         for j in range(per_lane):
@@ -104,12 +105,16 @@ def resampler(width: int) -> Kernel:
                 uniforms[lane] = uniform if doc_prior[topic] > 0 else _NEVER
             cuda.syncthreads()
 
-            for n in range(int32(min(end - first, WARP))):
-                row, old, own = weights[held_words[n]], held_topics[n], own_weights[n]
-                mine = float32(0)
+            n_held = int32(min(end - first, WARP))
+            for j in range(per_lane):
+                ahead[j] = weights[held_words[0], uint32(j * WARP + lane)]
+            for n in range(n_held):
+                next_row = weights[held_words[uint32(min(n + 1, n_held - 1))]]
+                old, own, mine = held_topics[n], own_weights[n], float32(0)
                 for j in range(per_lane):
                     k = uint32(j * WARP + lane)
-                    count, weight = in_doc[k], (row[k] + word_prior) * inverses[j]
+                    count, weight = in_doc[k], (ahead[j] + word_prior) * inverses[j]
+                    ahead[j] = next_row[k]
                     if k == uint32(old):
                         count, weight = count - float32(1), own
                     mine += (count + prior[j]) * weight

@@ -201,20 +201,20 @@ class TopicModel(
 
     def _kernel(self, request: FitRequest[_Topics]) -> str:
         kernel = validation.one_of("kernel", self.kernel, KERNELS)
-        is_on_gpu, is_on_cluster = _is_on_gpu(request), self.scheduler is not None
-        if is_on_gpu and is_on_cluster:
-            raise InputError("A fit runs on a GPU or on a cluster; drop the device or scheduler.")
-        if self.method in _SWEEPER_METHODS:
-            if not (is_on_gpu or is_on_cluster):
-                return kernel
-        elif is_on_gpu:
-            raise InputError(f"The method {self.method!r} does not run on a GPU; drop the device.")
-        elif is_on_cluster:
+        if _is_on_gpu(request):
+            if self.scheduler is not None:
+                raise InputError("A fit runs on a GPU or on a cluster; drop one of the two.")
+            if self.method not in _SWEEPER_METHODS:
+                raise InputError(f"The method {self.method!r} has no GPU form; drop the device.")
+            return "dense"  # Whatever the processor had, in a fit that goes on here.
+        if self.method in _SWEEPER_METHODS and self.scheduler is None:
+            return kernel
+        if self.method not in _SWEEPER_METHODS and self.scheduler is not None:
             raise InputError(f"The method {self.method!r} runs on one machine; drop the scheduler.")
         if kernel == "sparse":
             raise InputError(
                 f"The sparse kernel serves {' and '.join(_SWEEPER_METHODS)} sampling on one "
-                "machine's processor; leave the kernel at auto."
+                "machine; leave the kernel at auto."
             )
         return "dense"
 
