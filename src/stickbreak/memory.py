@@ -66,6 +66,11 @@ def is_large(n_bytes: float) -> bool:
     return n_bytes > _largest.get()
 
 
+def number_in_budget(n_bytes: int) -> float:
+    """How many things of this size it holds; without a budget, endlessly many."""
+    return float(np.floor(_largest.get() * _ARRAYS_IN_BUDGET / max(n_bytes, 1)))
+
+
 def in_memory(n_bytes: float) -> float:
     """How much memory an array of this size takes, if `scratch` makes it."""
     return 0 if is_large(n_bytes) else n_bytes

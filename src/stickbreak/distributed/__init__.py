@@ -29,5 +29,6 @@ def reading_on(scheduler: Any) -> Iterator[None]:
     if scheduler is None:
         yield
         return
-    with connected(scheduler) as cluster, helped_by(cluster):
+    # Workers that are threads of this process would catch its warnings, and save no time.
+    with connected(scheduler) as cluster, helped_by(None if cluster.is_in_process else cluster):
         yield

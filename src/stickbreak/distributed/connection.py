@@ -34,6 +34,10 @@ class Cluster:
     client: Any
     size: int
 
+    @property
+    def is_in_process(self) -> bool:
+        return str(self.client.scheduler.address).startswith("inproc:")
+
     def backend(self, n_shards: int | None) -> Backend:
         return partial(DaskSweeper, self.client, n_shards or self.size)
 

@@ -5,16 +5,20 @@ errors and warnings come as they would without it.
 """
 
 import gc
+import math
 import os
 import pickle
 import subprocess
 import sys
+import threading
+import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
 _Item = TypeVar("_Item")
@@ -24,6 +28,7 @@ _MOST_PROCESSES = 16  # Each costs memory, and the caller could not keep more of
 _WORTH_A_START = 6_000_000  # Characters. Helpers take as long to start as these take to read.
 _SHARES_A_START = 8  # They start together, so each may get far less.
 _SERVE = "from stickbreak.parallel.processes import serve; serve()"
+_ALONE = threading.Lock()  # A worker has threads, and neither warnings nor PDFium can be shared.
 
 
 class Pending(Protocol):
@@ -63,9 +68,11 @@ def start_helpers(n_characters: int, function: Callable[..., Any], *arguments: A
             helpers.submit(function, *arguments)
 
 
-def spread(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+def spread(
+    function: Callable[[_Item], _Result], items: Iterable[_Item], most_at_once: float = math.inf
+) -> Iterator[_Result]:
     """Map in order, with few items under way at once. All of them must survive pickling."""
-    if (helpers := _helpers.get()) is None:
+    if (helpers := _helpers.get()) is None or most_at_once < 2:
         yield from map(function, items)
         return
     under_way: deque[tuple[_Item, Pending]] = deque()
@@ -77,7 +84,7 @@ def spread(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iter
 
     for item in items:
         under_way.append((item, helpers.submit(function, item)))
-        if len(under_way) > helpers.size + 1:
+        if len(under_way) >= min(helpers.size + 2, most_at_once):
             yield oldest()
     while under_way:
         yield oldest()
@@ -85,7 +92,11 @@ def spread(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iter
 
 def attempt(function: Callable[..., _Result], *arguments: Any) -> list[_Result]:
     """What a helper runs: the result in a list, or else an empty list."""
-    with warnings.catch_warnings(record=True, action="always") as caught, suppress(Exception):
+    with (
+        _ALONE,
+        warnings.catch_warnings(record=True, action="always") as caught,
+        suppress(Exception),
+    ):
         result = function(*arguments)
         return [] if caught else [result]
     return []
@@ -145,7 +156,9 @@ class Processes:
         return None
 
     def _start(self) -> subprocess.Popen[bytes]:
-        settings = {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
+        # An empty entry would put the user's present folder ahead of the standard library.
+        folders = *filter(None, sys.path), str(Path(__file__).parents[2])
+        settings = {"PYTHONPATH": os.pathsep.join(folders), "OPENBLAS_NUM_THREADS": "1"}
         process = subprocess.Popen(
             [sys.executable, "-P", "-c", _SERVE],
             stdin=subprocess.PIPE,
@@ -166,8 +179,16 @@ class Processes:
 def serve() -> None:
     """A helper process's life. Whatever a task prints must not get among the results."""
     gc.set_threshold(200_000)  # Tasks make objects by the million, and keep them.
+    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as results, suppress(EOFError):
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         while True:
             results.write(pickle.dumps(attempt(*pickle.load(sys.stdin.buffer))))
             results.flush()
+
+
+def _end_with(parent: int) -> None:
+    """In mid-task a helper would not notice that its input has ended."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)

@@ -18,7 +18,7 @@ from pathlib import Path, PurePath
 from typing import IO, Self, TypeAlias, TypeVar
 
 from stickbreak.errors import InputError
-from stickbreak.memory import Spool
+from stickbreak.memory import Spool, number_in_budget
 from stickbreak.parallel.processes import spread, useful_helpers
 from stickbreak.storage import MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO
 
@@ -28,7 +28,8 @@ _Result = TypeVar("_Result")
 ZIP_MAGIC = b"PK\x03\x04"
 PIPE = "standard input"
 
-_GZIP_MAGIC = b"\x1f\x8b"
+_GZIP_MAGIC, _USUAL_PACKING = b"\x1f\x8b", 4
+_COPIES = 5  # Of a file that a helper reads: its bytes, its text and its table, on either side.
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,12 @@ class StoredFile:
     def at(cls, path: Path) -> Self:
         return cls(path, path.absolute(), _stamp(path))
 
+    @property
+    def likely_size(self) -> int:
+        """Once it is unpacked."""
+        size = self.stamp[0] if self.stamp else 0
+        return size * (_USUAL_PACKING if self.path.suffix.lower() == ".gz" else 1)
+
     def __call__(self) -> File:
         return read_file(self.path)
 
@@ -71,7 +78,8 @@ def read_each(
     stored = [read for read in reads if isinstance(read, StoredFile) and read.stamp]
     size = sum(read.stamp[0] for read in stored if read.stamp)
     if len(stored) == len(reads) > 1 and useful_helpers(effort * size):
-        return spread(partial(_on_stored, function), stored)
+        largest = max(read.likely_size for read in stored)  # A helper has it all in memory.
+        return spread(partial(_on_stored, function), stored, number_in_budget(_COPIES * largest))
     return (function(read()) for read in reads)
 
 
