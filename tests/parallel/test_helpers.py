@@ -4,7 +4,10 @@ import operator
 import os
 import subprocess
 import sys
+import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import psutil
@@ -15,7 +18,7 @@ import stickbreak as sb
 from stickbreak import text_store
 from stickbreak.kernels import compiler
 from stickbreak.memory import within_budget
-from stickbreak.parallel.processes import Processes, helped_by, spread
+from stickbreak.parallel.processes import Processes, attempt, helped_by, spread
 from stickbreak.sources import archives, read_documents
 from stickbreak.text import learn_preparation
 from stickbreak.text.prose.residue import repaired
@@ -24,9 +27,10 @@ from stickbreak.text.prose.residue import repaired
 class Counted(Processes):
     def __init__(self):
         super().__init__(2)
-        self.tasks = []
+        self.tasks, self.functions = [], []
 
     def submit(self, *task):
+        self.functions.append(getattr(task[0], "func", task[0]))
         self.tasks.append(super().submit(*task))
         return self.tasks[-1]
 
@@ -56,10 +60,31 @@ def test_errors_warnings_and_deaths_are_met_by_the_caller(helpers):
     assert list(spread(print, ["not a result"])) == [None]
 
 
-def test_no_helper_outlives_a_killed_command():
+def test_attempts_on_threads_each_meet_their_own_warnings():
+    def task(warns):
+        time.sleep(0.01)
+        if warns:
+            warnings.warn("careful", stacklevel=1)
+
+    with ThreadPoolExecutor(4) as threads:
+        found = list(threads.map(partial(attempt, task), [True, False] * 4))
+    assert found == [[], [None]] * 4
+
+
+def test_a_helper_imports_nothing_from_the_present_folder(helpers, tmp_path, monkeypatch):
+    (tmp_path / "pickle.py").write_text("raise SystemExit")
+    monkeypatch.setattr(sys, "path", ["", *sys.path])
+    monkeypatch.chdir(tmp_path)
+    assert helpers.submit(abs, -1).result() == [1]
+
+
+@pytest.mark.parametrize("seconds_busy", [0, 30])
+def test_no_helper_outlives_a_killed_command(seconds_busy):
     script = (
         "import os, time; from stickbreak.parallel.processes import Processes;"
-        "print(*Processes(1).submit(os.getpid).result(), flush=True); time.sleep(60)"
+        "helpers = Processes(1); pid, = helpers.submit(os.getpid).result();"
+        f"helpers.submit(time.sleep, {seconds_busy}); time.sleep(0.2);"
+        "print(pid, flush=True); time.sleep(60)"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as command:
         helper = psutil.Process(int(command.stdout.readline()))
@@ -90,8 +115,13 @@ def test_helpers_read_the_same_rows_and_name_the_same_fault(helpers, tmp_path):
     for number, rows in enumerate(np.array_split(np.arange(len(table)), 3)):
         table.iloc[rows].to_csv(tmp_path / f"{number}.csv", index=False)
     (tmp_path / "part-00003.csv").touch()
-    with within_budget(1e5, tmp_path):
+    size = (tmp_path / "0.csv").stat().st_size
+    with within_budget(8 * size, tmp_path):
+        read_documents(tmp_path)
+    assert archives._on_stored not in helpers.functions  # Two at once would pass the budget.
+    with within_budget(12 * size, tmp_path):
         documents = read_documents(tmp_path)
+    assert helpers.functions.count(archives._on_stored) == 4
     assert helpers.did_all(at_least=4)
     assert isinstance(documents.texts, text_store.PackedTexts)
     assert (list(documents.texts), documents.ids) == (list(table["text"]), list(table["id"]))
