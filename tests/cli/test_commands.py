@@ -114,7 +114,8 @@ def test_help_imports_nothing_heavy():
         check=True,
     )
     assert "topics" in done.stdout
-    assert not any(name in done.stderr for name in ("numpy", "pandas", "numba", "rich"))
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert imported & {"click", "numpy", "pandas", "numba", "rich"} == {"click"}
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
