@@ -68,9 +68,8 @@ def zeros(shape: tuple[int, ...], dtype: DTypeLike) -> DeviceArray:
 def uploaded(array: Array, dtype: DTypeLike | None = None) -> DeviceArray:
     array = np.ascontiguousarray(array, dtype)
     if (copy := empty(array.shape, array.dtype)).nbytes:
-        driver.host_to_device(
-            copy, array, array.nbytes
-        )  # `copy_to_device` costs a tenth of a sweep.
+        # `copy_to_device` would add a tenth to a sweep, in checks.
+        driver.host_to_device(copy, array, array.nbytes)
     return copy
 
 

@@ -27,7 +27,7 @@ from stickbreak.kernels.cuda.sweep import resampler
 from stickbreak.kernels.topics.drawn_topics import PIN
 from stickbreak.parallel.threads import Threads
 
-_HALVING_SWEEPS = 20  # Tokens that all choose at once take twice as many as they do in turn.
+_HALVING_SWEEPS = 20  # More than the processor's, since no token sees another's choice.
 _LONGEST = 1 << 24  # A single counts no further.
 _EVIDENCE_ROWS = 64  # Documents that add to one row wait for each other.
 
@@ -43,10 +43,8 @@ class CudaSweeper:
                 f"On a GPU a document may have up to {_LONGEST:,} tokens, and a word fewer than "
                 f"{PIN:,}; cut the documents up, or use the processor."
             )
-        self._doc_starts, self._words = (
-            uploaded(tokens.doc_starts, np.int64),
-            uploaded(tokens.words),
-        )
+        self._doc_starts = uploaded(tokens.doc_starts, np.int64)
+        self._words = uploaded(tokens.words)
         # A sweep lasts until its last document ends, so the longest start first.
         self._order = uploaded(np.argsort(-tokens.lengths, kind="stable"), np.uint32)
         self._token_blocks = blocks_for(len(topics), WARP)

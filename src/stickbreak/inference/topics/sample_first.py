@@ -72,7 +72,7 @@ class SampleFirst:
             self.scout = self._first_scout
             self.scout.restore(of_sample)
         else:
-            self.scout = None
+            self.scout = self._first_scout = None
             self.whole.restore(snapshot)
 
     def _handed_over(self, threads: Threads) -> TopicSampler:

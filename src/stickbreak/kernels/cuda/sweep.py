@@ -11,6 +11,7 @@ from numba import cuda, float32, float64, int32, uint32
 from stickbreak.kernels.cuda.compiler import WARP, DeviceArray, Kernel
 from stickbreak.kernels.cuda.documents import count_topics
 from stickbreak.kernels.cuda.lane_sums import spans
+from stickbreak.kernels.cuda.tables import move_token
 from stickbreak.kernels.randomness import random_bits
 from stickbreak.kernels.topics.drawn_topics import LEAST_TOTAL, PIN, gamma_variate
 
@@ -135,8 +136,6 @@ def resampler(width: int) -> Kernel:
                 cuda.syncthreads()
 
             if i < end and held_topics[lane] != topics[i]:
-                cuda.atomic.sub(table, (words[i], topics[i]), 1)
-                topics[i] = held_topics[lane]
-                cuda.atomic.add(table, (words[i], topics[i]), 1)
+                move_token(table, words, topics, i, held_topics[lane])
 
     return Kernel(resample, width)

@@ -2,7 +2,16 @@
 
 from numba import cuda, float32
 
-from stickbreak.kernels.cuda.compiler import WARP, DeviceArray, Kernel
+from stickbreak.kernels.cuda.compiler import WARP, DeviceArray, Kernel, device_function
+
+
+@device_function
+def move_token(
+    table: DeviceArray, words: DeviceArray, topics: DeviceArray, i: int, new: int
+) -> None:
+    cuda.atomic.sub(table, (words[i], topics[i]), 1)
+    topics[i] = new
+    cuda.atomic.add(table, (words[i], topics[i]), 1)
 
 
 @Kernel

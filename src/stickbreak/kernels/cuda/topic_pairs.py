@@ -6,16 +6,10 @@ from numba import cuda, float64, int32, int64
 
 from stickbreak.kernels.cuda.compiler import WARP, DeviceArray, Kernel, device_function
 from stickbreak.kernels.cuda.documents import clear, count_topics
+from stickbreak.kernels.cuda.tables import move_token
 from stickbreak.kernels.randomness import uniform
 
 UNITS_A_NAT = 2**24  # Evidence is summed in whole units, so that the order cannot matter.
-
-
-@device_function
-def _move(table: DeviceArray, words: DeviceArray, topics: DeviceArray, i: int, new: int) -> None:
-    cuda.atomic.sub(table, (words[i], topics[i]), 1)
-    topics[i] = new
-    cuda.atomic.add(table, (words[i], topics[i]), 1)
 
 
 @Kernel
@@ -30,7 +24,7 @@ def scatter(
     """Move each token to its topic's target, with its topic's chance."""
     for i in range(cuda.grid(1), len(words), cuda.gridsize(1)):
         if uniform(seed, i) < chances[topics[i]]:
-            _move(table, words, topics, i, targets[topics[i]])
+            move_token(table, words, topics, i, targets[topics[i]])
 
 
 @Kernel
@@ -60,7 +54,7 @@ def halve(
             leave = (in_doc[j] + doc_prior) * (float64(weights[word, j]) + word_prior)
             stay, leave = stay * (totals[j] + mass), leave * (totals[k] - 1 + mass)
             if uniform(seed, i) * (stay + leave) > stay:
-                _move(table, words, topics, i, j)
+                move_token(table, words, topics, i, j)
 
 
 @device_function
@@ -98,5 +92,6 @@ def token_terms(
             j = partners[link]
             leave = (in_doc[j] + prior[j]) * (table[word, j] + word_prior) / masses[j]
             picked = earlier / (earlier + prior[j] + (in_doc[j] if j < k else 0))
+            # Rounded apart, since only the first depends on the rank.
             terms = _units(picked) + _units((stay + leave) / stay)
             cuda.atomic.add(units, (doc % len(units), link), terms)
