@@ -222,7 +222,7 @@ def _saved_job(output: Path) -> Job:
     if not (output / folder.CHECKPOINT).is_file():
         raise InputError(
             f"{output} holds no {folder.CHECKPOINT}, so there is no fit to resume; "
-            "a model has none after an update, or with --no-text."
+            "fit again, since an update and --no-text leave none."
         )
     return Job.read(output / folder.CHECKPOINT)
 

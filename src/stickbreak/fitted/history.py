@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from stickbreak.inference.schedule import FitPosition
+from stickbreak.inference.schedule import STALE_SEARCH, FitPosition
 
 _MACHINE_PARAMETERS = "n_jobs", "scheduler", "device"  # Where a fit ran is no part of the model.
 
@@ -27,6 +27,8 @@ class History:
             for by_chain in position.trace
             for chain, row in enumerate(by_chain)
         )
+        # A fit that another release or device began has not measured all the same things.
+        trace = trace.fillna(dict.fromkeys(STALE_SEARCH, 0)).dropna(axis=1)
         return cls(recipe_of(estimator), position.iteration, position.reason, trace)
 
     @classmethod
