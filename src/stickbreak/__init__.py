@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from stickbreak.analysis.tasks.topics import topics
     from stickbreak.analysis.vectorizer import TextVectorizer
     from stickbreak.evaluation.choose_k.posterior import average_over_k
+    from stickbreak.example_data import example
     from stickbreak.models.classifier import GenerativeClassifier
     from stickbreak.models.dp_gaussian import DPGaussianMixture
     from stickbreak.models.dp_multinomial import DPMultinomialMixture
@@ -50,6 +51,7 @@ __all__ = [
     "choose_k",
     "classify",
     "cluster",
+    "example",
     "load",
     "probability",
     "resume",
@@ -64,6 +66,7 @@ _HOMES = {
     "choose_k": "analysis.tasks.choose_k",
     "classify": "analysis.tasks.classify",
     "cluster": "analysis.tasks.cluster",
+    "example": "example_data",
     "load": "analysis.run",
     "resume": "analysis.run",
     "topics": "analysis.tasks.topics",

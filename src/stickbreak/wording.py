@@ -26,3 +26,8 @@ def plural(noun: str) -> str:
 
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun if n == 1 else plural(noun)}"
+
+
+def installing(extra: str) -> str:
+    """The cure for a missing extra."""
+    return f"install the extra with `pip install 'stickbreak[{extra}]'`"

@@ -11,6 +11,7 @@ import stickbreak
 PACKAGE = Path(stickbreak.__file__).parent
 FOLDERS = [
     "cli",
+    "example_data",
     "analysis",
     "embedding",
     "report",
