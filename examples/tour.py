@@ -1,6 +1,6 @@
 """Six pictures, from the Dirichlet distribution to a Dirichlet-process mixture.
 
-python examples/tour.py FOLDER    (needs matplotlib: pip install 'stickbreak[examples]')
+python examples/tour.py FOLDER    (needs matplotlib: pip install 'stickbreak[plot]')
 """
 
 import argparse

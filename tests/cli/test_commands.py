@@ -94,7 +94,7 @@ def test_the_demo(run):
 )
 def test_bad_input_gets_one_sentence(run, line, message):
     run("topics in.csv -k 2 --sweeps 1 -o out")
-    outcome = run(line + " --quiet" * (not line.startswith("show")))
+    outcome = run(f"{line} --quiet")
     assert (outcome.status, outcome.out) == (2, "")
     assert message in outcome.err
     assert outcome.err.count("\n") == 1

@@ -138,3 +138,12 @@ def test_a_fit_with_almost_nothing_to_model_is_refused(run):
     pd.DataFrame({"id": range(300), "x": [1.5, 2.5, 4] + [None] * 297}).to_csv("e.csv", index=False)
     refused = run("cluster e.csv -o out")
     assert (refused.status, "3 of" in refused.err, Path("out").exists()) == (2, True, False)
+
+
+def test_an_option_that_names_columns_may_be_repeated(run):
+    run("example customers -o c.csv")
+    repeated, listed = (
+        run(f"cluster c.csv --dry-run --ignore age{between}region").out
+        for between in (" --ignore ", ",")
+    )
+    assert repeated == listed != run("cluster c.csv --dry-run --ignore region").out

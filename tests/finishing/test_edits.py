@@ -378,3 +378,42 @@ def test_bags_of_words_are_searched_and_still_recognised_after_a_word_is_removed
     assert len(analysis.find(query=f"w{commonest}", n="all")) == counts[:, [commonest]].nnz
     analysis.remove_words(words[commonest])
     assert analysis.update(counts, vocabulary=words).empty
+
+
+def test_edits_take_names_as_they_take_ids(run, place):
+    assert run("rename out 0 Twin").status == run("rename out 1 Twin").status == 0
+    for line in ("split out twin", "rename out twin Other"):
+        assert "give one of the ids 0, 1" in run(line).err
+    assert "No topic is called 'triplet'" in run("drop out triplet").err
+    for line in ("merge out twin", "rename out twin Pair", "rename out 2 Last", "drop out LAST"):
+        assert run(line).status == 0
+    assert set(sb.load("out").topics["id"]) == {0, 3}
+    assert run("split out pair").status == 0
+    assert set(sb.load("out").topics["id"]) == {0, 1, 3}
+
+
+def test_each_source_is_read_again_with_the_options_of_its_update(run, place):
+    run("topics in.csv -k 4 --sweeps 30 --passages whole --no-text -o bare")
+    new = texts(["space"], n_each=9).assign(id=list("abcdefghi")).rename(columns={"text": "body"})
+    new.assign(body=new["body"] + " Café Apollo").to_csv("new.dat", index=False, encoding="cp850")
+    assert run("update bare new.dat --text body --format csv --encoding cp850").status == 0
+    found = run("find bare --query café --json --source new.dat --source in.csv")
+    assert sorted(row["id"] for row in json.loads(found.out)) == list("abcdefghi")
+
+
+@pytest.mark.parametrize(
+    ("line", "cure"),
+    [
+        ("drop out 2 --embed", "drop --embed"),
+        ("drop out 2 --embeddings v.npy", "drop --embeddings"),
+        ("report out --source in.csv", "drop --source"),
+        ("find out --csv one.csv -o two.csv", "give one of them"),
+        ("apply out in.csv -o answers.xlsx", "end its name in .csv"),
+        ("sample out -o rows.XLSX", "end its name in .csv"),
+        ("cluster in.csv --text text --ignore shop", "drop --ignore"),
+        ("cluster in.csv --text text --categories shop", "drop --categories"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(run, place, line, cure):
+    outcome = run(line)
+    assert (outcome.status, cure in outcome.err) == (2, True)

@@ -118,3 +118,12 @@ def test_the_command_lists_ten_and_gives_csv_of_all(run, place, reviews, ids):
 def test_a_search_that_cannot_be_made_says_why(run, place, options, cause):
     status, _, error = run(f"find out {options}")
     assert (status, cause in error) == (2, True)
+
+
+def test_areas_are_chosen_as_topics_are(analysis):
+    name = analysis.areas.set_index("id")["name"][1]
+    one, other, both = (
+        set(analysis.find(area=area, n="all")["id"]) for area in (0, name.upper(), [0, name])
+    )
+    assert one != other
+    assert one | other == both

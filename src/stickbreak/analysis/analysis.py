@@ -20,7 +20,7 @@ from stickbreak.analysis.documents import indexed
 from stickbreak.analysis.evaluate import EvaluateOptions, evaluate
 from stickbreak.analysis.finding.all_rows import RowOptions
 from stickbreak.analysis.finding.find import FindOptions, find
-from stickbreak.analysis.finding.ids import checked_id
+from stickbreak.analysis.finding.ids import named_id
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import (
     AnswerOptions,
@@ -50,12 +50,17 @@ class ReportingOptions(Options):
     grouping: AreaOptions
     source: Any = None
 
+    def __post_init__(self) -> None:
+        if not self.grouping.given:
+            self.refuse("Only --areas may need the fitted input", "source")
+
 
 class Analysis:
     """A fitted model, with the preparation that feeds it and the tables that describe it.
 
     `sb.topics`, `sb.cluster` and `sb.classify` make one, and `sb.load` opens a saved one. Each
-    keyword of a method is the option of the same name of its command.
+    keyword of a method is the option of the same name of its command. A topic or cluster is given
+    by its id or by its name.
 
     Updates and edits work in place, and change nothing if they fail. An edit other than `rename`
     answers every row again, so without the texts it takes the fitted input as `source`.
@@ -216,25 +221,25 @@ class Analysis:
         """Name a topic or cluster; or many, given a dictionary, or a table of `id` and `name`."""
         self._file.task.check_change("rename")
         is_one = name is not None or isinstance(id, Integral)
-        file = editor.renamed(self._file, {id: name} if is_one else read_names(id, self.kind))
-        self._contents = curation.relabelled(self._contents, file)
+        names = {named_id(self._file, id): name} if is_one else read_names(id, self.kind)
+        self._contents = curation.relabelled(self._contents, editor.renamed(self._file, names))
 
     @RowOptions.shown_on
-    def merge(self, *ids: int | Iterable[int], **options: Any) -> None:
+    def merge(self, *ids: int | str | Iterable[int | str], **options: Any) -> None:
         """Join topics or clusters into the first, which keeps its id and name."""
         self._edit(editor.merged(self._editable, _flat(ids)), RowOptions.parse(options))
 
     @SplitOptions.shown_on
-    def split(self, id: int, **options: Any) -> None:
+    def split(self, id: int | str, **options: Any) -> None:
         """Split a topic or cluster into as many as its rows support, or into `k`.
 
         The largest part keeps the id. One that was merged splits into those that it was made of.
         """
-        asked, id = SplitOptions.parse(options), checked_id(self._editable, id)
+        asked, id = SplitOptions.parse(options), named_id(self._editable, id)
         self._edit(self._file, asked.rows, partial(editor.split, id=id, k=asked.k, seed=asked.seed))
 
     @RowOptions.shown_on
-    def drop(self, *ids: int | Iterable[int], **options: Any) -> None:
+    def drop(self, *ids: int | str | Iterable[int | str], **options: Any) -> None:
         """Drop topics or clusters. Their rows go to their next one, or get the status "dropped"."""
         self._edit(editor.dropped(self._editable, _flat(ids)), RowOptions.parse(options))
 

@@ -13,6 +13,7 @@ from stickbreak.analysis.options import Options, output_path, several
 from stickbreak.analysis.output import folder
 from stickbreak.analysis.output.commits import write_whole
 from stickbreak.errors import InputError
+from stickbreak.wording import installing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,6 +32,7 @@ def _picture_path(name: str, value: Any) -> Path:
 @dataclass(frozen=True, kw_only=True)
 class PlotOptions(Options):
     topic: Any = None
+    cluster: Any = None  # The same, by its other name.
     n: Annotated[int | None, validation.whole_number] = None
     by_area: bool = False
     title: str | None = None
@@ -43,15 +45,13 @@ def plot(contents: Contents, chart: str, output: Any, options: PlotOptions) -> "
     if path := None if output is None else _picture_path("--output", output):
         folder.check_table(path, options.force, contents.home.inputs)
     if not find_spec("matplotlib"):
-        raise InputError(
-            "Charts need Matplotlib; install it with `pip install 'stickbreak[plot]'`."
-        )
+        raise InputError(f"Charts need Matplotlib; {installing('plot')}.")
     from stickbreak.report import slides
 
     file, content = contents.file, contents.report.content
-    ids = named_ids(file, several(options.topic))
+    ids = named_ids(file, several(options.topic) + several(options.cluster))
     if options.by_area:
-        options.refuse("The chart is of areas", "topic")
+        options.refuse("The chart is of areas", "topic", "cluster")
         file.task.check_areas(file.data)
         if chart == "map" or contents.report.of_areas is None:
             raise InputError("There is no such chart of this model's areas; drop --by-area.")

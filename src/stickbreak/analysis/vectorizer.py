@@ -66,6 +66,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.passages, self.common_words = passages, common_words
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Choose the vocabulary and the weights."""
         self.fit_transform(X)
         return self
 
@@ -88,6 +89,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._counts(self._data.prepare(documents).corpus)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the word of each column."""
         check_is_fitted(self)
         return np.array(self._data.vocabulary, object)
 

@@ -58,7 +58,7 @@ def _refusal(error: BaseException) -> str:
         case InputError():
             return str(error)
         case MemoryError():
-            return "The machine ran out of memory; keep fewer words, or ask for fewer topics."
+            return "The machine ran out of memory; use fewer words or columns, or a smaller -k."
         case OSError(errno=errno.ENOSPC):
             return "The disk is full, and what was saved before is whole; free some space."
         case OSError():

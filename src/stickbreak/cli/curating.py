@@ -2,26 +2,29 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import click
 
 import stickbreak as sb
 from stickbreak.cli import options, printing, results
+from stickbreak.cli.help import SectionedCommand
 
-_ids = click.argument("ids", type=int, nargs=-1, required=True)
+_command = partial(click.command, cls=SectionedCommand)
+_ids = click.argument("ids", nargs=-1, required=True)
 
 
-@click.command()
+@_command()
 @options.folder
-@options.repeated("--topic", "ID", "Its rows, by its id or name. It may be repeated.")
-@options.repeated("--cluster", "ID", "The same.")
-@options.text("--area", "ID", "The rows of a broad area.")
-@options.repeated("--where", "COLUMN=VALUE", "Also with !=, < or >. It may be repeated.")
+@options.choosing
+@options.repeated("--area", "ID", "The same, for a broad area.")
+@options.repeated(
+    "--where", "COLUMN=VALUE", "Only rows with this value; also !=, < or >. It may be repeated."
+)
 @options.text("--like", "ID", "The rows most like this one.")
 @options.text("--query", "TEXT", "The rows with any of these words, best first.")
-@options.text("-n", "N", "How many, or all. Default: 10, and all with --csv.")
+@options.text("-n", "N", "How many rows, or all. Default: 10, and all with --csv.")
 @click.option(
     "--csv",
     is_flag=False,
@@ -35,9 +38,10 @@ def find(
     folder: str, csv: str | None, output: str | None, force: bool, json: bool, **keywords: Any
 ) -> None:
     """List documents, each with its best passage."""
-    output = output if csv in (None, "-") else csv
-    if output and Path(output).suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise click.UsageError(f"{output} would hold CSV, which Excel opens; end its name in .csv.")
+    if csv not in (None, "-"):
+        if output:
+            raise click.UsageError("--csv and --output both name a file; give one of them.")
+        output = csv
     target = printing.checked_target(output, force, keywords["source"])
     if as_table := bool(csv or target):
         keywords["n"] = keywords["n"] or "all"
@@ -49,14 +53,14 @@ def find(
         results.show_found(found, analysis.kind)
 
 
-@click.command()
+@_command()
 @options.folder
-@click.argument("id", type=int, required=False)
+@click.argument("id", required=False)
 @click.argument("name", required=False)
 @click.option("--from", "names", metavar="FILE", help="Name many, from a table of id and name.")
 @options.printing
 def rename(
-    folder: str, id: int | None, name: str | None, names: str | None, json: bool, quiet: bool
+    folder: str, id: str | None, name: str | None, names: str | None, json: bool, quiet: bool
 ) -> None:
     """Name a topic or cluster."""
     if (id is not None) if names else (name is None):
@@ -64,36 +68,36 @@ def rename(
     _edit(folder, json, lambda analysis: analysis.rename(names or id, name))
 
 
-@click.command()
+@_command()
 @options.folder
 @_ids
 @options.editing
-def merge(folder: str, ids: tuple[int, ...], json: bool, **keywords: Any) -> None:
+def merge(folder: str, ids: tuple[str, ...], json: bool, **keywords: Any) -> None:
     """Join topics or clusters into the first, whose id stays."""
     _edit(folder, json, lambda analysis: analysis.merge(*ids, **keywords))
 
 
-@click.command()
+@_command()
 @options.folder
-@click.argument("id", type=int)
+@click.argument("id")
 @options.whole("-k", "Make exactly N parts. Default: as many as the data support.")
 @options.seed
 @options.editing
-def split(folder: str, id: int, json: bool, **keywords: Any) -> None:
+def split(folder: str, id: str, json: bool, **keywords: Any) -> None:
     """Split a topic or cluster. Its largest part keeps the id."""
     _edit(folder, json, lambda analysis: analysis.split(id, **keywords))
 
 
-@click.command()
+@_command()
 @options.folder
 @_ids
 @options.editing
-def drop(folder: str, ids: tuple[int, ...], json: bool, **keywords: Any) -> None:
+def drop(folder: str, ids: tuple[str, ...], json: bool, **keywords: Any) -> None:
     """Drop topics or clusters. Their rows go to their next one, or get a status."""
     _edit(folder, json, lambda analysis: analysis.drop(*ids, **keywords))
 
 
-@click.command("remove-words")
+@_command("remove-words")
 @options.folder
 @click.argument("words", nargs=-1, required=True)
 @options.editing
@@ -102,7 +106,7 @@ def remove_words(folder: str, words: tuple[str, ...], json: bool, **keywords: An
     _edit(folder, json, lambda analysis: analysis.remove_words(*words, **keywords))
 
 
-@click.command()
+@_command()
 @options.folder
 @options.editing
 def undo(folder: str, json: bool, **keywords: Any) -> None:
@@ -110,12 +114,12 @@ def undo(folder: str, json: bool, **keywords: Any) -> None:
     _edit(folder, json, lambda analysis: analysis.undo(**keywords))
 
 
-@click.command()
+@_command()
 @options.folder
 @click.argument("chart", metavar="topics|trends|groups|effects|map")
 @click.option("-o", "--output", metavar="FILE", required=True, help="A .png, .svg or .pdf file.")
 @options.force
-@options.repeated("--topic", "ID", "Show this one, by its id or name. It may be repeated.")
+@options.choosing
 @options.whole("-n", "How many to show.")
 @options.switch("--by-area", "Show the broad areas instead.")
 @options.text("--title", "TEXT", "The chart's title.")

@@ -222,7 +222,7 @@ def list_components(table: "pd.DataFrame") -> None:
         words = [
             f"{name}: {each}".removesuffix(": ") for name, each in zip(names, words, strict=True)
         ]
-    say_table({**columns, "words": words})
+    say_table({**columns, "traits" if "rows" in table else "words": words})
 
 
 def _is_implied(id: int, name: str, words: str) -> bool:

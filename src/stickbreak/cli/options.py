@@ -38,6 +38,15 @@ def repeated(name: str, metavar: str, help: str) -> Callable[[Any], Any]:
     return option(name, metavar=metavar, help=help, multiple=True, callback=unwrapped)
 
 
+def columns(name: str, help: str) -> Callable[[Any], Any]:
+    """Names, set apart by commas or by giving the option again."""
+
+    def joined(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> str | None:
+        return ",".join(values) if values else None
+
+    return option(name, metavar="COLUMNS", help=help, multiple=True, callback=joined)
+
+
 def whole(name: str, help: str) -> Callable[[Any], Any]:
     return option(name, type=int, metavar="N", help=help)
 
@@ -50,7 +59,7 @@ source = click.argument("source", nargs=-1, required=True, type=click.Path(), ca
 folder = click.argument("folder", type=click.Path())
 
 reading = _together(
-    text("--text", "COLUMNS", "The text, as a or a,b. Default: the column with most words."),
+    columns("--text", "The text column, or a,b for several. Default: the wordiest."),
     text("--id", "COLUMN", "The id column. Default: guessed, or row numbers."),
     text(
         "--format", "NAME", "csv, json, lines, ris, mallet, uci, ldac and more. Default: by name."
@@ -83,13 +92,13 @@ def embed(help: str) -> Callable[[Any], Any]:
 embedding = embed("Use meaning too, by an encoder's name or folder. Default: all-MiniLM-L6-v2.")
 encoder = embed("Fetch the model's encoder if need be, or say where it is.")
 measuring = _together(
-    text("--columns", "A,B", "Use only these columns of a table, and no text."),
+    columns("--columns", "Use only these columns of a table, and no text."),
     text("--embeddings", "FILE", "A .npy file, or a column, with a vector for each text."),
     text("--decimal", "MARK", "point or comma, where numbers could be read both ways."),
 )
 roles = _together(
-    text("--ignore", "A,B", "Leave these columns out."),
-    text("--categories", "A,B", "Take these columns as categories, whatever they hold."),
+    columns("--ignore", "Leave these columns out, as a,b."),
+    columns("--categories", "Take these columns as categories, whatever they hold."),
 )
 dimensions = whole(
     "--dimensions", "Principal components to keep. Default: 20, of a table past 40 columns."
@@ -98,7 +107,10 @@ preparing = _together(
     text("--language", "NAME", "Whose function words to remove, or 'none'. Default: detected."),
     whole("--min-count", "Keep words in at least N documents."),
     option(
-        "--max-share", type=float, metavar="X", help="Keep words in at most this share of them."
+        "--max-share",
+        type=float,
+        metavar="X",
+        help="Keep words in at most this share of documents.",
     ),
     text("--stop-words", "FILE", "More words to remove."),
     text("--keep-words", "FILE", "Words never to remove."),
@@ -110,7 +122,7 @@ cleaning = _together(
     switch("--keep-boilerplate", "Fit repeated sentences and non-answers like any text."),
 )
 cutting = _together(
-    text("--passages", "UNIT", "auto (default), sentence, paragraph, whole, or N words."),
+    text("--passages", "UNIT", "auto (default), sentence, paragraph, long, whole, or N words."),
     text("--common-words", "HOW", "Words that say little: auto (default), discount or keep."),
 )
 focusing = _together(
@@ -122,7 +134,9 @@ focusing = _together(
     text("--unit", "COLUMN", "What intervals count as independent. Default: rows."),
     switch("--day-first/--month-first", "How to read 03/04/2020, if no date settles it."),
     text("--title", "TEXT", "The report's title."),
-    text("--documents", "WHICH", "Those in the report: sample (what fits in 5 MB), all or none."),
+    text(
+        "--documents", "WHICH", "Documents in the report: sample (what fits in 5 MB), all or none."
+    ),
 )
 seed = whole("--seed", "The random seed. Default: 0.")
 machine = _together(
@@ -130,7 +144,7 @@ machine = _together(
     text("--memory", "SIZE", "Large arrays go to disk to stay near this. Default: 2GB."),
 )
 running = _together(
-    whole("--sweeps", "Run exactly N. Default: stop on a plateau."),
+    whole("--sweeps", "Make exactly N passes over the data. Default: stop on a plateau."),
     option("--max-time", type=float, metavar="SECONDS", help="Finish sampling within this time."),
     machine,
 )
@@ -142,20 +156,26 @@ table_output = _together(
     option("-o", "--output", metavar="FILE", help="Write the table here instead of printing it."),
     force,
 )
-detail = text("--detail", "LEVEL", "coarse, normal (default), fine, or a number.")
-json = option("--json", is_flag=True, help="Print the result as JSON.")
-printing = _together(json, option("--quiet", is_flag=True, help="Print no notes or progress."))
-areas = text("--areas", "N", "Gather them into N broad areas. Default: auto.")
+detail = text("--detail", "LEVEL", "How many to find: coarse, normal (default), fine, or a number.")
+printing = _together(
+    option("--json", is_flag=True, help="Print the result as JSON."),
+    option("--quiet", is_flag=True, help="Print no notes or progress."),
+)
+areas = text("--areas", "N", "Gather the topics or clusters into N broad areas. Default: auto.")
+choosing = _together(
+    repeated("--topic", "ID", "Only this topic, by its id or name. It may be repeated."),
+    repeated("--cluster", "ID", "The same, for a cluster."),
+)
 fitted_source = option(
     "--source",
     multiple=True,
     type=click.Path(),
     callback=lambda *given: _paths(*given) or None,
-    help="The fitted input, if the folder has no texts. It may be repeated.",
+    help="The fitted input, where it is needed and the folder lacks it. It may be repeated.",
 )
 editing = _together(
     fitted_source,
-    text("--embeddings", "FILE", "With --source: its vectors."),
+    text("--embeddings", "FILE", "The vectors of --source: a .npy file, or a column."),
     encoder,
     machine,
     printing,

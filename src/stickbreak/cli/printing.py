@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from stickbreak.errors import InputError
 from stickbreak.wording import harmless
 
 if TYPE_CHECKING:
@@ -24,7 +25,9 @@ def checked_target(
 
     if output is None:
         return None
-    check_table(target := output_path("--output", output), force, input_paths(source, keywords))
+    if (target := output_path("--output", output)).suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"{output} would hold CSV, which Excel opens; end its name in .csv.")
+    check_table(target, force, input_paths(source, keywords))
     return target
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from stickbreak.errors import InputError
 from stickbreak.parallel.processes import helped_by
+from stickbreak.wording import installing
 
 if TYPE_CHECKING:
     from stickbreak.distributed.connection import Cluster
@@ -15,8 +16,7 @@ if TYPE_CHECKING:
 def connected(scheduler: Any) -> AbstractContextManager["Cluster"]:
     if find_spec("distributed") is None:
         raise InputError(
-            "A cluster needs Dask, here and on every worker; "
-            "install it with `pip install 'stickbreak[cluster]'`."
+            f"--scheduler needs Dask, here and on every worker; {installing('cluster')}."
         )
     from stickbreak.distributed.connection import connect
 

@@ -10,6 +10,7 @@ from stickbreak.embedding.encoder import Encoder, EncoderMissingError
 from stickbreak.embedding.folder import ModelFolder
 from stickbreak.embedding.objects import ObjectEncoder
 from stickbreak.errors import InputError
+from stickbreak.wording import installing
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -65,8 +66,7 @@ def open_encoder(
 def _check_extra() -> None:
     if not all(map(find_spec, _EXTRA)):
         raise InputError(
-            "Sentence embeddings need ONNX Runtime and a few other packages; "
-            "install them with `pip install 'stickbreak[embed]'`."
+            f"Sentence embeddings need ONNX Runtime and other packages; {installing('embed')}."
         )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from stickbreak.errors import InputError
 from stickbreak.validation import one_of
+from stickbreak.wording import installing
 
 DEVICES = "cpu", "cuda"
 
@@ -13,9 +14,7 @@ def checked_device(name: str, device: Any) -> str:
     """Refuse a device that cannot be used, and say what it lacks."""
     if one_of(name, device, DEVICES) == "cuda":
         if find_spec("numba_cuda") is None:
-            raise InputError(
-                "A GPU needs numba-cuda; install it with `pip install 'stickbreak[cuda]'`."
-            )
+            raise InputError(f"A GPU needs numba-cuda, on Linux or Windows; {installing('cuda')}.")
         from stickbreak.gpu.driver import require_gpu
 
         require_gpu()

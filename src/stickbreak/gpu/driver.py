@@ -12,6 +12,7 @@ from stickbreak.arrays import Array
 from stickbreak.errors import InputError
 from stickbreak.kernels.cuda.compiler import DeviceArray, compiled_width
 from stickbreak.memory import scratch
+from stickbreak.wording import installing
 
 MOST_TOPICS = 6144  # A block's shared memory holds two counts of each.
 _OUT_OF_MEMORY = 2  # The driver's code.
@@ -33,9 +34,7 @@ def require_gpu() -> None:
             cause = f"The GPU cannot be used ({said}); check `nvidia-smi`"
         raise InputError(f"{cause}, {_CURE}.") from error
     if not cuda.is_available():
-        raise InputError(
-            "CUDA's compiler is missing; install it with `pip install 'stickbreak[cuda]'`."
-        )
+        raise InputError(f"CUDA's compiler is missing; {installing('cuda')}.")
 
 
 def checked_width(n_topics: int) -> int:

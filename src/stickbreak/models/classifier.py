@@ -101,6 +101,7 @@ class GenerativeClassifier(ClassifierMixin, Estimator[Classes]):  # type: ignore
     random_state: validation.RandomState = None
 
     def predict(self, X: Any) -> Array:
+        """Return each item's likeliest class."""
         best = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 

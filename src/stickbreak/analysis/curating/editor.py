@@ -12,7 +12,7 @@ from stickbreak.analysis.curating.splitting import Splitter
 from stickbreak.analysis.data.batch import Batch
 from stickbreak.analysis.edits import Action, Edit
 from stickbreak.analysis.finding.all_rows import AllRows
-from stickbreak.analysis.finding.ids import checked_id
+from stickbreak.analysis.finding.ids import checked_id, named_ids
 from stickbreak.analysis.finding.rankings import pattern_of
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.errors import InputError, StickbreakWarning
@@ -42,13 +42,13 @@ def renamed(file: ModelFile, names: Mapping[Any, Any]) -> ModelFile:
 
 
 def merged(file: ModelFile, ids: Sequence[Any]) -> ModelFile:
-    if len(distinct := _distinct_ids(file, ids)) < 2:
+    if len(distinct := named_ids(file, ids)) < 2:
         raise InputError(f"Give two or more different {plural(file.task.kind)} to merge.")
     return _noting(file, "merge", distinct)
 
 
 def dropped(file: ModelFile, ids: Sequence[Any]) -> ModelFile:
-    if not 0 < len(distinct := _distinct_ids(file, ids)) < file.pools.live.sum():
+    if not 0 < len(distinct := named_ids(file, ids)) < file.pools.live.sum():
         raise InputError(f"Give one or more {plural(file.task.kind)} to drop, but not all of them.")
     return _noting(file, "drop", distinct)
 
@@ -113,10 +113,6 @@ def undone(file: ModelFile, before: ModelFile | None) -> ModelFile:
             f"such edits came after it, or undo.sbk is gone; {cure}."
         )
     return replace(before, areas=file.areas and file.areas.of_first(len(before.names)))
-
-
-def _distinct_ids(file: ModelFile, ids: Sequence[Any]) -> list[int]:
-    return list(dict.fromkeys(checked_id(file, id) for id in ids))
 
 
 def _noting(file: ModelFile, action: Action, ids: Sequence[int]) -> ModelFile:

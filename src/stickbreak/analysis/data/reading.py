@@ -54,6 +54,8 @@ def read_any(
 ) -> Intake:
     """Read text with embeddings, text alone, or else a table."""
     given = options.given.keys()
+    if "text" in given:
+        options.refuse("With --text, only that is modelled", "ignore", "categories")
     may_be_text = not (given & {"columns", "categories"} or reader.table.is_array)
     if may_be_text and ("embeddings" in given or reader.embed is not False):
         return _read_embedded(command, reader, options, dimensions, **rules)

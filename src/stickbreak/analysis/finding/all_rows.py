@@ -1,7 +1,9 @@
 """All of a model's rows, for an edit or a search: from the folder, or else from the source."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from pathlib import PurePath
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,13 +11,22 @@ import pandas as pd
 
 from stickbreak.analysis.contents import Contents
 from stickbreak.analysis.data.batch import Batch
+from stickbreak.analysis.data.embedded import EmbeddedText
 from stickbreak.analysis.data.source import open_source
 from stickbreak.analysis.documents import AnswerColumns, in_order
-from stickbreak.analysis.options import ApplyOptions, EncoderOptions, MachineOptions, Options
+from stickbreak.analysis.options import (
+    ApplyOptions,
+    EncoderOptions,
+    MachineOptions,
+    Options,
+    ReadOptions,
+)
 from stickbreak.analysis.output import folder
+from stickbreak.analysis.provenance import Provenance
 from stickbreak.analysis.workspace import Workspace
 from stickbreak.arrays import Ints
 from stickbreak.errors import InputError
+from stickbreak.sources.loading import as_paths
 from stickbreak.wording import counted
 
 _TRACE = 0.002  # Of a row. With less of a topic, not even a long one has a passage on it.
@@ -28,6 +39,10 @@ class RowOptions(Options):
     encoder: EncoderOptions
     machine: MachineOptions
 
+    def __post_init__(self) -> None:
+        if self.source is None:
+            self.refuse("There is no --source to give vectors for", "embeddings")
+
 
 class AllRows(NamedTuple):
     """In the order in which they were learned."""
@@ -39,7 +54,12 @@ class AllRows(NamedTuple):
     @classmethod
     def of(cls, contents: Contents, options: RowOptions, work: Workspace) -> Self:
         """The user's columns are those of the documents table, to which they may have added."""
-        file, as_read = contents.file, contents.rows or _read_again(contents, options, work)
+        file = contents.file
+        if not (isinstance(file.data, EmbeddedText) and file.data.encoder):
+            options.refuse("This model has no encoder", "embed")
+        if contents.rows and options.source is not None:
+            work.say("The model has kept its rows, so --source is not read.")
+        as_read = contents.rows or _read_again(contents, options, work)
         if (documents := contents.numbered) is not None:
             if (documents := in_order(documents, as_read.rows["id"].tolist())) is None:
                 raise _disordered()
@@ -81,8 +101,11 @@ def _read_again(contents: Contents, options: RowOptions, work: Workspace) -> Bat
         )
     if preparation := data.text_preparation:
         data = data.preparing(replace(preparation, removed_words=()))
-    asked = ApplyOptions.among({**origin.options, "embed": None, **options.given})
-    batch = data.read(open_source(options.source, asked, work, origin)[0])[1]
+    parts = []
+    for source, then in _as_first_read(options, origin):
+        asked = ApplyOptions.among({**then, "embed": None, **options.given})
+        parts.append(data.read(open_source(source, asked, work, origin)[0])[1])
+    batch = reduce(Batch.followed_by, parts)
     seen, given = contents.ledger.seen, contents.ledger.checksums(data, batch, origin)
     if len(seen.contents) == origin.n_rows:
         places = seen.places_in(given)
@@ -98,3 +121,21 @@ def _read_again(contents: Contents, options: RowOptions, work: Workspace) -> Bat
             "--source the rows that it learned from."
         )
     return replace(batch, rows=batch.rows.reset_index(drop=True))
+
+
+def _as_first_read(options: RowOptions, origin: Provenance) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """The source in parts, since an update may have had its own options for reading."""
+    paths, fitted = as_paths(options.source), {PurePath(name).name for name in origin.sources}
+    if not paths or options.embeddings is not None:  # Those are for the source as a whole.
+        yield options.source, origin.options
+        return
+    later = []
+    for update in origin.updates:
+        names = {PurePath(name).name for name in update.get("sources", ())} - fitted
+        own = [path for path in paths if path.name in names]
+        if own and ReadOptions.among(update["options"]).given:
+            later.append((own, update["options"]))
+            paths = [path for path in paths if path not in own]
+    if paths:
+        yield paths, origin.options
+    yield from later

@@ -15,7 +15,7 @@ from stickbreak.analysis.describe.quotations import shown_passage
 from stickbreak.analysis.finding import rankings
 from stickbreak.analysis.finding.all_rows import AllRows, RowOptions
 from stickbreak.analysis.finding.conditions import Condition, parsed_conditions, satisfying
-from stickbreak.analysis.finding.ids import named_ids
+from stickbreak.analysis.finding.ids import ids_in_areas, named_ids
 from stickbreak.analysis.finding.rankings import Ranking
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.analysis.options import Options, as_typed, several
@@ -37,7 +37,7 @@ def _limit(name: str, value: Any) -> int | None:
 class FindOptions(Options):
     topic: Any = None
     cluster: Any = None  # The same, by its other name.
-    area: int | str | None = None
+    area: Any = None
     where: Annotated[list[Condition], parsed_conditions] = field(default_factory=list)
     like: Any = None
     query: str | None = None
@@ -80,8 +80,6 @@ def _by_query(file: ModelFile, batch: Batch, query: str, embed: Any, work: Works
         raise InputError("These rows are numbers, so they hold no words; use --where.")
     ranking = rankings.by_query(preparation, batch, query)
     if not (encoder := file.data.encoder if isinstance(file.data, EmbeddedText) else None):
-        if embed is not False:
-            raise InputError("This model has no encoder, so only words are searched; drop --embed.")
         return ranking
     try:
         vectors = encoder.reopened(embed, work).vectors([query.strip()], work)
@@ -97,20 +95,7 @@ def _by_query(file: ModelFile, batch: Batch, query: str, embed: Any, work: Works
 def _chosen_ids(file: ModelFile, options: FindOptions) -> Ints | None:
     if given := several(options.topic) + several(options.cluster):
         return np.array(named_ids(file, given))
-    if options.area is None:
-        return None
-    file.task.check_areas(file.data)
-    if (areas := file.area_table) is None:
-        raise InputError(
-            "This model has no areas yet; `stickbreak report --areas auto` finds them."
-        )
-    typed, components = str(options.area).strip().casefold(), file.components()
-    chosen = areas["id"][
-        (areas["id"].astype(str) == typed) | (areas["name"].str.casefold() == typed)
-    ]
-    if chosen.empty:
-        raise InputError(f"There is no area {options.area!r}; `stickbreak show` lists them.")
-    return components["id"][components["area"].isin(chosen)].to_numpy()
+    return np.array(ids_in_areas(file, areas)) if (areas := several(options.area)) else None
 
 
 def _row_of(batch: Batch, id: Any) -> int:

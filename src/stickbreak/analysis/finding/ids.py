@@ -1,11 +1,14 @@
 """Components as users refer to them: by id or by name."""
 
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from stickbreak import validation
 from stickbreak.analysis.model_file import ModelFile
 from stickbreak.errors import InputError
 from stickbreak.sources.cells.columns import folded
+from stickbreak.wording import plural
 
 
 def checked_id(file: ModelFile, given: Any) -> int:
@@ -20,17 +23,45 @@ def checked_id(file: ModelFile, given: Any) -> int:
     return id
 
 
-def named_ids(file: ModelFile, given: list[str]) -> list[int]:
+def named_ids(file: ModelFile, given: Iterable[Any]) -> list[int]:
+    """A name stands for all that have it."""
+    names = {id: name for id, name in enumerate(file.names) if file.pools.live[id]}
+    meant = partial(_meant, kind=file.task.kind, names=names, n_ids=len(file.names))
+    lists = (meant(each) if isinstance(each, str) else [each] for each in given)
+    return list(dict.fromkeys(checked_id(file, id) for ids in lists for id in ids))
+
+
+def named_id(file: ModelFile, given: Any) -> int:
+    id, *others = ids = named_ids(file, [given])
+    if others:
+        raise InputError(
+            f"Several {plural(file.task.kind)} are called {given!r}; give one of the ids "
+            f"{', '.join(map(str, ids))}."
+        )
+    return id
+
+
+def ids_in_areas(file: ModelFile, given: Iterable[str]) -> list[int]:
+    file.task.check_areas(file.data)
+    if (areas := file.area_table) is None:
+        raise InputError(
+            "This model has no areas yet; `stickbreak report FOLDER --areas auto` finds them."
+        )
+    names, components = dict(zip(areas["id"], areas["name"], strict=True)), file.components()
+    chosen = [id for typed in given for id in _meant(typed, "area", names, max(names) + 1)]
+    if unknown := set(chosen) - names.keys():
+        raise InputError(f"There is no area '{min(unknown)}'; `stickbreak show` lists them.")
+    return components["id"][components["area"].isin(chosen)].tolist()
+
+
+def _meant(typed: str, kind: str, names: Mapping[int, str], n_ids: int) -> list[int]:
     """A number is an id, unless it is only a name, or is a class's label."""
-    table, kind, ids = file.components(), file.task.kind, []
-    for each in given:
-        named = table["id"][table["name"].map(folded) == folded(each)].tolist()
-        id = int(each) if each.strip().isdecimal() and len(each) < 10 else None
-        if id is not None and not (named and (kind == "class" or id >= len(file.names))):
-            named = [checked_id(file, id)]
-        if not named:
-            raise InputError(
-                f"No {kind} is called {each!r}; give an id or a name from `stickbreak show`."
-            )
-        ids += named
-    return list(dict.fromkeys(ids))
+    named = [id for id, name in names.items() if folded(name) == folded(typed)]
+    id = int(typed) if typed.strip().isdecimal() and len(typed) < 10 else None
+    if id is not None and not (named and (kind == "class" or id >= n_ids)):
+        return [id]
+    if not named:
+        raise InputError(
+            f"No {kind} is called {typed!r}; give an id or a name from `stickbreak show`."
+        )
+    return named

@@ -35,6 +35,7 @@ USUAL_PASSAGES = Passages("long", 300)
 _NAMED_PASSAGES = {
     "auto": None,
     "whole": Passages(),
+    "long": USUAL_PASSAGES,
     "sentence": Passages("sentence"),
     "paragraph": Passages("paragraph"),
 }

@@ -27,6 +27,7 @@ class Mixture(Estimator[Fitted]):
         return self
 
     def fit_predict(self, X: Any, y: Any = None) -> Array:
+        """Fit, and return each item's cluster."""
         return self.fit(X, y).labels_
 
     def predict(self, X: Any) -> Array:

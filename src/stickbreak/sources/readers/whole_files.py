@@ -9,8 +9,9 @@ from stickbreak.sources.decoding import decode
 from stickbreak.sources.readers.pdf import text_of_pdf
 from stickbreak.sources.readers.word import text_of_word
 from stickbreak.sources.table import Table, joint_encoding
+from stickbreak.wording import installing
 
-INSTALL_EXTRA = "PDF and Word files need `pip install 'stickbreak[documents]'`"
+INSTALL_EXTRA = f"for PDF and Word files, {installing('documents')}"
 PROBLEM = "read_problem"  # The column that says why a file gave no text.
 UNREADABLE = "damaged, locked with a password, or past a limit"
 
