@@ -1,11 +1,15 @@
 """The public names, signatures and flags. A release may add to them, and never take away.
 
-After adding one, run this file as a script to write it into surface.txt.
+After adding one, run this file as a script to write it into surface.txt. Each format's folder has
+the surface of the release that brought it, which is never rewritten.
 """
 
+import ast
 import inspect
 from functools import cached_property
 from pathlib import Path
+
+import pytest
 
 import stickbreak as sb
 from stickbreak.cli.commands import stickbreak as commands
@@ -44,6 +48,31 @@ def surface():
 
 def test_the_surface_is_as_pinned():
     assert list(surface()) == PINNED.read_text().splitlines()
+
+
+def promises(lines):
+    """What a program can rely on: each name, flag, parameter's place and default."""
+    for line in lines:
+        if line.startswith("stickbreak "):
+            _, command, *flags = line.split()
+            yield from ((command, flag) for flag in flags)
+            continue
+        name, bracket, parameters = line.partition("(")
+        yield (name,)
+        if bracket:
+            given = ast.parse(f"def f({parameters}: ...").body[0].args
+            yield from ((name, place, each.arg) for place, each in enumerate(given.args))
+            yield from ((name, each.arg) for each in (*given.args, *given.kwonlyargs))
+            by_place = zip(given.args[::-1], given.defaults[::-1], strict=False)
+            defaults = *by_place, *zip(given.kwonlyargs, given.kw_defaults, strict=True)
+            yield from ((name, each.arg, ast.unparse(value)) for each, value in defaults if value)
+
+
+@pytest.mark.parametrize(
+    "released", sorted(PINNED.parent.glob("format_*/surface.txt")), ids=lambda p: p.parent.name
+)
+def test_nothing_that_was_released_is_gone_or_changed(released):
+    assert set(promises(released.read_text().splitlines())) - set(promises(surface())) == set()
 
 
 if __name__ == "__main__":
