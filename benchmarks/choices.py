@@ -43,9 +43,4 @@ def numbers(_):
     for name, (X, y) in {"moons": moons, "digits": load_digits(return_X_y=True)}.items():
         train, test, labels, truth = train_test_split(X, y, test_size=0.5, random_state=0)
         model = sb.GenerativeClassifier(sb.DPGaussianMixture(), random_state=0)
-        seconds = timed(model.fit, train, labels)
-        yield {
-            "points": name,
-            "seconds": round(seconds),
-            "accuracy": f"{model.score(test, truth):.1%}",
-        }
+        yield {"points": name, "accuracy": f"{model.fit(train, labels).score(test, truth):.1%}"}

@@ -115,10 +115,9 @@ def sample_search(_):
         model.set_params(max_iter=40, tol=0, random_state=0)
         for is_sampled in (True, False):
             with nullcontext() if is_sampled else patch.object(sample_first, "_TOKENS", 10**9):
-                seconds = timed(model.fit, train)
+                model.fit(train)
             yield {
                 "model": type(model).__name__,
                 "sample first": is_sampled,
-                "seconds": round(seconds),
                 "perplexity": round(perplexity(model.topic_word_, train, test)),
             }

@@ -6,8 +6,6 @@ import tracemalloc
 import warnings
 from pathlib import Path
 
-import numpy as np
-
 import stickbreak as sb
 from benchmarks.rivals import command_seconds
 
@@ -41,14 +39,14 @@ def startup(_):
         one_job = command_seconds("-m", "stickbreak", "topics", tiny, "--jobs", 1, env=alone)
         yield {
             "first run, one job": f"{one_job:.1f}",
-            "--help": f"{min(seconds('--help') for _ in range(3)):.2f}",
+            "--help": f"{seconds('--help'):.2f}",
             "first run": f"{seconds('topics', tiny):.1f}",
             "second run": f"{seconds('topics', tiny):.1f}",
         }
 
 
 def apply_one(data):
-    """`apply` on one short document under a model of bbc, best of five"""
+    """`apply` on one short document under a model of bbc"""
     with tempfile.TemporaryDirectory() as folder:
         sb.topics(data.table("bbc"), sweeps=50, output=f"{folder}/out", quiet=True)
         Path(folder, "new.csv").write_text("text\nThe bank cut interest rates again.\n")
@@ -56,7 +54,5 @@ def apply_one(data):
             ("-m", "stickbreak", "apply", "out", "new.csv"),
             ("-c", "import numba, pandas, sklearn"),
         )
-        ours, imports = np.min(
-            [[command_seconds(*r, cwd=folder) for r in runs] for _ in range(5)], 0
-        )
+        ours, imports = (command_seconds(*run, cwd=folder) for run in runs)
     yield {"seconds": f"{ours:.2f}", "imports": f"{imports:.2f}", "ratio": f"{ours / imports:.2f}"}

@@ -77,11 +77,8 @@ def beside_lda(data):
 
 
 def command_and_update(data):
-    """the command's defaults on bbc; then without its sport section, updated with it"""
+    """`topics` on bbc without its sport section, and then updated with it"""
     table = data.table("bbc")
-    whole = []
-    seconds = timed(lambda: whole.append(sb.topics(table, quiet=True)))
-    yield {"major": whole[0].topics["major"].sum(), "seconds": f"{seconds:.1f}"}
     sport = table["label"] == "sport"
     analysis = sb.topics(table[~sport], quiet=True)
     before, changes = analysis.topics.query("major"), analysis.update(table[sport], quiet=True)

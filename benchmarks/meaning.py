@@ -1,8 +1,5 @@
 """Clusters and classes by words and meaning, with `all-MiniLM-L6-v2`."""
 
-import importlib.util
-import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 
 import numpy as np
@@ -11,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_mutual_info_score, roc_auc_score
 
 import stickbreak as sb
-from benchmarks.rivals import clocked
+from benchmarks.rivals import clocked, in_new_process, installed
 from stickbreak.embedding import DEFAULT_ENCODER, open_encoder
 from stickbreak.parallel.threads import Threads
 
@@ -46,54 +43,29 @@ def clustered(table, **options):
 
 
 def beside_bertopic(data):
-    """AMI, and the seconds of a new process's first and second fit, given the vectors"""
-    has_rival = importlib.util.find_spec("bertopic")
+    """AMI, and the seconds of a new process's fit, after its imports; given the same vectors"""
     for name in CORPORA:
         table = data.table(name).query("text != ''")
-        analysis, seconds = clocked(clustered, table)
         texts = table["text"].tolist()
         with Threads(1) as threads:
             vectors = open_encoder(encoder(), print).embed(texts, threads, lambda _: None)
-        yield {
-            "corpus": name,
-            "tool": "stickbreak",
-            "AMI": ami(table, analysis.documents["cluster"]),
-            "clusters": len(analysis.clusters),
-            "seconds": _in_new_process(_stickbreak, texts, vectors)[1],
-            "with embedding": round(seconds),
-        }
-        if has_rival:
-            vectors, embedding = clocked(_their_encoder().encode, texts)
-            found, both = _in_new_process(_bertopic, texts, vectors)
+        for tool in (stickbreak, *installed(bertopic)):
+            found, seconds = in_new_process(tool, texts, vectors)
             yield {
                 "corpus": name,
-                "tool": "BERTopic",
+                "tool": tool.__name__,
                 "AMI": ami(table, found),
                 "clusters": len(set(found)),
-                "seconds": both,
-                "with embedding": round(embedding + both[1]),
+                "seconds": f"{seconds:.1f}",
             }
 
 
-def _in_new_process(fit, texts, vectors):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        (_, first), (found, second) = (pool.submit(fit, texts, vectors).result() for _ in range(2))
-    return found, (round(first, 1), round(second, 1))
-
-
-def _stickbreak(texts, vectors):
+def stickbreak(texts, vectors):
     analysis, seconds = clocked(sb.cluster, texts, embeddings=vectors, quiet=True)
-    return analysis.documents["cluster"], seconds
+    return analysis.documents["cluster"].fillna(-1), seconds
 
 
-@cache
-def _their_encoder():
-    from sentence_transformers import SentenceTransformer
-
-    return SentenceTransformer(DEFAULT_ENCODER)
-
-
-def _bertopic(texts, vectors):
+def bertopic(texts, vectors):
     """Its outliers are reassigned, off the clock."""
     from bertopic import BERTopic
 

@@ -45,11 +45,11 @@ def peak_bytes(path):
 
 
 def reading_speed(data):
-    """from 20ng.jsonl.gz to a corpus, best of three; target: 1.5 µs a token on two cores"""
+    """from 20ng.jsonl.gz to a corpus; target: 1.5 µs a token on two cores"""
     path, removed = data.path("20ng.jsonl.gz"), ours(data.path("20ng.jsonl.gz"))[2]
     n_kept = removed.tokens_read - removed.function_tokens - removed.rare_tokens
     for read in (with_helpers, ours, count_vectorizer):
-        seconds = min(timed(read, path) for _ in range(3))
+        seconds = timed(read, path)
         yield {
             "reader": {"ours": "one core"}.get(read.__name__, read.__name__),
             "seconds": f"{seconds:.1f}",

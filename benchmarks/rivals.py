@@ -6,12 +6,15 @@ fits its priors and gives its own default estimate.
 
 import gzip
 import importlib.util
+import multiprocessing
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
 import warnings
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +32,20 @@ def clocked(function, *arguments, **keywords):
 
 def timed(function, *arguments, **keywords):
     return clocked(function, *arguments, **keywords)[1]
+
+
+def in_new_process(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_and_stop_workers, function, *arguments).result()
+
+
+def _and_stop_workers(function, *arguments):
+    """joblib's would keep the process waiting for five minutes."""
+    try:
+        return function(*arguments)
+    finally:
+        for worker in multiprocessing.active_children():
+            worker.terminate()
 
 
 def token_lists(counts):
@@ -86,14 +103,14 @@ def topica(train, n_topics, sweeps, threads, learn=False):
     return in_column_order(model.topic_word, model.vocabulary), seconds
 
 
+def run_mallet(arguments, folder):
+    subprocess.run(["mallet", *arguments.split()], cwd=folder, check=True, capture_output=True)
+
+
 def mallet(train, n_topics, sweeps, threads, learn=False):
     """Starting Java, loading and writing are timed by a run of no sweeps, and taken off."""
     with tempfile.TemporaryDirectory() as folder:
-
-        def run(arguments):
-            command = ["mallet", *arguments.split()]
-            subprocess.run(command, cwd=folder, check=True, capture_output=True)
-
+        run = partial(run_mallet, folder=folder)
         lines = (f"{d}\tx\t{' '.join(words)}\n" for d, words in enumerate(token_lists(train)))
         Path(folder, "in.txt").write_text("".join(lines))
         run(r"import-file --input in.txt --output in.mallet --keep-sequence --token-regex \S+")

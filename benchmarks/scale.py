@@ -4,33 +4,16 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-import psutil
-
 import stickbreak as sb
+from benchmarks.commands import watched
 from benchmarks.datasets import write_texts
 from benchmarks.rivals import timed
 from benchmarks.scoring import perplexity
-
-
-def watched(*arguments):
-    """Run the command; return its seconds and its peak of resident memory that is not a file's."""
-    started, peak = time.perf_counter(), 0
-    command = [sys.executable, "-m", "stickbreak", *map(str, arguments), "--quiet"]
-    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                memory = process.memory_info()
-                peak = max(peak, memory.rss - getattr(memory, "shared", 0))
-            time.sleep(0.05)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - started, peak
 
 
 def many_tokens(_):

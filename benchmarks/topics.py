@@ -20,11 +20,11 @@ _LADDER = 60, 80, 100, 130, 160, 200, 250, 320, 400, 500, 650, 800, 1000, 1400
 def sweep_speed(data, n_topics, threads=1, sweeps=200):
     """200 sweeps of LDA on 20ng; document-completion perplexity of the last sample"""
     train, test = data.split("20ng")
-    others = [rivals.topica, rivals.mallet]
-    if n_topics < 1000:  # There it is three times slower than the other two.
-        others.append(rivals.tomotopy)
     ours = None
-    for tool in (rivals.stickbreak, *rivals.installed(*others)):
+    for tool in (
+        rivals.stickbreak,
+        *rivals.installed(rivals.mallet, rivals.tomotopy, rivals.topica),
+    ):
         topics, seconds = tool(train, n_topics, sweeps, threads)
         ours = ours or seconds
         yield {
