@@ -20,6 +20,7 @@ from stickbreak.inference.dp_mixture.rows.row_components import RowComponents
 from stickbreak.inference.dp_mixture.sampler import SEARCH_EVERY, PartitionSampler
 from stickbreak.inference.moments import one_hot
 from stickbreak.inference.schedule import Stage, Step
+from stickbreak.memory import STRETCH
 from stickbreak.parallel.threads import Threads
 
 PILOT_ROWS = 3000
@@ -187,7 +188,13 @@ def nearest_centres(
     centres, _ = sklearn.cluster.kmeans_plusplus(
         some, n_centres, random_state=int(rng.integers(2**31)), n_local_trials=n_trials
     )
-    return np.asarray(sklearn.metrics.pairwise_distances_argmin(flat, centres))
+    return _nearest(flat, centres)
+
+
+def _nearest(points: Floats, centres: Floats) -> Ints:
+    """scikit-learn's takes longer to set up its threads than a small fit takes to sample."""
+    parts = np.array_split(points, math.ceil(len(points) * len(centres) / STRETCH))
+    return np.concatenate([cdist(part, centres, "sqeuclidean").argmin(axis=1) for part in parts])
 
 
 def k_means(points: Floats, n_centres: int, rng: np.random.Generator) -> Ints:
@@ -196,5 +203,5 @@ def k_means(points: Floats, n_centres: int, rng: np.random.Generator) -> Ints:
     for _ in range(_LLOYD_STEPS):
         members = one_hot(np.unique(labels, return_inverse=True)[1]).T
         centres = members @ points / members.sum(axis=1)[:, None]
-        labels = cdist(points, centres, "sqeuclidean").argmin(axis=1)
+        labels = _nearest(points, centres)
     return labels
