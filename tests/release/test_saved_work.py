@@ -104,6 +104,8 @@ def freeze():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as place, chdir(place):
         freeze()
+        for page in Path("folders").glob("*/report.html"):
+            page.unlink()  # It is large, and is never read back.
         locks = shutil.ignore_patterns(".stickbreak.lock", ".stickbreak.writer")
         for name in ("folder", "folders"):
             shutil.copytree(name, PRESENT / name, ignore=locks)
