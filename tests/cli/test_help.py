@@ -16,6 +16,7 @@ def narrow_terminal(monkeypatch):
 def test_every_command_is_listed_once_and_in_full(run):
     listing = run("--help").out
     assert sorted(re.findall(r"(?m)^  ([a-z][-a-z]*)  ", listing)) == sorted(stickbreak.commands)
+    assert run("--help-all").out == listing
     assert "..." not in listing.partition("\n")[2]
 
 

@@ -60,14 +60,14 @@ def topics(source: list[Path], json: bool, **keywords: Any) -> None:
     listing.show_fit(sb.topics(source, **keywords), json, keywords["output"])
 
 
-@stickbreak.command(first="detail text embed ignore dry_run output")
+@stickbreak.command(first="detail text embed ignore outcome dry_run output")
 @options.source
 @options.saving
 @options.whole("-k", "Find exactly N clusters.")
 @options.detail
 @options.areas
 @options.whole("--order", "With -k: model runs of N words, from 1 (default) to 4.")
-@options.switch("--hard", "With -k: train by hard assignments.")
+@options.switch("--hard", "With -k: while fitting, give each text wholly to one cluster.")
 @options.embedding
 @options.measuring
 @options.roles
@@ -77,7 +77,7 @@ def topics(source: list[Path], json: bool, **keywords: Any) -> None:
 def cluster(source: list[Path], json: bool, **keywords: Any) -> None:
     """Put each text, or each row of a table, in one cluster.
 
-    Without -k, a Dirichlet-process mixture finds how many clusters there are.
+    SOURCE is files or a folder of texts. Without -k, their number is found.
     """
     listing.show_fit(sb.cluster(source, **keywords), json, keywords["output"])
 
@@ -228,7 +228,7 @@ def sample(
 
 
 @stickbreak.command()
-@click.option("-o", "--output", metavar="FOLDER", default="demo", help="Default: demo.")
+@click.option("-o", "--output", metavar="FOLDER", default="demo", help="Save here. Default: demo.")
 @options.force
 @options.seed
 @options.running

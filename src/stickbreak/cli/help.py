@@ -38,9 +38,9 @@ class SectionedCommand(click.Command):
         self.first = first.split()
         self.is_folded = len(self.params) > _SCREENFUL
 
-    def sections(self) -> dict[str, list[click.Option]]:
+    def sections(self, with_first: bool = True) -> dict[str, list[click.Option]]:
         unplaced = {str(p.name): p for p in self.params if isinstance(p, click.Option)}
-        first = [unplaced.pop(name) for name in self.first]
+        first = [unplaced.pop(name) for name in self.first if with_first]
         groups = {
             heading: [unplaced.pop(name) for name in names.split() if name in unplaced]
             for heading, names in OPTION_GROUPS.items()
@@ -68,6 +68,9 @@ class SectionedCommand(click.Command):
 class SectionedGroup(click.Group):
     command_class = SectionedCommand
 
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*super().get_params(ctx), _HELP_ALL]
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.commands))
         for heading, names in COMMAND_GROUPS.items():
@@ -90,5 +93,5 @@ def _show_all(ctx: click.Context, option: click.Parameter, is_asked: bool) -> No
 
 
 _HELP_ALL = click.Option(
-    ["--help-all"], is_flag=True, is_eager=True, expose_value=False, callback=_show_all
+    ["--help-all"], hidden=True, is_flag=True, is_eager=True, expose_value=False, callback=_show_all
 )

@@ -62,7 +62,9 @@ reading = _together(
     columns("--text", "The text column, or a,b for several. Default: the wordiest."),
     text("--id", "COLUMN", "The id column. Default: guessed, or row numbers."),
     text(
-        "--format", "NAME", "csv, json, lines, ris, mallet, uci, ldac and more. Default: by name."
+        "--format",
+        "NAME",
+        "csv, json, lines, ris, mallet, uci, ldac and more. Default: by extension.",
     ),
     text("--encoding", "NAME", "The file's encoding. Default: detected."),
     text("--sheet", "NAME", "A workbook's sheet. Default: the fullest."),
@@ -89,7 +91,7 @@ def embed(help: str) -> Callable[[Any], Any]:
     )
 
 
-embedding = embed("Use meaning too, by an encoder's name or folder. Default: all-MiniLM-L6-v2.")
+embedding = embed("Use meaning too. Alone, it fetches the encoder all-MiniLM-L6-v2.")
 encoder = embed("Fetch the model's encoder if need be, or say where it is.")
 measuring = _together(
     columns("--columns", "Use only these columns of a table, and no text."),
@@ -101,10 +103,10 @@ roles = _together(
     columns("--categories", "Take these columns as categories, whatever they hold."),
 )
 dimensions = whole(
-    "--dimensions", "Principal components to keep. Default: 20, of a table past 40 columns."
+    "--dimensions", "Principal components to keep. Default: 20, if there are over 40 columns."
 )
 preparing = _together(
-    text("--language", "NAME", "Whose function words to remove, or 'none'. Default: detected."),
+    text("--language", "NAME", "Whose words such as 'the' to remove, or none. Default: detected."),
     whole("--min-count", "Keep words in at least N documents."),
     option(
         "--max-share",
@@ -115,7 +117,7 @@ preparing = _together(
     text("--stop-words", "FILE", "More words to remove."),
     text("--keep-words", "FILE", "Words never to remove."),
     switch("--stem", "Join the forms of a word, under the commonest."),
-    switch("--phrases", "Join collocations, such as new_york."),
+    switch("--phrases", "Join common phrases, such as new_york."),
 )
 cleaning = _together(
     switch("--drop-duplicates", "Fit each text once. Every row still gets an answer."),
@@ -129,9 +131,9 @@ focusing = _together(
     text("--time", "COLUMN", "Dates or years, to show trends."),
     repeated("--by", "COLUMN", "Groups to compare. It may be repeated."),
     text("--between", "A,B", "Compare just these two groups, with each other."),
-    text("--outcome", "COLUMN", "A rating or a yes/no, to see what goes with it."),
+    text("--outcome", "COLUMN", "A rating or a yes/no to explain. A fit does not cluster by it."),
     repeated("--adjust", "COLUMN", "Hold this fixed, for --outcome. It may be repeated."),
-    text("--unit", "COLUMN", "What intervals count as independent. Default: rows."),
+    text("--unit", "COLUMN", "Rows that share this value count as one, in intervals."),
     switch("--day-first/--month-first", "How to read 03/04/2020, if no date settles it."),
     text("--title", "TEXT", "The report's title."),
     text(
@@ -144,19 +146,31 @@ machine = _together(
     text("--memory", "SIZE", "Large arrays go to disk to stay near this. Default: 2GB."),
 )
 running = _together(
-    whole("--sweeps", "Make exactly N passes over the data. Default: stop on a plateau."),
+    whole(
+        "--sweeps", "Make exactly N passes over the data. Default: until the fit stops improving."
+    ),
     option("--max-time", type=float, metavar="SECONDS", help="Finish sampling within this time."),
     machine,
 )
 scheduler = text("--scheduler", "ADDRESS", "Sweep on the workers of this Dask scheduler.")
 device = text("--device", "NAME", "cpu (default), or cuda for topics on an NVIDIA GPU.")
 force = option("--force", is_flag=True, help="Replace what the output already holds.")
-saving = _together(option("-o", "--output", metavar="FOLDER", help="Save the results here."), force)
+saving = _together(
+    option(
+        "-o",
+        "--output",
+        metavar="FOLDER",
+        help="Save the results here. Default: only print them.",
+    ),
+    force,
+)
 table_output = _together(
     option("-o", "--output", metavar="FILE", help="Write the table here instead of printing it."),
     force,
 )
-detail = text("--detail", "LEVEL", "How many to find: coarse, normal (default), fine, or a number.")
+detail = text(
+    "--detail", "LEVEL", "coarse, normal (default) or fine; or a number, where more is coarser."
+)
 printing = _together(
     option("--json", is_flag=True, help="Print the result as JSON."),
     option("--quiet", is_flag=True, help="Print no notes or progress."),

@@ -70,7 +70,7 @@ def find(contents: Contents, options: FindOptions, work: Workspace) -> pd.DataFr
         rows = rows[~np.isnan(ranking.scores[rows])]
         best = np.maximum.reduceat(ranking.by_passage, batch.corpus.row_starts[:-1])
         rows = rows[np.lexsort([-best[rows], -ranking.scores[rows]])]
-    more = f"; these are the first {options.n:,}" if len(rows) > (options.n or len(rows)) else ""
+    more = f"; showing {options.n:,}" if len(rows) > (options.n or len(rows)) else ""
     work.say(f"Found {counted(len(rows), 'row')}{more}.")
     return _table(file, batch, documents, rows[: options.n], ranking)
 

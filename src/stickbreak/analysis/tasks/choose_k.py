@@ -47,6 +47,9 @@ def choose_k(source: Any, **options: Any) -> search.Choice:
     `k` lists the numbers, or spells them as "5,10,20", "2-12" or "10-100:10"; by default they are
     searched for. The texts are cut and thinned as `topics` would, and perplexities are of the
     tokens that are left. With `output`, the table and its curves are written to that folder.
+
+    The result has `table`, `recommended`, `basis`, `hdp_major`, `hdp_topics`, `explanation` and
+    `to_svg()`.
     """
     asked = ChoiceOptions.parse(options)
     inputs = input_paths(source, options)

@@ -31,7 +31,7 @@ def average_over_k(
 
     This is a model of its own, in which each document first draws its number of topics from
     `prior`: one weight a model, equal by default. Likelihoods are left-to-right estimates,
-    with `effort` particles.
+    with `effort` particles. The result has each document's `log_probabilities` and `posterior`.
     """
     if not models:
         raise InputError("There are no models to average; give one or more fitted ones.")

@@ -35,7 +35,7 @@ _FIT_SHARE, _USUAL_SECONDS = 1 / 20, 120  # How `max_time` is shared out.
 
 @dataclass(frozen=True)
 class Choice:
-    """`table` has a row for each K tried; docs/evaluation.md describes its columns."""
+    """`table` has a row for each K tried; docs/how-to/evaluation.md describes its columns."""
 
     table: pd.DataFrame
     recommended: tuple[int, int]
