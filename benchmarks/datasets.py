@@ -1,4 +1,4 @@
-"""Public corpora in a folder of the user's own; docs/performance.md says where each comes from."""
+"""Public corpora in a folder of the user's own; the page on performance gives their origins."""
 
 import gzip
 

@@ -1,7 +1,6 @@
 """Edits beside the fit that they spare, areas beside labels, and likeness beside TF-IDF."""
 
 import shutil
-import statistics
 import subprocess
 import sys
 from contextlib import suppress
@@ -41,8 +40,8 @@ def fewest_kept(before, after, touched):
     return 10 - max(len(earlier[id] - later[id]) for id in ids)
 
 
-def edits(data, runs=3):
-    """an edit's time over the fit's, with loading and saving, as the median of three"""
+def edits(data):
+    """an edit's time over the fit's, with loading and saving"""
     for name in ("bbc", "20ng"):
         with TemporaryDirectory() as place:
             fit, copy = Path(place, "fit"), Path(place, "copy")
@@ -54,13 +53,10 @@ def edits(data, runs=3):
                 "as a command": f"{as_command:.0f} s",
             }
             for edit, arguments in EDITS.items():
-                seconds = []
-                for _ in range(runs):
-                    shutil.rmtree(copy, ignore_errors=True)
-                    shutil.copytree(fit, copy)
-                    ways = [timed(call, copy, edit, *arguments), timed(call, copy, "undo")]
-                    seconds.append([*ways, command(edit, copy, *arguments)])
-                calls, undoing, commands = map(statistics.median, zip(*seconds, strict=True))
+                shutil.rmtree(copy, ignore_errors=True)
+                shutil.copytree(fit, copy)
+                calls, undoing = timed(call, copy, edit, *arguments), timed(call, copy, "undo")
+                commands = command(edit, copy, *arguments)
                 yield {
                     "edit": edit,
                     "as a call": f"{calls / as_call:.2f}",
