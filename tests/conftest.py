@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from typing import NamedTuple
@@ -9,14 +10,8 @@ from stickbreak.cli import main
 # A shell that starts the tests in the background has them ignore Ctrl-C, which some send.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ.setdefault("NUMBA_ENABLE_CUDASIM", "1")  # `make test-gpu` uses a real device.
-
-
-def pytest_collection_modifyitems(items):
-    """Start with the tests that compile into caches of their own.
-
-    While one worker runs those, another fills the shared cache, so no kernel is compiled twice.
-    """
-    items.sort(key=lambda item: item.path.name != "test_compilation.py")
+os.environ["DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED"] = "False"  # Nobody reads its samples.
+gc.set_threshold(200_000)  # As the command does. Compiling makes objects by the million.
 
 
 class Outcome(NamedTuple):

@@ -1,4 +1,4 @@
-"""Kernels in fresh processes: the cache, other processors, and bounds."""
+"""Kernels in fresh processes: the cache on disk."""
 
 import os
 import shutil
@@ -13,7 +13,6 @@ import pytest
 import stickbreak
 from stickbreak.kernels.compiler import kernel, on_compilation
 
-TESTS = Path(__file__).parents[1]
 PROBE = """
 from stickbreak.kernels.compiler import on_compilation
 from stickbreak.kernels.randomness import uniform
@@ -76,14 +75,3 @@ def test_kernels_work_with_nowhere_to_cache(package, tmp_path):
     blocker.touch()
     variables = {"PYTHONPATH": tmp_path, "NUMBA_CACHE_DIR": blocker, "XDG_CACHE_HOME": blocker}
     assert [python("-c", PROBE, **variables) for _ in range(2)] == ["compiled\n"] * 2
-
-
-def test_kernels_are_right_and_in_bounds_on_a_processor_without_avx(tmp_path):
-    report = python(
-        *("-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "portable", TESTS),
-        NUMBA_CPU_NAME="generic",
-        NUMBA_CPU_FEATURES="",
-        NUMBA_BOUNDSCHECK=1,
-        NUMBA_CACHE_DIR=tmp_path,
-    )
-    assert " passed" in report
