@@ -10,7 +10,7 @@ from matplotlib.image import imread
 from stickbreak import probability
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs" / "probability.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs" / "reference" / "probability.md").read_text(encoding="utf-8")
 
 
 def test_the_code_on_the_page_prints_what_the_page_says():
@@ -29,7 +29,7 @@ def test_the_tour_draws_the_pictures_that_the_page_shows(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["tour.py", str(tmp_path / "pictures")])
     runpy.run_path(str(ROOT / "examples" / "tour.py"), run_name="__main__")
     drawn = sorted((tmp_path / "pictures").iterdir())
-    assert [path.name for path in drawn] == sorted(re.findall(r"\(images/(.*?)\)", PAGE))
+    assert [path.name for path in drawn] == sorted(re.findall(r"\(\.\./images/(.*?)\)", PAGE))
     for path in drawn:
         assert (imread(path)[..., :3] < 0.9).mean() > 0.03, f"{path.name} is nearly blank"
         assert (ROOT / "docs" / "images" / path.name).stat().st_size < 60_000
