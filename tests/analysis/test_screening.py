@@ -169,3 +169,10 @@ def test_two_answers_make_two_clusters_and_none_is_empty(seed):
     analysis = sb.cluster(["agree"] * 80 + ["disagree"] * 70, seed=seed)
     assert analysis.clusters["name"].tolist() == ["agree", "disagree"]
     assert analysis.documents["cluster"].tolist() == [0] * 80 + [1] * 70
+
+
+def test_long_passages_cut_only_long_texts_even_where_sentences_would_be_chosen():
+    table = prose(lasting=False)
+    table.loc[0, "text"] *= 20  # 1,100 words, which make four passages.
+    fit = sb.topics(table, k=2, sweeps=1, passages="long", quiet=True)
+    assert fit.model.doc_topic_.shape[0] == len(table) + 3
