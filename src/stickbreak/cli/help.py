@@ -36,7 +36,6 @@ class SectionedCommand(click.Command):
     def __init__(self, *arguments: Any, first: str = "", **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
         self.first = first.split()
-        self.is_folded = len(self.params) > _SCREENFUL
 
     def sections(self, with_first: bool = True) -> dict[str, list[click.Option]]:
         unplaced = {str(p.name): p for p in self.params if isinstance(p, click.Option)}
@@ -52,7 +51,7 @@ class SectionedCommand(click.Command):
         return [*super().get_params(ctx), _HELP_ALL]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        is_whole = not self.is_folded or ctx.meta.get(_HELP_ALL.opts[0])
+        is_whole = len(self.params) <= _SCREENFUL or ctx.meta.get(_HELP_ALL.opts[0])
         named: list[_Row] = []
         for heading, options in self.sections().items():
             if is_whole or heading == "Options":
